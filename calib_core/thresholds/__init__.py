@@ -1,0 +1,1 @@
+"""Precision and recall curves, and choosing a threshold."""
