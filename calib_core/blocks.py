@@ -31,7 +31,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
 
 def sum_blocks(work: Callable[[slice], Array], rows: int, width: int = 1) -> Array:
     """Add up, in float64, what `work` returns for each block."""
-    return np.sum(in_parallel(work, row_blocks(rows, width)), axis=0, dtype=np.float64)
+    return np.array(in_parallel(work, row_blocks(rows, width)), np.float64).sum(axis=0)
 
 
 def fill_blocks(out: Array, work: Callable[[slice], Array], width: int = 1) -> Array:

@@ -53,7 +53,7 @@ def about_classes(labels: Array, classes: Sequence[str], counts: Array | None) -
         (sizes == 0, "no rows"),
         ((sizes > 0) & (sizes < FEW_ROWS_A_CLASS), f"fewer than {FEW_ROWS_A_CLASS} rows"),
     ):
-        if names := [classes[index] for index in np.flatnonzero(chosen)]:
+        if names := [classes[index] for index in np.flatnonzero(chosen).tolist()]:
             notes.append(
                 f"{counted(len(names), 'class')} with {state}: {listed(names)}. "
                 "Results for such a class are unreliable."

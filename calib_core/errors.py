@@ -1,6 +1,7 @@
 """The one error that bad input raises, and the wording that messages share."""
 
 from collections.abc import Iterable, Sequence
+from typing import SupportsFloat
 
 
 class CalibrationError(ValueError):
@@ -14,10 +15,10 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
-def counted(number: float, noun: str = "row") -> str:
+def counted(number: SupportsFloat, noun: str = "row") -> str:
     """Write "1 row" or "1,200 rows"."""
     plural = noun + ("es" if noun.endswith("s") else "s")
-    return f"{number:,.0f} {noun if number == 1 else plural}"
+    return f"{float(number):,.0f} {noun if number == 1 else plural}"
 
 
 def require_choice(what: str, value: object, choices: Sequence[str]) -> None:

@@ -25,7 +25,7 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise CalibrationError(
-            f'Cannot write "{path}": {error.strerror or error}. Check the folder and its free space.'
+            f'Cannot write "{path}": {error.strerror or error}. Check the folder and free space.'
         ) from None
 
 

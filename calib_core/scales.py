@@ -56,12 +56,12 @@ def usable_rows(scores: Array, scale: Scale) -> Array:
     """Mark the rows that `clean` accepts."""
     table = scores[:, None] if scores.ndim == 1 else scores
     if scale == "logit":
-        return ~np.isnan(table).any(axis=1)
+        return np.asarray(~np.isnan(table).any(axis=1))
     table = _as_probabilities(table, scale).astype(np.float64, copy=False)
     usable = ((table >= -RANGE_SLACK) & (table <= 1 + RANGE_SLACK)).all(axis=1)
     if table.shape[1] > 1:
         usable &= np.abs(table.clip(0, 1).sum(axis=1) - 1) <= sum_slack(table.shape[1])
-    return usable
+    return np.asarray(usable)
 
 
 def clean(scores: Array, scale: Scale) -> tuple[Array, list[str]]:
