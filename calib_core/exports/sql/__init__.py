@@ -1,0 +1,1 @@
+"""SQL for DuckDB, PostgreSQL and Spark."""
