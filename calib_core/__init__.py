@@ -1,7 +1,22 @@
 """Check a classifier's probabilities, calibrate them, and pick a threshold that holds."""
 
 from .calibrator import Calibrator, load
+from .comparison.comparing import compare
+from .comparison.fitting import fit
 from .errors import CalibrationError
+from .measures.evaluation import evaluate
 from .predictions import Predictions
+from .thresholds.choosing import choose_threshold
+from .thresholds.curve import threshold_curve
 
-__all__ = ["CalibrationError", "Calibrator", "Predictions", "load"]
+__all__ = [
+    "CalibrationError",
+    "Calibrator",
+    "Predictions",
+    "choose_threshold",
+    "compare",
+    "evaluate",
+    "fit",
+    "load",
+    "threshold_curve",
+]

@@ -1,7 +1,9 @@
 """Work through large arrays in cache-sized blocks of rows, on two threads."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar
+from threading import Event
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -12,15 +14,26 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BLOCK_CELLS = 1 << 16
+# One-versus-rest maps make a call a class a block, which would dominate on short, wide blocks.
+TALL_BLOCK_ROWS = 512
+
+# A front end sets this in its worker thread, to be able to stop work that nobody waits for.
+stop_signal: ContextVar[Event | None] = ContextVar("stop_signal", default=None)
 
 
-def row_blocks(rows: int, width: int = 1, cells: int = BLOCK_CELLS) -> list[slice]:
-    step = max(1, cells // width)
+def stop_if_asked() -> None:
+    if (signal := stop_signal.get()) and signal.is_set():
+        raise CancelledError
+
+
+def row_blocks(rows: int, width: int = 1, least_rows: int = 1) -> list[slice]:
+    step = max(least_rows, BLOCK_CELLS // width)
     return [slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step)]
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Apply `work` to each item, keeping their order, so that sums do not depend on timing."""
+    stop_if_asked()
     if len(items) < 4:
         return [work(item) for item in items]
     half = len(items) // 2
@@ -29,9 +42,12 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
         return [work(item) for item in items[:half]] + second.result()
 
 
-def sum_blocks(work: Callable[[slice], Array], rows: int, width: int = 1) -> Array:
+def sum_blocks(
+    work: Callable[[slice], Array], rows: int, width: int = 1, least_rows: int = 1
+) -> Array:
     """Add up, in float64, what `work` returns for each block."""
-    return np.array(in_parallel(work, row_blocks(rows, width)), np.float64).sum(axis=0)
+    parts = in_parallel(work, row_blocks(rows, width, least_rows))
+    return np.array(parts, np.float64).sum(axis=0)
 
 
 def fill_blocks(out: Array, work: Callable[[slice], Array], width: int = 1) -> Array:
@@ -40,5 +56,5 @@ def fill_blocks(out: Array, work: Callable[[slice], Array], width: int = 1) -> A
     def fill(rows: slice) -> None:
         out[rows] = work(rows)
 
-    in_parallel(fill, row_blocks(len(out), width))
+    in_parallel(fill, row_blocks(len(out), width, TALL_BLOCK_ROWS))
     return out

@@ -284,6 +284,13 @@ def labels_of(data: Predictions) -> Array:
     return data.labels
 
 
+def column_of(data: Predictions, name: str) -> pd.Series:
+    if data.columns is None or name not in data.columns:
+        others = "none" if data.columns is None else listed(data.columns)
+        raise CalibrationError(f'There is no column "{name}". The other columns are: {others}.')
+    return data.columns[name]
+
+
 def width(data: Predictions) -> int:
     """The number of scores in a row."""
     return len(data.classes) if data.kind == "multiclass" else 1

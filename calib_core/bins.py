@@ -1,0 +1,45 @@
+"""Bin edges and membership. Bins are (a, b], and 0 belongs to the first."""
+
+import numpy as np
+
+from .blocks import Array
+from .errors import require_choice, require_whole
+
+BINNINGS = ("width", "mass")
+MOST_BINS = 10_000
+
+
+def check_bins(bins: int, binning: str) -> None:
+    require_whole("The number of bins", bins, 1, MOST_BINS)
+    require_choice("binning", binning, BINNINGS)
+
+
+def width_edges(bins: int) -> Array:
+    return np.arange(bins + 1) / bins
+
+
+def width_bin(probability: Array, bins: int) -> Array:
+    """Each probability's equal-width bin: as a search among the edges, but faster."""
+    # The product can round across an edge, so the nearest edge itself decides.
+    nearest = np.rint(probability * bins)
+    index = nearest.astype(np.intp)
+    nearest /= bins
+    index -= probability <= nearest
+    return np.maximum(index, 0, out=index)
+
+
+def mass_starts(running_rows: Array, bins: int) -> Array:
+    """Where each equal-mass bin starts among the distinct scores, given their cumulative rows.
+
+    Ties stay together, so there may be fewer bins than asked for.
+    """
+    last_rows = (running_rows[-1] - 1) * np.arange(1, bins) // bins + 1
+    starts = np.unique(np.concatenate([[0], np.searchsorted(running_rows, last_rows) + 1]))
+    return starts[starts < len(running_rows)]
+
+
+def cuts_before(scores: Array, starts: Array) -> Array:
+    """Cuts midway between each bin's first distinct score and the one before it."""
+    below, above = scores[starts[1:] - 1], scores[starts[1:]]
+    middle = (below + above) / 2
+    return np.where(middle < above, middle, below)  # neighbouring floats have no midpoint

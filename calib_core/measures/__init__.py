@@ -1,0 +1,1 @@
+"""Metrics, reliability curves, the noise floor and the verdict."""

@@ -1,0 +1,50 @@
+"""Bayesian binning into quantiles (Naeini, Cooper and Hauskrecht 2015).
+
+Averages equal-mass binnings with different numbers of bins, weighted by marginal likelihood.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import betaln, softmax
+
+from ..bins import cuts_before, mass_starts
+from ..blocks import Array
+from ..maps import Steps
+from ..views import View
+from .outcome import Fitted
+
+PRIOR_ROWS = 2  # a bin's prior strength: N' / B with the authors' N' = 2B
+MOST_BINS = 3000  # reached at 27 million rows
+NEGLIGIBLE_WEIGHT = 1e-14
+
+
+def fit(view: View) -> Fitted:
+    pooled = view.pooled
+    running_rows, running_positives = pooled.rows.cumsum(), pooled.positives.cumsum()
+
+    def binning(bins: int) -> tuple[float, Array, Array]:
+        starts = mass_starts(running_rows, bins)
+        ends = np.append(starts[1:], len(running_rows)) - 1
+        rows = np.diff(running_rows[ends], prepend=0)
+        positives = np.diff(running_positives[ends], prepend=0)
+        cuts = cuts_before(pooled.scores, starts)
+        edges = np.concatenate([[0], view.probability_at(cuts), [1]])
+        a = PRIOR_ROWS * ((edges[:-1] + edges[1:]) / 2).clip(0.005, 0.995)
+        b = PRIOR_ROWS - a
+        evidence = np.sum(betaln(positives + a, rows - positives + b) - betaln(a, b))
+        return evidence, cuts, (positives + a) / (rows + PRIOR_ROWS)
+
+    root = float(np.cbrt(view.rows))
+    most = min(math.ceil(view.rows / 5), math.ceil(10 * root), MOST_BINS)
+    binnings = [binning(bins) for bins in range(min(max(1, int(root / 10)), most), most + 1)]
+    weights = softmax([evidence for evidence, _, _ in binnings])
+    kept = [
+        (weight, cuts, means)
+        for weight, (_, cuts, means) in zip(weights, binnings, strict=True)
+        if weight > NEGLIGIBLE_WEIGHT
+    ]
+    all_cuts = np.unique(np.concatenate([cuts for _, cuts, _ in kept]))
+    tops = np.append(all_cuts, np.inf)
+    values = np.sum([w * means[np.searchsorted(cuts, tops)] for w, cuts, means in kept], axis=0)
+    return Fitted(Steps(all_cuts, values))

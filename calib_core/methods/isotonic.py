@@ -1,0 +1,31 @@
+"""Isotonic regression: the least-squares non-decreasing fit (Zadrozny and Elkan 2002)."""
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from ..blocks import Array
+from ..maps import Curve
+from ..views import View
+from .outcome import Fitted
+
+CLOSEST_KNOTS = 1e-290  # any closer, and the slope between two knots could overflow
+
+
+def plateaus(rows: Array, positives: Array) -> tuple[Array, Array]:
+    """Where each plateau of the fit starts among the distinct scores, and its level."""
+    # Neighbours with one mean always share a plateau, and merging them first is much cheaper.
+    means = positives / rows
+    runs = np.flatnonzero(np.concatenate([[True], means[1:] != means[:-1]]))
+    rows, positives = np.add.reduceat(rows, runs), np.add.reduceat(positives, runs)
+    blocks = isotonic_regression(means[runs], weights=rows).blocks[:-1]
+    levels = np.add.reduceat(positives, blocks) / np.add.reduceat(rows, blocks)
+    return runs[blocks], np.maximum.accumulate(levels)
+
+
+def fit(view: View) -> Fitted:
+    scores = view.pooled.scores
+    starts, levels = plateaus(view.pooled.rows, view.pooled.positives)
+    ends = np.append(starts[1:], len(scores)) - 1
+    x, y = scores[np.column_stack([starts, ends]).ravel()], levels.repeat(2)
+    apart = np.diff(x, prepend=-np.inf) > CLOSEST_KNOTS
+    return Fitted(Curve(x[apart], y[apart]))

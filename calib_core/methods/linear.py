@@ -1,0 +1,13 @@
+"""Vector and matrix scaling: q = softmax(W z + b), W diagonal or full (Guo et al. 2017)."""
+
+from ..predictions import Predictions
+from .outcome import Fitted
+from .softmax_regression import fit_softmax
+
+
+def fit_vector(data: Predictions) -> Fitted:
+    return fit_softmax(data, full=False, structured=False)
+
+
+def fit_matrix(data: Predictions) -> Fitted:
+    return fit_softmax(data, full=True, structured=False)

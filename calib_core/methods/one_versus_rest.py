@@ -1,0 +1,48 @@
+"""Use a binary method on K classes: one fit for each class against the rest."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..blocks import Array, fill_blocks, stop_if_asked
+from ..errors import listed
+from ..maps import Identity, OneVersusRest
+from ..predictions import Predictions, labels_of, values_of
+from ..scales import against_rest
+from ..views import COLUMN_CELLS, View, view_of_scores
+from .outcome import Fitted
+
+NO_ROWS = "There are no fit rows, so the scores are left as they are."
+# Log-odds that differ by rounding alone must pool, or a knot between them would be a cliff that
+# each export falls off differently.
+LOG_ODDS_DECIMALS = 6
+
+
+def fit(data: Predictions, fit_view: Callable[[View], Fitted]) -> Fitted:
+    labels, is_logit = labels_of(data), data.scale == "logit"
+    fits: list[Fitted] = []
+    step = max(1, COLUMN_CELLS // len(labels))
+    for start in range(0, len(data.classes), step):
+        for index, scores in enumerate(_scores(data, start, step).T, start):
+            stop_if_asked()
+            view = view_of_scores(scores, is_logit, labels == index, data.counts)
+            fits.append(fit_view(view) if view.positives else Fitted(Identity(), notes=(NO_ROWS,)))
+    classes_by_note: dict[str, list[str]] = {}
+    for name, fitted in zip(data.classes, fits, strict=True):
+        for note in fitted.notes:
+            classes_by_note.setdefault(note, []).append(name)
+    parts: tuple[Any, ...] = tuple(fitted.map for fitted in fits)
+    notes = tuple(f"For {listed(names, 5)}: {note}" for note, names in classes_by_note.items())
+    return Fitted(OneVersusRest(parts), all(fitted.converged for fitted in fits), notes)
+
+
+def _scores(data: Predictions, start: int, step: int) -> Array:
+    values, is_logit = values_of(data), data.scale == "logit"
+
+    def block(rows: slice) -> Array:
+        scores = against_rest(values[rows], is_logit)[:, start : start + step]
+        return scores.round(LOG_ODDS_DECIMALS) if is_logit else scores
+
+    out = np.empty((len(values), min(step, values.shape[1] - start)), order="F")
+    return fill_blocks(out, block, values.shape[1])

@@ -1,0 +1,24 @@
+"""Platt scaling: q = sigmoid(a z + b), on the logit, with plain 0/1 targets (Platt 1999)."""
+
+from ..maps import Sigmoid
+from ..scales import to_logits
+from ..views import View
+from . import epsilon
+from .logistic import fit_logistic
+from .newton import Solution
+from .outcome import Fitted, by_log_loss
+
+
+def solve(view: View, e: float) -> Solution:
+    return fit_logistic([to_logits(view.score, view.is_logit, e)], view.outcome, view.counts)
+
+
+def fitted_epsilon(view: View) -> float:
+    return epsilon.for_view(view, lambda rows, e: solve(rows, e).loss)
+
+
+def fit(view: View) -> Fitted:
+    e = fitted_epsilon(view)
+    solution = solve(view, e)
+    a, b = solution.x.tolist()
+    return by_log_loss(Sigmoid(a, b, e), solution.loss, solution.converged, flipped=a < -1e-6)

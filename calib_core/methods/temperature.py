@@ -1,0 +1,97 @@
+"""Temperature scaling: q = softmax(z / T), or sigmoid(z / T), T > 0 (Guo et al. 2017).
+
+The log loss is convex in 1 / T, so that is what is solved for.
+"""
+
+import numpy as np
+
+from ..blocks import Array, sum_blocks
+from ..maps import Temperature
+from ..predictions import Predictions, labels_of, remembered, values_of
+from ..scales import to_logits
+from ..views import View, main_view
+from . import epsilon
+from .logistic import fit_logistic
+from .newton import Objective, Solution, minimise
+from .outcome import Fitted, by_log_loss
+
+LEAST_INVERSE = 1e-6
+SEARCH_CELLS = 1_000_000
+NARROW = 48  # NumPy reduces rows shorter than this faster when they are laid out as columns
+
+
+def fit(data: Predictions) -> Fitted:
+    solution, e = solve(data)
+    inverse = float(solution.x[0])
+    flipped = inverse < 2 * LEAST_INVERSE
+    return by_log_loss(Temperature(1 / inverse, e), solution.loss, solution.converged, flipped)
+
+
+@remembered
+def solve(data: Predictions) -> tuple[Solution, float]:
+    """1 / T and e. The vector and matrix methods start from these too."""
+    if data.kind != "multiclass":
+        view = main_view(data)
+        e = epsilon.for_view(view, lambda rows, e: _solve_binary(rows, e).loss)
+        return _solve_binary(view, e), e
+    values, labels = values_of(data), labels_of(data)
+    if data.scale == "logit":
+        return _solve_multiclass(values, None, labels, data.counts), 0.0
+    e = epsilon.negligible(values)
+    if values.min() == 0:
+        # Rows whose truth got an exact zero decide e, so the sample keeps them all.
+        stride = max(1, values.size // SEARCH_CELLS)
+        decisive = values[np.arange(len(values)), labels] == 0
+        kept = np.flatnonzero(decisive | (np.arange(len(values)) % stride == 0))
+        weights = np.where(decisive, 1, stride) * (1 if data.counts is None else data.counts)
+        sample = values[kept], labels[kept], weights[kept]
+        e = epsilon.search(lambda e: _solve_multiclass(sample[0], e, *sample[1:]).loss, e)
+    return _solve_multiclass(values, e, labels, data.counts), e
+
+
+def _solve_binary(view: View, e: float) -> Solution:
+    z = to_logits(view.score, view.is_logit, e)
+    return fit_logistic([z], view.outcome, view.counts, intercept=False, least_weight=LEAST_INVERSE)
+
+
+def logit_block(block: Array, e: float | None) -> Array:
+    """Logits in the block's own precision, unless e is too small for float32 to hold."""
+    if e is None:
+        return block
+    return np.log((block if e > 1e-37 else block.astype(np.float64, copy=False)) + e)
+
+
+def _solve_multiclass(
+    values: Array, e: float | None, labels: Array, counts: Array | None
+) -> Solution:
+    def on_every(stride: int) -> Objective:
+        table, truth = values[::stride], labels[::stride]
+        weights = np.ones(len(truth)) if counts is None else counts[::stride].astype(np.float64)
+
+        def objective(x: Array) -> tuple[float, Array, Array]:
+            def block(rows: slice) -> Array:
+                terms = _row_terms(logit_block(table[rows], e), truth[rows], float(x[0]))
+                return np.einsum("ij,j->i", terms, weights[rows])
+
+            sums = sum_blocks(block, len(table), max(1, table.shape[1] // 2)) / weights.sum()
+            return sums[0], sums[1:2], sums[2:, None].clip(min=0)
+
+        return objective
+
+    least = np.array([LEAST_INVERSE])
+    return minimise(on_every, len(values), least, least)
+
+
+def _row_terms(z: Array, truth: Array, inverse: float) -> Array:
+    """Each row's loss, and its first and second derivatives in 1 / T."""
+    z = np.ascontiguousarray(z.T) if z.shape[1] < NARROW else z.T
+    below = z - z.max(axis=0)
+    shares = below * inverse
+    np.exp(shares, out=shares)
+    total = np.einsum("ij->j", shares)
+    shares *= below
+    mean = np.einsum("ij->j", shares) / total
+    square = np.einsum("ij,ij->j", shares, below) / total
+    of_truth = below[truth, np.arange(len(truth))]
+    terms = [np.log(total) - inverse * of_truth, mean - of_truth, square - mean * mean]
+    return np.array(terms, np.float64)
