@@ -1,0 +1,212 @@
+"""One column as the file holds it, and its cells as numbers, classes or text."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..blocks import Array
+from ..errors import CalibrationError
+from ..labels import KNOWN_PAIRS
+from . import cells, limits
+
+_PAIR_WORDS = {word for pair in KNOWN_PAIRS for word in pair if len(word) > 1}
+_WEKA_CLASS = re.compile(r"([1-9][0-9]{0,5}):(.+)")
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Where each row stands in its file."""
+
+    unit: str = "row"
+    first: int = 1
+    numbers: Array | None = None  # where the rows are not consecutive
+    of: str = ""
+
+    def number(self, row: int) -> int:
+        return self.first + int(row) if self.numbers is None else int(self.numbers[row])
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.number(row):,}{self.of}"
+
+    def places(self, rows: Sequence[int] | Array, most: int = 8) -> str:
+        shown = ", ".join(str(self.number(row)) for row in rows[:most])
+        more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+        return f"{self.unit}{'s' * (len(rows) > 1)} {shown}{more}{self.of}"
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """Each row's position in `names`; -1 for an empty cell."""
+
+    codes: Array
+    names: tuple[str, ...]
+    declared: dict[str, int] = field(default_factory=dict)  # Weka numbers its classes: "2:yes"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    data: Any  # an Arrow ChunkedArray, or a NumPy array with a vector a row
+    lines: Lines = Lines()
+    keys: tuple[str, ...] = ()  # what the vectors' entries are called, where the file says
+    is_named: bool = False  # every cell names its own entries, so their order means nothing
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    @property
+    def is_text(self) -> bool:
+        return not isinstance(self.data, np.ndarray) and is_text(self.data.type)
+
+    @cached_property
+    def holds_vectors(self) -> bool:
+        if isinstance(self.data, np.ndarray) or is_list(self.data.type):
+            return True
+        filled = self.first_cells() if self.is_text else []
+        return sum(map(cells.is_vector, filled)) > len(filled) / 2
+
+    @property
+    def width(self) -> int:
+        """How many numbers the first cells hold."""
+        return replace(self, data=self.data[:20]).numbers()[0].size if self.holds_vectors else 1
+
+    def first_cells(self) -> list[str]:
+        """A few filled cells of a text column, to tell what kind it holds."""
+        for size in (12, 2000):
+            head = self.data[:size].drop_null().to_pylist()
+            if filled := [cell for cell in head if not cells.is_missing(cell)]:
+                return filled[:12]
+        return []
+
+    def take(self, rows: Array) -> "Column":
+        data = self.data[rows] if isinstance(self.data, np.ndarray) else self.data.take(rows)
+        return replace(self, data=data)
+
+    def cell(self, row: int) -> str:
+        """A cell as text, shortened for a message or a preview."""
+        if not isinstance(self.data, np.ndarray):
+            return _shortened(cell_text(self.data[int(row)].as_py()))
+        entries = [f"{value:.4g}" for value in self.data[row, :12]]
+        if self.is_named:
+            entries = [f"{key}: {entry}" for key, entry in zip(self.keys, entries, strict=False)]
+        return _shortened(f"[{', '.join(entries)}]")
+
+    def numbers(self, percent_points: bool = False) -> Array:
+        """One number or one vector a row; NaN where a cell holds none."""
+        if isinstance(self.data, np.ndarray):
+            return self.data if self.data.dtype.kind == "f" else self.data.astype(np.float32)
+        if not self.holds_vectors:
+            return _numbers(self.data, percent_points)
+        vectors = _vectors(cells.to_lists(self.data) if self.is_text else self.data, percent_points)
+        return vectors[:, 0] if vectors.shape[1] == 1 else vectors
+
+    def counts(self) -> Array:
+        return cells.to_counts(self.data) if self.is_text else self.numbers()
+
+    @cached_property
+    def categories(self) -> Categories:
+        """The cells as classes. A one-hot vector is the class at the position of its 1."""
+        values = pa.chunked_array([_hot(self.numbers())]) if self.holds_vectors else self.data
+        if pa.types.is_nested(values.type) or pa.types.is_null(values.type):
+            values = as_text(values)
+        encoded = values.dictionary_encode().combine_chunks()
+        if len(encoded.dictionary) > limits.MOST_CLASSES:
+            raise CalibrationError(
+                f'Column "{self.name}" holds {len(encoded.dictionary):,} different values, so they '
+                "are not classes. Name the right columns with --label and --predicted."
+            )
+        spelled = [cells.class_text(cell_text(value)) for value in encoded.dictionary.to_pylist()]
+        return _merged(np.asarray(encoded.indices.fill_null(-1)), spelled, self.name)
+
+
+def _merged(codes: Array, spelled: list[str], header: str) -> Categories:
+    """Give the spellings of one class one code."""
+    spelled = ["" if name == "?" else name for name in spelled]
+    numbered = [_WEKA_CLASS.fullmatch(name) for name in spelled if name]
+    declared = {}
+    if header in ("actual", "predicted") and all(numbered):
+        declared = {match[2]: int(match[1]) for match in numbered if match}
+        spelled = [name.partition(":")[2] for name in spelled]
+    first: dict[str, str] = {}
+    spelled = [first.setdefault(n.lower(), n) if n.lower() in _PAIR_WORDS else n for n in spelled]
+    position = {name: index for index, name in enumerate(dict.fromkeys(filter(None, spelled)))}
+    lookup = [*(position.get(name, -1) for name in spelled), -1]
+    dtype = np.min_scalar_type(-len(lookup))
+    return Categories(np.array(lookup, dtype)[codes], tuple(position), declared)
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+
+
+def cell_text(value: Any) -> str:
+    if value is None or (isinstance(value, float) and np.isnan(value)):
+        return ""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    return str(value)
+
+
+def as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    try:
+        return values if is_text(values.type) else values.cast(pa.string())
+    except pa.ArrowException:
+        return pa.chunked_array([[cell_text(value) for value in values.to_pylist()]], pa.string())
+
+
+def _shortened(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _numbers(values: pa.ChunkedArray, percent_points: bool) -> Array:
+    if pa.types.is_floating(values.type):
+        return np.asarray(values)
+    if pa.types.is_integer(values.type) or pa.types.is_boolean(values.type):
+        return np.asarray(values.cast(pa.float64(), safe=False))
+    if is_text(values.type) or pa.types.is_decimal(values.type):
+        return cells.to_numbers(as_text(values), percent_points)
+    return np.full(len(values), np.nan)
+
+
+def _vectors(lists: pa.ChunkedArray, percent_points: bool) -> Array:
+    """Rows of the usual length; any other row is NaN."""
+    lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
+    sizes = np.bincount(lengths, minlength=2)
+    # An empty cell splits into one empty entry, so a length of 1 only counts when it is alone.
+    width = int(sizes[2:].argmax()) + 2 if sizes[2:].any() else 1
+    limits.require_within(len(lists) * width, limits.MOST_CELLS, "cells")
+    whole = lengths == width
+    entries = pc.list_flatten(lists if whole.all() else lists.filter(whole))
+    found = _numbers(entries, percent_points).reshape(-1, width)
+    if whole.all():
+        return found
+    vectors = np.full((len(lists), width), np.nan, found.dtype)
+    vectors[whole] = found
+    return vectors
+
+
+def _hot(vectors: Array) -> pa.Array:
+    if vectors.ndim == 1:
+        return pa.array(vectors)
+    return pa.array(vectors.argmax(axis=1), mask=~one_hot_rows(vectors))
+
+
+def one_hot_rows(vectors: Array) -> Array:
+    return np.asarray(((vectors == 1).sum(axis=1) == 1) & ((vectors != 0).sum(axis=1) == 1))

@@ -1,0 +1,67 @@
+"""Typed tables: Parquet files and pandas DataFrames."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .. import limits
+from ..nested import from_values
+from ..table import Table, from_arrow, table_of
+
+BATCH_CELLS = 1_000_000
+BATCH_BYTES = 16 << 20
+
+
+def read_parquet(stream: IO[bytes]) -> Table:
+    file = pq.ParquetFile(pa.BufferReader(stream.read()))
+    limits.require_shape(file.metadata.num_rows, file.metadata.num_columns)
+    values, size = _extent(file.metadata)
+    limits.require_within(values, limits.MOST_CELLS, "cells")
+    limits.require_within(size, limits.MOST_BYTES, "bytes unpacked")
+    data = file.read()
+    data.validate(full=True)
+    return from_arrow(data)
+
+
+def _extent(metadata: pq.FileMetaData) -> tuple[int, int]:
+    """The number of values, entries of lists included, and their unpacked size."""
+    values = size = 0
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        values += sum(group.column(place).num_values for place in range(group.num_columns))
+        size += group.total_byte_size
+    return values, size
+
+
+def parquet_batches(stream: IO[bytes]) -> Iterator[tuple[pa.Table, float]]:
+    """The rows a few megabytes at a time, with the share that has been read."""
+    # Without a buffer size, each column of a row group is read whole.
+    file = pq.ParquetFile(stream, buffer_size=1 << 15, pre_buffer=False)
+    rows, done = max(file.metadata.num_rows, 1), 0
+    values, size = _extent(file.metadata)
+    step = min(BATCH_CELLS * rows // max(values, 1), BATCH_BYTES * rows // max(size, 1), 1 << 17)
+    for group in range(file.num_row_groups):
+        for batch in file.iter_batches(max(step, 1), [group], use_threads=False):
+            done += len(batch)
+            yield pa.Table.from_batches([batch]), done / rows
+
+
+def from_frame(frame: pd.DataFrame) -> Table:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    return table_of((_header(name), arrow_values(column)) for name, column in frame.items())
+
+
+def _header(name: object) -> str:
+    return "_".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
+
+
+def arrow_values(column: pd.Series) -> pa.ChunkedArray:
+    try:
+        # A copy, since Arrow would share the memory of a frame that may change.
+        values = pa.array(column.copy(), from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        return from_values([v.tolist() if hasattr(v, "tolist") else v for v in column.tolist()])
+    return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])

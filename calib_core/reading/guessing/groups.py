@@ -1,0 +1,123 @@
+"""Find the columns that belong together, a column a class."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ... import scales
+from ...blocks import Array
+from ...scales import Scale
+from ..spelling import boundaries, same_classes
+from ..table import is_unnamed
+from .sample import Profile
+
+Group = tuple[Profile, ...]
+
+SUMMING_SCALES: tuple[Scale, ...] = ("probability", "percent", "log-probability")
+
+
+def stacked(group: Sequence[Profile]) -> Array:
+    return np.column_stack([profile.values for profile in group])
+
+
+def shares(values: Array, scale: Scale) -> Array:
+    if scale == "log-probability":
+        return np.exp(np.minimum(values, 1))
+    return values / 100 if scale == "percent" else values
+
+
+def in_range(values: Array, scale: Scale) -> float:
+    """The share of the known values that are on a scale."""
+    known = values[~np.isnan(values)]
+    return float(scales.usable_rows(known, scale).mean()) if len(known) else 0.0
+
+
+def sum_error(values: Array, scale: Scale) -> float:
+    """How far rows typically sum from 1; infinite where they are not a distribution."""
+    rows = values[~np.isnan(values).any(axis=1)]
+    if not len(rows) or scales.usable_rows(rows, scale).mean() < 0.75:
+        return np.inf
+    gaps = np.abs(shares(rows, scale).clip(-1, 2).sum(axis=1) - 1)
+    return float(np.quantile(gaps, 0.75, method="lower"))
+
+
+def families(numeric: Sequence[Profile], vocabularies: Sequence[Sequence[str]]) -> list[Group]:
+    """Columns whose headers start or end alike, or are the names of classes."""
+    found: dict[object, list[Profile]] = defaultdict(list)
+    for profile in numeric:
+        name = profile.name
+        for cut in () if is_unnamed(name) else boundaries(name)[1:-1]:
+            found["start", name[:cut]].append(profile)
+            found["end", name[cut:]].append(profile)
+            if name[cut:].isdecimal():
+                found["numbered", name[:cut]].append(profile)
+        if name.isdecimal():
+            found["numbered", ""].append(profile)
+    for index, labels in enumerate(vocabularies):
+        named = same_classes((profile.name for profile in numeric), labels)
+        found[index] = [profile for profile in numeric if profile.name in named]
+    groups = [tuple(members) for members in found.values()]
+    # prob1_outcome starts like prob1, so each family is also tried without its whole numbers.
+    groups += [tuple(profile for profile in group if profile.is_fractional) for group in groups]
+    return [group for group in dict.fromkeys(groups) if len(group) > 1]
+
+
+def distributions(
+    numeric: Sequence[Profile], related: Sequence[Group]
+) -> list[tuple[Group, Scale]]:
+    """The sets of columns that sum to 1, no column in two of them."""
+    passing = []
+    for scale in SUMMING_SCALES:
+        fitting = [profile for profile in numeric if in_range(profile.values, scale) > 0.9]
+        allowed = set(fitting)
+        fractional = [profile for profile in fitting if profile.is_fractional]
+        tried = [group for group in related if allowed.issuperset(group)]
+        for group in dict.fromkeys([*tried, *_runs(fractional, scale), *_mix(fractional, scale)]):
+            if (error := sum_error(stacked(group), scale)) < np.inf:
+                passing.append((error, _in_file_order(group, numeric), scale))
+    chosen: list[tuple[Group, Scale]] = []
+    taken: set[Profile] = set()
+    for error, group, scale in sorted(passing, key=lambda entry: entry[0]):
+        if taken.isdisjoint(group):
+            # A class that is never likely adds nothing to the sum, but belongs all the same.
+            wider = [g for e, g, _ in passing if e <= 2 * error + 1e-3 and set(g) >= set(group)]
+            whole = max((g for g in wider if taken.isdisjoint(g)), key=len)
+            chosen.append((whole, scale))
+            taken.update(whole)
+    return chosen
+
+
+def _in_file_order(group: Group, numeric: Sequence[Profile]) -> Group:
+    members = set(group)
+    return tuple(profile for profile in numeric if profile in members)
+
+
+def _complete(profiles: Sequence[Profile], scale: Scale) -> Array:
+    values = shares(stacked(profiles), scale)
+    return np.nan_to_num(values[np.isnan(values).mean(axis=1) < 0.5]).clip(-1, 2)
+
+
+def _runs(profiles: Sequence[Profile], scale: Scale) -> Iterator[Group]:
+    """Neighbouring columns whose means add up to 1."""
+    values = _complete(profiles, scale) if len(profiles) > 1 else np.empty((0, 0))
+    if not len(values):
+        return
+    totals = np.concatenate([[0], values.mean(axis=0).cumsum()])
+    runs = []
+    for start in range(len(profiles) - 1):
+        gaps = np.abs(totals[start + 2 :] - totals[start] - 1)
+        end = start + 2 + int(np.flatnonzero(gaps <= gaps.min() + 1e-4)[-1])
+        if gaps.min() < scales.sum_slack(end - start):
+            runs.append((gaps.min(), start, end))
+    for _, start, end in sorted(runs)[:12]:
+        yield tuple(profiles[start:end])
+
+
+def _mix(profiles: Sequence[Profile], scale: Scale) -> Iterator[Group]:
+    """Scattered columns: those that take a weight of 1 when the constant 1 is regressed on all."""
+    if 2 < len(profiles) <= 200 and len(values := _complete(profiles, scale)) > 2 * len(profiles):
+        weights = np.linalg.lstsq(values, np.ones(len(values)))[0]
+        group = tuple(p for p, weight in zip(profiles, weights, strict=True) if weight > 0.9)
+        if len(group) > 1:
+            yield group

@@ -1,0 +1,93 @@
+"""Find the model's own hard predictions, and whether one score is the confidence in them."""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+
+from ...errors import CalibrationError
+from .. import words
+from . import evidence
+from .sample import Profile
+from .scores import Scores
+
+ENOUGH_ROWS = 20
+
+
+def never_below_half(scores: Scores) -> bool:
+    """The confidence in the likelier of two classes is never below a half."""
+    if scores.width > 1 or scores.scale == "logit":
+        return False
+    return not (scores.probabilities < 0.5 - 1e-6).any()
+
+
+def find_predicted(
+    scores: Scores, discrete: Sequence[Profile], label: Profile | None
+) -> Profile | None:
+    """`discrete` are the free columns of classes; `label` is the truth, if the user named it."""
+    named = [profile for profile in discrete if profile.role == "predicted"]
+    named = [profile for profile in named if words.is_plain(profile.name) or not profile.is_id]
+    truths = [label] if label else [p for p in discrete if p.role in ("truth", "label", "class")]
+    if named:
+        return _best_named(named, truths, scores)
+    if scores.width > 1 or scores.scale == "logit":
+        return None
+    columns = [profile for profile in discrete if not profile.is_id][:30]
+    if not never_below_half(scores):
+        if any(len(profile.classes) <= 2 for profile in truths or columns):
+            return None
+        columns = [profile for profile in columns if len(profile.classes) > 2]
+    pairs = [(t, other) for t in truths for other in columns if other is not t]
+    for truth, other in pairs if truths else permutations(columns, 2):
+        ours, theirs = evidence.aligned(other, truth)
+        if (ours == theirs).all() or not _agree(ours, theirs):
+            continue
+        if truth is label or truth.role == "truth":
+            return other
+        if other.role == "truth" or (truth.name, scores.title) == ("Label", "Score"):  # PyCaret
+            return truth
+        raise CalibrationError(
+            f'"{scores.title}" looks like the confidence in a predicted class, but "{truth.name}" '
+            f'and "{other.name}" could each be that class or the truth. Name them with --label '
+            "and --predicted."
+        )
+    return None
+
+
+def _agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    if len(ours) < ENOUGH_ROWS:
+        return bool(np.mean(ours == theirs) >= 0.5)
+    return evidence.above_chance(ours, theirs) > 2
+
+
+def _best_named(named: list[Profile], truths: Sequence[Profile], scores: Scores) -> Profile:
+    """Prefer a column that speaks the labels' language: pred_name beside true_name."""
+
+    def merit(profile: Profile) -> tuple[bool, bool]:
+        shared = any((evidence.aligned(profile, truth)[0] >= 0).any() for truth in truths)
+        return shared, words.is_plain(profile.name)
+
+    best = max(named, key=merit)
+    rivals = [p for p in named if merit(p) == merit(best) and not evidence.same_partition(p, best)]
+    if rivals and scores.width == 1 and (len(best.classes) > 2 or never_below_half(scores)):
+        raise CalibrationError(
+            f'"{best.name}" and "{rivals[0].name}" could each be the predicted class. Choose one '
+            "with --predicted."
+        )
+    return best
+
+
+def is_confidence(scores: Scores, predicted: Profile, is_given: bool, has_many: bool) -> bool:
+    """Whether one score is the confidence in `predicted`, not the probability of a fixed class.
+
+    `has_many` says that the labels hold more than two classes.
+    """
+    if scores.width > 1 or (scores.scale == "logit" and not is_given):
+        return False
+    if len(predicted.classes) > 2:
+        return is_given or has_many or words.is_plain(predicted.name)
+    is_cut = evidence.cut_side(scores.ranking, evidence.two_sides(predicted)[1]) is not None
+    if not never_below_half(scores):
+        return not is_cut and (has_many or (is_given and len(predicted.classes) == 2))
+    # In a few rows, the surer predictions may all be of one class by chance.
+    return is_given or not is_cut or len(predicted.rows) < ENOUGH_ROWS

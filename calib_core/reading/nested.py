@@ -1,0 +1,204 @@
+"""Cells that hold records: scores by class name, a label with its score, Spark's vectors."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from . import cells, limits, words
+from .column import Column, cell_text, is_list, is_number
+
+_RECORD_TEXT = re.compile(r"""[\[({\s]*(?:["']|[0-9]+\s*:)""")
+_PYTHON_PART = re.compile(
+    r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?:np\.\w+|tensor)\((?P<inner>[^()]*)\)"""
+    r"|(?<=[{ ])(?P<key>-?[0-9]+|True|False)(?=:)|[()]|\b(?:None|True|False|nan)\b"
+)
+_AS_JSON = {"(": "[", ")": "]", "None": "null", "True": "true", "False": "false", "nan": "NaN"}
+
+
+def from_values(values: Sequence[Any]) -> pa.ChunkedArray:
+    """Python values as an Arrow column; as text where their types are mixed."""
+    for value in values[:100]:
+        limits.require_within(_depth(value), limits.MOST_NESTING, "levels of nesting")
+    try:
+        return pa.chunked_array([pa.array(values, from_pandas=True)])
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        return pa.chunked_array([[cell_text(value) for value in values]], pa.string())
+
+
+def _depth(value: Any) -> int:
+    level, depth = [value], 0
+    while level := [item for item in level if isinstance(item, list | dict)]:
+        level = [x for item in level for x in (item.values() if isinstance(item, dict) else item)]
+        depth += 1
+    return depth
+
+
+def unpacked(columns: Sequence[Column]) -> list[Column]:
+    """The columns, with records turned into vectors of named scores or into a column a field."""
+    flat = [part for column in columns for part in _unpack(_decoded(column))]
+    return _with_parallel_names(flat)
+
+
+def _decoded(column: Column) -> Column:
+    """Undo encodings that say nothing about the values."""
+    data = column.data
+    if isinstance(data, np.ndarray):
+        return column
+    if isinstance(data.type, pa.BaseExtensionType):
+        data = pa.chunked_array([part.storage for part in data.chunks], data.type.storage_type)
+    if pa.types.is_dictionary(data.type):
+        data = data.cast(data.type.value_type)
+    if pa.types.is_float16(data.type):
+        data = data.cast(pa.float32())
+    if pa.types.is_string_view(data.type):
+        data = data.cast(pa.large_string())
+    return replace(column, data=data)
+
+
+def _unpack(column: Column) -> Iterator[Column]:
+    records = _records(column)
+    if records is None:
+        yield column
+        return
+    vectors = [_spark_vector(record) for record in records]
+    pairs = [] if any(vectors) else [_pairs(record) for record in records]
+    if any(vectors):
+        yield replace(column, data=from_values(vectors))
+    elif sum(map(bool, pairs)) > sum(map(bool, records)) / 2:
+        yield from _named(column, pairs)
+    elif any(isinstance(record, dict) for record in records):
+        records = [record if isinstance(record, dict) else {} for record in records]
+        keys = dict.fromkeys(key for record in records for key in record)
+        limits.require_shape(len(records), len(keys))
+        for key in keys:
+            values = from_values([record.get(key) for record in records])
+            yield from _unpack(Column(f"{column.name}.{key}", values, column.lines))
+    elif column.is_text and any(records):
+        yield replace(column, data=from_values(records))
+    else:
+        yield column
+
+
+def _records(column: Column) -> list[Any] | None:
+    if isinstance(column.data, np.ndarray):
+        return None
+    if column.is_text:
+        first = column.first_cells()
+        if first and all(cell[0] in "[{(" and _RECORD_TEXT.match(cell) for cell in first):
+            return [_parsed(cell or "") for cell in column.data.to_pylist()]
+        return None
+    kind = column.data.type
+    inner = kind.value_type if is_list(kind) else kind
+    if not pa.types.is_nested(inner):
+        return None
+    records = column.data.to_pylist()
+    return [
+        record[0] if isinstance(record, list) and _is_batch_of_one(record) else record
+        for record in records
+    ]
+
+
+def _is_batch_of_one(record: list[Any]) -> bool:
+    return len(record) == 1 and isinstance(record[0], list)
+
+
+def _parsed(cell: str) -> Any:
+    """JSON, or a Python literal rewritten as JSON. Nothing is evaluated."""
+    try:
+        record = json.loads(_PYTHON_PART.sub(_json_part, cell))
+    except (ValueError, RecursionError):
+        return None
+    return record if _depth(record) <= limits.MOST_NESTING else None
+
+
+def _json_part(match: re.Match[str]) -> str:
+    text = match["inner"] or match[0]
+    if match["key"]:
+        return f'"{text}"'
+    if text[0] == "'":
+        return json.dumps(text[1:-1].replace("\\'", "'"))
+    return _AS_JSON.get(text, text)
+
+
+def _spark_vector(record: Any) -> list[Any] | None:
+    if not isinstance(record, dict) or not {"type", "values"} <= record.keys():
+        return None
+    size, indices, values = record.get("size"), record.get("indices"), record["values"]
+    if not isinstance(values, list):
+        return None
+    if record["type"] != 0:
+        return values
+    if not isinstance(size, int) or size > limits.MOST_CLASSES or not isinstance(indices, list):
+        return None
+    given = dict(zip(indices, values, strict=False))
+    return [given.get(index, 0.0) for index in range(size)]
+
+
+def _is_score(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _pairs(record: Any) -> dict[str, float]:
+    """Scores by class, from {"cat": 0.9}, [("cat", 0.9)] or [{"label": "cat", "score": 0.9}]."""
+    if isinstance(record, dict):
+        items = [(key, value) for key, value in record.items() if value is not None]
+        if any(words.names_a_field(str(key)) for key in record):
+            return {}
+    elif isinstance(record, list):
+        items = [_pair(entry) for entry in record]
+    else:
+        return {}
+    if not all(_is_score(score) for _, score in items):
+        return {}
+    return {cells.class_text(cell_text(name)): score for name, score in items}
+
+
+def _pair(entry: Any) -> tuple[Any, Any]:
+    if isinstance(entry, list | tuple) and len(entry) == 2:
+        return entry[0], entry[1]
+    if isinstance(entry, dict):
+        scores = [key for key in entry if words.score_word(key) or key == "value"]
+        names = [key for key in entry if key not in scores]
+        names.sort(key=lambda key: not isinstance(entry[key], str))
+        if scores and names:
+            return entry[names[0]], entry[scores[0]]
+    return None, None
+
+
+def _named(column: Column, pairs: list[dict[str, float]]) -> Iterator[Column]:
+    keys = sorted({key for row in pairs for key in row})
+    if len(keys) > 1 and max(map(len, pairs)) == len(keys):
+        limits.require_shape(len(pairs), len(keys))
+        scores = np.array([[row.get(key, np.nan) for key in keys] for row in pairs], np.float64)
+        yield replace(column, data=scores, keys=tuple(keys), is_named=True)
+        return
+    # Only the leading classes are listed, so all that is known of every row is its top label.
+    tops = [max(row.items(), key=lambda pair: pair[1], default=(None, None)) for row in pairs]
+    for index, part in enumerate(("predicted", "confidence")):
+        values = from_values([top[index] for top in tops])
+        yield Column(f"{column.name}.{part}", values, column.lines)
+
+
+def _with_parallel_names(columns: list[Column]) -> list[Column]:
+    """Join a list of class names to the list of scores beside it, as zero-shot models give."""
+    lists = [c for c in columns if not isinstance(c.data, np.ndarray) and is_list(c.data.type)]
+    names = [
+        c for c in lists if not is_number(c.data.type.value_type) and words.lists_classes(c.name)
+    ]
+    scores = [c for c in columns if names and c not in names and c.holds_vectors and not c.keys]
+    scores = [column for column in scores if words.score_word(column.name)]
+    if len(names) != 1 or len(scores) != 1 or scores[0].numbers().ndim != 2:
+        return columns
+    pairs = [
+        _pairs(list(zip(keys, row, strict=True))) if len(keys or ()) == len(row) else {}
+        for keys, row in zip(names[0].data.to_pylist(), scores[0].numbers().tolist(), strict=True)
+    ]
+    if not any(pairs):
+        return columns
+    joined = {names[0]: [], scores[0]: list(_named(scores[0], pairs))}
+    return [part for column in columns for part in joined.get(column, [column])]

@@ -1,0 +1,105 @@
+"""A parsed file: named columns of one length, with no meaning attached yet."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from ..errors import CalibrationError, listed
+from . import limits
+from .column import Column, Lines
+from .nested import unpacked
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    columns: dict[str, Column]  # with records unpacked
+    written: tuple[tuple[str, Any], ...]  # headers and cells as the file has them
+    notes: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names that `label=` and `scores=` take. A column of vectors is one name."""
+        return tuple(self.columns)
+
+    @property
+    def rows(self) -> int:
+        return len(self.written[0][1])
+
+    def preview(self, rows: int = 8) -> pd.DataFrame:
+        """The first rows as text."""
+        shown = range(min(rows, self.rows))
+        text = {name: [column.cell(row) for row in shown] for name, column in self.columns.items()}
+        return pd.DataFrame(text, dtype=str)
+
+    def find(self, name: str | None) -> Column | None:
+        """The column of this name, or else the only one that differs just in case or spaces."""
+        if name is None or name in self.columns:
+            return self.columns.get(name or "")
+        alike = [c for c in self.columns.values() if _loosely(c.name) == _loosely(name)]
+        return alike[0] if len(alike) == 1 else None
+
+    def require(self, name: str, flag: str) -> Column:
+        column = self.find(name)
+        if column is None:
+            raise CalibrationError(
+                f'There is no column "{name}". For {flag}, choose from {listed(self.names, 20)}.'
+            )
+        return column
+
+    def __repr__(self) -> str:
+        return f"<Table: {self.rows:,} rows, columns {listed(self.names)}>"
+
+
+def table_of(
+    written: Iterable[tuple[str, Any]],
+    lines: Lines | None = None,
+    notes: Sequence[str] = (),
+    keys: tuple[str, ...] = (),
+) -> Table:
+    """Build a table from headers and cells. `keys` names the entries of vectors of its length."""
+    written = tuple(written)
+    if not written or len(written[0][1]) == 0:
+        raise CalibrationError("The file has no rows. Give a file with one prediction a row.")
+    limits.require_shape(len(written[0][1]), len(written))
+    names = distinct_names([header for header, _ in written])
+    columns = []
+    for name, (_, data) in zip(names, written, strict=True):
+        column = Column(name, data, lines or Lines())
+        if keys and column.width == len(keys):
+            column = Column(name, data, column.lines, keys)
+        columns.append(column)
+    columns = unpacked(columns)
+    names = distinct_names([column.name for column in columns])
+    by_name = {
+        name: Column(name, c.data, c.lines, c.keys, c.is_named)
+        for name, c in zip(names, columns, strict=True)
+    }
+    return Table(by_name, written, tuple(notes))
+
+
+def from_arrow(data: pa.Table, lines: Lines | None = None, notes: Sequence[str] = ()) -> Table:
+    return table_of(zip(data.column_names, data.columns, strict=True), lines, notes)
+
+
+def distinct_names(headers: Sequence[str]) -> list[str]:
+    """Name a column with no header by its place, and number the repeats of a name."""
+    names: dict[str, None] = {}
+    for place, header in enumerate(headers, 1):
+        name = unicodedata.normalize("NFC", header).strip().strip("\ufeff") or f"column {place}"
+        while name in names:
+            name = f"{name} ({place})"
+        names[name] = None
+    return list(names)
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"column [0-9]+", name))
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", name).strip().casefold()

@@ -1,0 +1,110 @@
+"""Take a table's scores and classes for all rows, as a layout directs."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import scales
+from ..blocks import Array, fill_blocks, in_parallel
+from ..errors import CalibrationError, listed
+from ..labels import in_natural_order
+from . import cells
+from .column import Column
+from .layout import Layout
+from .spelling import same_classes
+from .table import Table
+
+
+def score_columns(table: Table, layout: Layout) -> list[Column]:
+    return [table.require(name, "--scores") for name in layout.origin.scores]
+
+
+def read_scores(table: Table, layout: Layout) -> Array:
+    """The scores as given, in class order; NaN where a cell holds none."""
+    columns, origin = score_columns(table, layout), layout.origin
+    percent_points = layout.scale == "percent"
+    if len(columns) > 1:
+        return _side_by_side(columns, percent_points)
+    column, scores = columns[0], columns[0].numbers(percent_points)
+    width = len(layout.classes) if origin.form in ("vector", "named") else 1
+    if np.isnan(scores[:1]).all() and np.isnan(scores).all():
+        return np.full((len(scores), width) if width > 1 else len(scores), np.nan)
+    if scores[0].size != width:
+        raise CalibrationError(
+            f'Column "{column.name}" has {scores[0].size:,} scores a row, not {width:,}. Use '
+            "predictions of the same model, in the same layout."
+        )
+    if origin.form == "named":
+        spelled = same_classes(origin.order, column.keys)
+        if len(set(spelled.values())) != width:
+            raise mismatch(origin.order, column.keys)
+        return scores[:, _places(column.keys, [spelled[key] for key in origin.order])]
+    if origin.form == "vector" and origin.order != layout.classes:
+        return scores[:, _places(origin.order, layout.classes)]
+    return scores
+
+
+def mismatch(expected: Sequence[str], found: Sequence[str]) -> CalibrationError:
+    return CalibrationError(
+        f"The classes do not match: expected {listed(expected)}, but found "
+        f"{listed(in_natural_order(found))}. Use predictions of the same model, with the same "
+        "class names."
+    )
+
+
+def _places(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    position = {name: index for index, name in enumerate(names)}
+    return [position[name] for name in wanted]
+
+
+def _side_by_side(columns: list[Column], percent_points: bool) -> Array:
+    """Built within a bytes object, which Predictions takes over with no copy."""
+    for column in columns:
+        if column.width > 1:
+            raise CalibrationError(f'Column "{column.name}" holds vectors, not one score a row.')
+    is_single = all(
+        not column.is_text and str(column.data.type) == "float"
+        for column in columns
+        if not isinstance(column.data, np.ndarray)
+    )
+    dtype = np.dtype(np.float32 if is_single else np.float64)
+    shape = len(columns[0]), len(columns)
+    store = io.BytesIO()
+    store.seek(shape[0] * shape[1] * dtype.itemsize - 1)
+    store.write(b"\0")
+    with store.getbuffer() as view:
+        _fill(np.frombuffer(view, dtype).reshape(shape), columns, percent_points)
+    return np.frombuffer(store.getvalue(), dtype).reshape(shape)
+
+
+def _fill(out: Array, columns: list[Column], percent_points: bool) -> None:
+    def fill(part: slice) -> None:
+        out[:, part] = np.array([column.numbers(percent_points) for column in columns[part]]).T
+
+    in_parallel(fill, [slice(start, start + 16) for start in range(0, len(columns), 16)])
+
+
+def usable_scores(scores: Array, layout: Layout) -> Array:
+    usable = np.empty(len(scores), bool)
+
+    def check(rows: slice) -> Array:
+        with np.errstate(all="ignore"):
+            return scales.usable_rows(scores[rows], layout.scale)
+
+    return fill_blocks(usable, check, scores[0].size)
+
+
+def class_indices(column: Column, spelled: dict[str, str], classes: Sequence[str]) -> Array:
+    """Each row's index in `classes`; -1 where the cell is empty, -2 where it is no class."""
+    position = {name: index for index, name in enumerate(classes)}
+    lookup = [
+        position.get(spelled.get(name, name), -1 if _is_no_label(name, column) else -2)
+        for name in column.categories.names
+    ]
+    dtype = np.min_scalar_type(-len(classes) - 2)
+    return np.array([*lookup, -1], dtype)[column.categories.codes]
+
+
+def _is_no_label(name: str, column: Column) -> bool:
+    return cells.is_missing(name) or name == column.name
