@@ -10,6 +10,7 @@ from ..blocks import Array
 from ..calibrator import Calibrator
 from ..errors import CalibrationError, counted
 
+LOWEST_LOG = -750.0  # exp is 0 from here down
 SCORE_WORDS = {
     "probability": "probability",
     "percent": "probability in percent",
@@ -72,3 +73,15 @@ def slopes(x: Array, y: Array) -> Array:
             "or choose another method."
         )
     return rises
+
+
+def log_cuts(cuts: Array) -> Array:
+    """For each cut, the highest log-probability that the library puts at or below it.
+
+    Engines differ in the last bit of exp, which would decide the bin of a score on an edge.
+    """
+    low, high = np.full(len(cuts), LOWEST_LOG - 1), np.ones(len(cuts))
+    while ((low < (middle := (low + high) / 2)) & (middle < high)).any():
+        below = np.exp(middle).clip(max=1) <= cuts
+        low, high = np.where(below, middle, low), np.where(below, high, middle)
+    return low

@@ -4,7 +4,7 @@ Sigmoid, softmax and the like are spelled out, as their float64 kernels are appr
 """
 
 import json
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from .. import maps, scales
 from ..blocks import Array
 from ..calibrator import Calibrator
 from .common import (
+    LOWEST_LOG,
     SCORE_WORDS,
     cut_class,
     cut_value,
+    log_cuts,
     parameter_count,
     require_at_most,
     require_width,
@@ -23,7 +25,19 @@ from .common import (
 from .onnx_graph import INPUT, Graph
 
 MOST_PARAMETERS = 25_000_000
-MOST_OPERATORS = 20_000
+MOST_OPERATORS = 50_000
+
+
+class Scores(NamedTuple):
+    """Cleaned probabilities or logits."""
+
+    values: str
+    is_logit: bool
+    logs: str | None = None  # of the probabilities, where they came as logs
+
+    def column(self, op: Graph, index: int) -> "Scores":
+        logs = self.logs and _column(op, self.logs, index)
+        return Scores(_column(op, self.values, index), self.is_logit, logs)
 
 
 def onnx_model(calibrator: Calibrator, columns: tuple[str, ...]) -> bytes:
@@ -32,7 +46,7 @@ def onnx_model(calibrator: Calibrator, columns: tuple[str, ...]) -> bytes:
     op, width = Graph(), _width(calibrator, columns)
     table = op("Unsqueeze", INPUT, [1]) if width == 1 else INPUT
     scores, usable = _cleaned(op, table, width, calibrator.scale)
-    q = _calibrated(op, calibrator._map, scores, calibrator.scale == "logit", several=width > 2)
+    q = _calibrated(op, calibrator._map, scores, several=width > 2)
     require_at_most(MOST_OPERATORS, len(op.nodes), "operator", "ONNX", instead)
 
     by_class = q if width > 2 else op("Concat", op("Sub", 1.0, q), q, axis=1)
@@ -72,15 +86,16 @@ def _row_sums(op: Graph, table: str) -> str:
     return op("ReduceSum", table, [1])
 
 
-def _cleaned(op: Graph, table: str, width: int, scale: scales.Scale) -> tuple[str, str]:
+def _cleaned(op: Graph, table: str, width: int, scale: scales.Scale) -> tuple[Scores, str]:
     """As `scales.clean`, with a mark on the usable rows. Others get harmless scores."""
-    limit = scales.LOGIT_LIMIT
+    limit, logs = scales.LOGIT_LIMIT, None
     low, high = -scales.RANGE_SLACK, 1 + scales.RANGE_SLACK
     if scale == "logit":
         low, high = -np.inf, np.inf
     elif scale == "percent":
         table = op("Div", table, 100.0)
     elif scale == "log-probability":
+        logs = op("Clip", table, LOWEST_LOG, 0.0)
         table = op("Where", op("Less", table, 1.0), op("Exp", table), np.nan)
     fine = op("And", op("GreaterOrEqual", table, low), op("LessOrEqual", table, high))
     usable = op("Less", _row_sums(op, op("Where", fine, 0.0, 1.0)), 0.5)
@@ -91,14 +106,16 @@ def _cleaned(op: Graph, table: str, width: int, scale: scales.Scale) -> tuple[st
         gap = op("Abs", op("Sub", total, 1.0))
         usable = op("And", usable, op("LessOrEqual", gap, scales.sum_slack(width)))
         off = op("And", usable, op("Greater", gap, scales.SUM_EXACT))
-        table = op("Div", table, op("Where", off, total, 1.0))
-    if width == 2:
-        second = _column(op, table, 1)
-        table = op("Sub", second, _column(op, table, 0)) if scale == "logit" else second
-    return table, usable
+        divisor = op("Where", off, total, 1.0)
+        table, logs = op("Div", table, divisor), logs and op("Sub", logs, op("Log", divisor))
+    if width == 2 and scale == "logit":
+        return Scores(op("Sub", _column(op, table, 1), _column(op, table, 0)), True), usable
+    scores = Scores(table, scale == "logit", logs)
+    return scores.column(op, 1) if width == 2 else scores, usable
 
 
-def _calibrated(op: Graph, mapping: maps.Map, scores: str, is_logit: bool, several: bool) -> str:
+def _calibrated(op: Graph, mapping: maps.Map, given: Scores, several: bool) -> str:
+    scores, is_logit, logs = given
     link = _softmax if several else _sigmoid
 
     def logits(epsilon: float) -> str:
@@ -128,13 +145,15 @@ def _calibrated(op: Graph, mapping: maps.Map, scores: str, is_logit: bool, sever
             mixed = op("Mul" if weights.ndim == 1 else "MatMul", x, weights.T.astype(float))
             return link(op, op("Add", mixed, bias.astype(float)))
         case maps.Steps(cuts, values):
+            if logs is not None:
+                cuts, scores = log_cuts(cuts), logs
             return op("Gather", values.astype(float), _count_below(op, cuts, scores, "Less"))
         case maps.Curve(x, y):
             return op("Clip", _interpolated(op, scores, x, y), 0.0, 1.0)
         case maps.LogitCurve(x, y, epsilon):
             return link(op, _interpolated(op, logits(epsilon), x, y))
         case maps.OneVersusRest():
-            return _one_versus_rest(op, mapping, scores, is_logit)
+            return _one_versus_rest(op, mapping, given)
     assert_never(mapping)
 
 
@@ -180,16 +199,17 @@ def _interpolated(op: Graph, scores: str, x: Array, y: Array) -> str:
     return op("Add", op("Mul", slope, op("Max", op("Sub", scores, start), 0.0)), height)
 
 
-def _one_versus_rest(op: Graph, mapping: maps.OneVersusRest, scores: str, is_logit: bool) -> str:
-    own = binary = scores
-    if is_logit:  # as `scales.against_rest`
-        own = _softmax(op, scores)
+def _one_versus_rest(op: Graph, mapping: maps.OneVersusRest, scores: Scores) -> str:
+    own = scores.values
+    if scores.is_logit:  # as `scales.against_rest`
+        own = _softmax(op, own)
         leading = op("Greater", own, 0.75)
         others = _row_sums(op, op("Where", leading, 0.0, own))
         rest = op("Where", leading, others, op("Sub", 1.0, own))
-        binary = op("Log", op("Div", _plus(op, own, scales.TINY), _plus(op, rest, scales.TINY)))
+        odds = op("Div", _plus(op, own, scales.TINY), _plus(op, rest, scales.TINY))
+        scores = Scores(op("Log", odds), True)
     outputs = [
-        _calibrated(op, part, _column(op, binary, index), is_logit, several=False)
+        _calibrated(op, part, scores.column(op, index), several=False)
         for index, part in enumerate(mapping.maps)
     ]
     table = op("Concat", *outputs, axis=1)

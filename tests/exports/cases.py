@@ -121,6 +121,23 @@ def _case(mapping, kind, scale, width, of_class=None, dtype=np.float64):
     return _with_tight_cut(calibrator, scores, of_class), scores
 
 
+def _log_edges():
+    """Logs of vote shares, each on an edge: the last bit of exp must not choose their bins."""
+    edges = np.arange(1, 100) / 100
+    steps = maps.Steps(edges, np.linspace(0.01, 1, 100))
+    several = maps.OneVersusRest((steps, steps, maps.Identity(), steps))
+    for name, mapping, kind, votes in (
+        ("one", steps, "binary", edges),
+        ("two", steps, "binary", np.c_[edges[::-1], edges]),
+        ("four", several, "multiclass", np.c_[edges, np.outer(1 - edges, [0.5, 0.3, 0.2])]),
+    ):
+        calibrator, _ = _case(mapping, kind, "log-probability", votes[0].size)
+        yield (
+            f"log-edges-{name}",
+            (calibrator, np.concatenate([np.log(votes), np.log(votes).round(2)])),
+        )
+
+
 def _cases():
     for scale in ("probability", "logit"):
         for name, mapping in binary_maps(scale == "logit").items():
@@ -135,6 +152,7 @@ def _cases():
     for scale in ("probability", "logit"):
         steps = binary_maps(scale == "logit")["steps"]
         yield f"float32-{scale}", _case(steps, "binary", scale, 2, "yes", np.float32)
+    yield from _log_edges()
     calibrator, scores = _case(binary_maps(False)["curve"], "binary", "percent", 1)
     yield "no-threshold", (replace(calibrator, threshold=None), scores)
 

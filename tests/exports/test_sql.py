@@ -99,13 +99,13 @@ def test_table_may_be_qualified_and_oddly_named(engine):
     assert engine.run(query).to_dict("records") == [{"score": 0.25, "calibrated": 0.25}]
 
 
-def test_twenty_classes_can_be_filtered_on_the_decision(engine):
+def test_fifty_classes_can_be_filtered_on_the_decision(engine):
     """An engine that inlined the steps into the filter would never finish."""
     rng = np.random.default_rng(0)
-    names = tuple(f"c{index}" for index in range(20))
-    mapping = maps.Softmax(rng.normal(0, 0.3, (20, 20)), rng.normal(size=20), 1e-12, 1.5)
+    names = tuple(f"c{index}" for index in range(50))
+    mapping = maps.Softmax(rng.normal(0, 0.2, (50, 50)), rng.normal(size=50), 1e-12, 1.5)
     calibrator = cut_at(calibrator_of(mapping, "multiclass", classes=names), 0.8)
-    scores = rng.dirichlet(np.ones(20), 50)
+    scores = rng.dirichlet(np.ones(50), 50)
     engine.load(pa.table(dict(zip(names, scores.T, strict=True))))
     query = export(calibrator, "sql", dialect=engine.dialect)
     counted = engine.run(f"SELECT count(*) FROM (\n{query}) AS result WHERE decision").iloc[0, 0]

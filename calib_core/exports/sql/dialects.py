@@ -1,5 +1,6 @@
 """Everything that the three engines spell differently."""
 
+import re
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ from ...errors import CalibrationError, listed, require_choice
 Step = dict[str, str]  # column name to expression
 
 INPUT = "_calib_input"
+HELPER = re.compile(r"_calib_[a-z]+\d+")
 LOWEST_EXPONENT = -745.1332191019411  # exp gives 0 below this
 
 
@@ -82,6 +84,11 @@ class Dialect(ABC):
     def select(self, table: str, steps: Sequence[Step], results: Step) -> str:
         """The table's columns and the results. The engine must work out each step only once."""
 
+    def sample(self, table: str, rows: int) -> str:
+        # Thinning to about twice the sample first spares the engine a sort of the whole table.
+        thinned = f"random() * (SELECT count(*) FROM {table}) < {2 * rows + 100}"
+        return f"SELECT * FROM {table}\nWHERE {thinned}\nORDER BY random()\nLIMIT {rows}"
+
     def _halving(self, cuts: Array, value: str, inclusive: bool) -> tuple[str, str]:
         """The strides of a binary search, and the expression that takes one if it can."""
         strides = ", ".join(str(2**power) for power in reversed(range(len(cuts).bit_length())))
@@ -107,6 +114,10 @@ class DuckDB(Dialect):
     def count_below(self, cuts: Array, value: str, inclusive: bool) -> str:
         strides, advance = self._halving(cuts, value, inclusive)
         return f"list_reduce([0, {strides}], lambda _found, _stride: {advance})"
+
+    def sample(self, table: str, rows: int) -> str:
+        # DuckDB would draw the thinning number once for the whole table.
+        return f"SELECT * FROM {table}\nORDER BY random()\nLIMIT {rows}"
 
     def select(self, table: str, steps: Sequence[Step], results: Step) -> str:
         # unnest keeps a later WHERE from being pushed down, which would copy every step into it.
@@ -175,12 +186,20 @@ class PostgreSQL(Dialect):
         return f"ARRAY[{_wrapped(map(repr, values.tolist()))}]::float8[]"
 
     def select(self, table: str, steps: Sequence[Step], results: Step) -> str:
-        # OFFSET 0 keeps the planner from copying a step into every place that uses it.
-        joins = "".join(
-            f"\nCROSS JOIN LATERAL (SELECT\n{_columns(step)}\n  OFFSET 0) AS _calib_step{number}"
-            for number, step in enumerate(steps, 1)
-        )
-        return f"SELECT {INPUT}.*,\n{_columns(results)}\nFROM {table} AS {INPUT}{joins}"
+        # OFFSET 0 keeps the planner from copying a step into every place that uses it. A row
+        # holds at most 1,664 columns, so each step passes on only what is still needed.
+        parts, earlier = [], list[str]()
+        for number, step in enumerate(steps, 1):
+            later = (value for after in (*steps[number:], results) for value in after.values())
+            needed = set(HELPER.findall(" ".join(later)))
+            kept = _wrapped(name for name in earlier if name in needed)
+            columns = _columns(step) + (f",\n  {kept}" if kept else "")
+            source = f"FROM _calib_step{number - 1} " if earlier else ""
+            parts.append(f"_calib_step{number} AS (SELECT\n{columns}\n  {source}OFFSET 0)")
+            earlier += step
+        row = "WITH " + ",\n".join(parts) + f"\nSELECT * FROM _calib_step{len(steps)}"
+        select = f"SELECT {INPUT}.*,\n{_columns(results)}\nFROM {table} AS {INPUT}"
+        return f"{select} CROSS JOIN LATERAL (\n{row}\n) AS _calib_row"
 
 
 class Spark(Dialect):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ... import scales
 from ...calibrator import Calibrator
 from ...errors import CalibrationError, listed
-from ..common import SCORE_WORDS, require_width
+from ..common import LOWEST_LOG, SCORE_WORDS, require_width
 from .dialects import INPUT, Dialect
 from .plan import Plan, clipped
 
@@ -95,20 +95,24 @@ def _logits(plan: Plan, scores: list[str]) -> tuple[list[str], str]:
 
 
 def _probabilities(plan: Plan, scores: list[str], scale: scales.Scale) -> tuple[list[str], str]:
-    number = plan.dialect.number
+    number, given = plan.dialect.number, scores
     if scale != "probability":
-        scores = plan.let_each("given", (as_probability(plan.dialect, s, scale) for s in scores))
+        given = plan.let_each("given", (as_probability(plan.dialect, s, scale) for s in scores))
     low, high = number(-scales.RANGE_SLACK), number(1 + scales.RANGE_SLACK)
-    in_range = " AND ".join(f"{score} BETWEEN {low} AND {high}" for score in scores)
-    if len(scores) == 1:
-        return [plan.let("p", clipped(scores[0], 0, 1))], plan.let("usable", in_range)
-    values = plan.let_each("clipped", (clipped(score, 0, 1) for score in scores))
-    total = plan.let("total", " + ".join(values))
-    gap, slack = f"abs({total} - 1)", number(scales.sum_slack(len(scores)))
-    usable = plan.let("usable", f"{in_range} AND {gap} <= {slack}")
-    off = f"{gap} > {number(scales.SUM_EXACT)} AND {gap} <= {slack}"
-    divisor = plan.let("divisor", f"CASE WHEN {off} THEN {total} ELSE 1 END")
-    return plan.let_each("p", (f"{value} / {divisor}" for value in values)), usable
+    usable = " AND ".join(f"{p} BETWEEN {low} AND {high}" for p in given)
+    values = plan.let_each("p", (clipped(p, 0, 1) for p in given))
+    logs = [clipped(score, LOWEST_LOG, 0) for score in scores]
+    if len(scores) > 1:
+        total = plan.let("total", " + ".join(values))
+        gap, slack = f"abs({total} - 1)", number(scales.sum_slack(len(scores)))
+        usable += f" AND {gap} <= {slack}"
+        off = f"{gap} > {number(scales.SUM_EXACT)} AND {gap} <= {slack}"
+        divisor = plan.let("divisor", f"CASE WHEN {off} THEN {total} ELSE 1 END")
+        values = plan.let_each("share", (f"{value} / {divisor}" for value in values))
+        logs = [f"{log} - ln({divisor})" for log in logs]
+    if scale == "log-probability":
+        plan.logs.update(zip(values, logs, strict=True))
+    return values, plan.let("usable", usable)
 
 
 def _is_positive(plan: Plan, column: str, classes: tuple[str, ...]) -> str:

@@ -1,24 +1,22 @@
 """Named intermediate values, sorted into the fewest steps."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
-from .dialects import Dialect, Step
-
-_HELPER = re.compile(r"_calib_[a-z]+\d+")
+from .dialects import HELPER, Dialect, Step
 
 
 class Plan:
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
         self.steps: list[Step] = []
+        self.logs: dict[str, str] = {}  # for a probability that came as a log: that log
         self._step_of: dict[str, int] = {}
         self._uses: Counter[str] = Counter()
 
     def let(self, word: str, value: str) -> str:
         """Name a value, in the first step that follows all that it uses. Returns the name."""
-        used = (self._step_of.get(name, -1) for name in _HELPER.findall(value))
+        used = (self._step_of.get(name, -1) for name in HELPER.findall(value))
         return self._add(word, value, 1 + max(used, default=-1))
 
     def let_each(self, word: str, values: Iterable[str]) -> list[str]:

@@ -9,7 +9,7 @@ from .dialects import Dialect
 from .plan import Plan
 
 MOST_CLASSES = 200
-MOST_PARAMETERS = 25_000
+MOST_PARAMETERS = 100_000
 
 
 def sql_query(

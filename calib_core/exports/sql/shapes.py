@@ -8,7 +8,7 @@ import numpy as np
 from ... import maps
 from ...blocks import Array
 from ...scales import TINY
-from ..common import slopes
+from ..common import log_cuts, slopes
 from .plan import Plan, clipped
 
 # Two factors above this cannot underflow, and a term below it cannot move a probability.
@@ -36,7 +36,10 @@ def calibrated(plan: Plan, mapping: maps.Map, scores: list[str], is_logit: bool)
         case maps.Steps(cuts, values):
             if len(cuts) == 0:
                 return [plan.let("q", number(values[0]))]
-            index = plan.let("bin", plan.dialect.count_below(cuts, scores[0], inclusive=False))
+            score = scores[0]
+            if score in plan.logs:
+                cuts, score = log_cuts(cuts), plan.let("log", plan.logs[score])
+            index = plan.let("bin", plan.dialect.count_below(cuts, score, inclusive=False))
             return [plan.let("q", plan.dialect.pick(values, index))]
         case maps.Curve(x, y):
             return [plan.let("q", clipped(_interpolated(plan, scores[0], x, y), 0, 1))]

@@ -36,7 +36,7 @@ def summary_query(
     if predicted is not None:
         outcome = "correct"
         truth = f"CAST({truth} = {INPUT}.{engine.name(predicted)} AS INTEGER)"
-    side, logit = "0", "score"
+    present, side, logit = is_number(engine, "score"), "0", "score"
     if scale != "logit":
         # Scores outside (0, 1) keep buckets of their own, so the summary shows what the table has.
         p = as_probability(engine, "score", scale)
@@ -51,9 +51,9 @@ def summary_query(
   SELECT {engine.double(given)} AS score, {truth} AS {outcome}
   FROM {engine.table(table)} AS {INPUT}
 ), _calib_logits AS (
-  SELECT CASE WHEN {is_number(engine, "score")} THEN score END AS score, {outcome},
-    CASE WHEN {is_number(engine, "score")} THEN {side} END AS side,
-    {clipped(logit, -LOGIT_LIMIT, LOGIT_LIMIT)} AS z
+  SELECT CASE WHEN {present} THEN score END AS score, {outcome},
+    CASE WHEN {present} THEN {side} END AS side,
+    CASE WHEN {present} THEN {clipped(logit, -LOGIT_LIMIT, LOGIT_LIMIT)} END AS z
   FROM _calib_rows
 ), _calib_buckets AS (
   SELECT score, {outcome}, side,
@@ -82,9 +82,4 @@ def sample_query(
         f"A uniform sample of {rows:,} rows of {shown(table)}, for {engine.title}.",
         "Save the result as CSV or Parquet, and upload it.",
     )
-    # Thinning to about twice the sample first spares the engine a sort of the whole table.
-    return f"""{header}SELECT * FROM {source}
-WHERE random() * (SELECT count(*) FROM {source}) < {2 * int(rows) + 100}
-ORDER BY random()
-LIMIT {int(rows)}
-"""
+    return f"{header}{engine.sample(source, int(rows))}\n"
