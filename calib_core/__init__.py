@@ -4,8 +4,10 @@ from .calibrator import Calibrator, load
 from .comparison.comparing import compare
 from .comparison.fitting import fit
 from .errors import CalibrationError
+from .exports import export
 from .measures.evaluation import evaluate
 from .predictions import Predictions
+from .reading import read_predictions
 from .thresholds.choosing import choose_threshold
 from .thresholds.curve import threshold_curve
 
@@ -16,7 +18,9 @@ __all__ = [
     "choose_threshold",
     "compare",
     "evaluate",
+    "export",
     "fit",
     "load",
+    "read_predictions",
     "threshold_curve",
 ]

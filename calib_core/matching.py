@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,13 @@ from .errors import CalibrationError, listed
 from .labels import index_labels, numbered
 from .predictions import Kind, Predictions, as_binary, other_side, values_of
 from .scales import Scale
+
+
+def layout_of(fitted: Any) -> dict[str, Any]:
+    """What `reading.read_like` needs to know of earlier Predictions, or of a Calibrator."""
+    return {"origin": fitted._origin} | {
+        k: getattr(fitted, k) for k in ("kind", "classes", "scale")
+    }
 
 
 def matched(data: Predictions, kind: Kind, classes: Sequence[str], scale: Scale) -> Predictions:

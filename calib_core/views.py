@@ -1,4 +1,4 @@
-"""The one view that measures and binary methods see: a probability, an outcome and a count a row."""
+"""What measures and binary methods see: a probability, an outcome and a count a row."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -52,6 +52,10 @@ class View:
     @cached_property
     def pooled(self) -> Pooled:
         return pool(self.score, self.outcome, self.counts)
+
+    @cached_property
+    def without_logits(self) -> "View":
+        return View(self.probability, self.outcome, self.counts)
 
     def probability_at(self, scores: Array) -> Array:
         return expit(scores) if self.is_logit else scores

@@ -5,9 +5,9 @@ from typing import Any
 
 from ..calibrator import Calibrator
 from ..errors import CalibrationError, listed, require_choice
-from ..methods import METHODS, require_both_outcomes
+from ..methods import METHODS, require_both_outcomes, why_too_costly
 from ..predictions import Predictions, labels_of
-from .comparing import calibrator_of, compare
+from .comparing import calibrator_of, compare, suited_methods
 from .trial import fit_method
 
 AUTO_OPTIONS = ("folds", "seed", "group")
@@ -42,6 +42,13 @@ def fit(data: Predictions, method: str = "auto", **options: Any) -> Calibrator:
         )
     require_both_outcomes(data)
     folds = options.pop("folds", None) or (AUTO_FOLDS if data._values.size < LARGE_CELLS else 2)
-    comparison = compare(data, folds=folds, **options)
+    comparison = compare(data, methods=_candidates(data), folds=folds, **options)
     calibrator = calibrator_of(comparison, comparison.recommended)
     return replace(calibrator, fitted={**calibrator.fitted, "chosen": comparison.reason})
+
+
+def _candidates(data: Predictions) -> list[str]:
+    names = [name for name in suited_methods(data) if not why_too_costly(name, data)]
+    # With under ten rows a parameter, a free matrix is slow to fit and sure to lose.
+    starved = data.rows < 10 * len(data.classes) ** 2
+    return [name for name in names if not (starved and name == "matrix")]

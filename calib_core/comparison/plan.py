@@ -76,8 +76,8 @@ def make_plan(
         if (column := likely_id_column(data)) is None:
             return plan
         note = (
-            f'Values of "{column}" repeat. If it is an id, its rows are not independent: name it as '
-            "the id column (group), or the results look surer than they are."
+            f'Values of "{column}" repeat. If it is an id, its rows are not independent: name it '
+            "as the id column (group), or the results look surer than they are."
         )
         return replace(plan, notes=(*plan.notes, note))
     plan = replace(plan, settings={**plan.settings, "group": group})
@@ -99,11 +99,8 @@ def _with_test_set(data: Predictions, test: Predictions, group: str | None) -> P
         np.array_equal(part(data), part(test)) for part in (labels_of, values_of)
     ):
         overlap = "the test set is the same as the fit set; give other rows"
-    elif group is not None:
-        if column_of(test, group).dropna().isin(column_of(data, group)).any():
-            overlap = (
-                f'some ids in "{group}" are in both the fit set and the test set; separate them'
-            )
+    elif group and column_of(test, group).dropna().isin(column_of(data, group)).any():
+        overlap = f'some ids in "{group}" are in both the fit set and the test set; separate them'
     if overlap is None:
         return Plan(data, test, {"split": "test file"})
     note = f"The results are too favourable: {overlap}."

@@ -62,10 +62,11 @@ def _mean_and_error(values: Array, counts: Array | None, ids: Array | None) -> t
     mean, weights = float(np.average(values, weights=counts)), 1 if counts is None else counts
     rows = len(values) if counts is None else int(counts.sum())
     if ids is None:
-        units, spread = rows, np.sum(weights * (values - mean) ** 2)
+        squares = weights * (values - mean) ** 2
     else:
-        units, spread = ids.max() + 1, np.sum(np.bincount(ids, weights * (values - mean)) ** 2)
-    return mean, float(np.sqrt(spread * units / max(units - 1, 1)) / rows)
+        squares = np.bincount(ids, weights * (values - mean)) ** 2
+    units = rows if ids is None else len(squares)
+    return mean, float(np.sqrt(squares.sum() * units / max(units - 1, 1)) / rows)
 
 
 def _changes(raw: Predictions, calibrated: Predictions) -> tuple[float, str | None]:
@@ -98,5 +99,6 @@ def _reason(recommended: str, best: str, trials: Mapping[str, Trial]) -> str:
         )
     return (
         f"Use {recommended}: it is the simplest method whose held-out log loss "
-        f"({loss[recommended]}{gain}) is within one standard error of the best ({best}, {loss[best]})."
+        f"({loss[recommended]}{gain}) is within one standard error of the best "
+        f"({best}, {loss[best]})."
     )

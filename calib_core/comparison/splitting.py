@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..blocks import Array
 from ..errors import CalibrationError
-from ..predictions import Predictions, column_of, labels_of
+from ..predictions import Predictions, column_of, labels_of, remembered
 from ..views import main_view
 
 MOST_ROWS_TO_EXPAND = 2_000_000
@@ -39,7 +39,7 @@ def deal(data: Predictions, shares: Array, seed: int, group: str | None) -> Arra
 
 
 def _deal_units(strata: Array, shares: Array, random: np.random.Generator) -> Array:
-    """Shuffle within strata, then deal the units out in turn, so that each stratum splits evenly."""
+    """Shuffle within strata, then deal out in turn, so that each stratum splits evenly."""
     order = random.permutation(len(strata))
     order = order[np.argsort(strata[order], kind="stable")]
     turns = np.arange(len(strata) + 1)
@@ -63,6 +63,7 @@ def ids_repeat(data: Predictions, column: str) -> bool:
     return bool(id_codes(data, column).max() + 1 < data.rows)
 
 
+@remembered
 def likely_id_column(data: Predictions) -> str | None:
     """A column that is named like an id, and has many values, some of them repeated."""
     for name in () if data.columns is None else data.columns:

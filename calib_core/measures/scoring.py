@@ -5,6 +5,7 @@ from scipy.special import expit
 
 from ..blocks import Array
 from ..methods import epsilon, platt
+from ..pooling import pool
 from ..predictions import Predictions, remembered
 from ..views import View, main_view, row_summary
 
@@ -35,8 +36,8 @@ def brier(data: Predictions) -> float:
 def auc(view: View) -> float | None:
     if view.positives in (0, view.rows):
         return None
-    positives = view.pooled.positives
-    negatives = view.pooled.rows - positives
+    pooled = pool(view.score, view.outcome, view.counts)  # not kept: few methods need it again
+    positives, negatives = pooled.positives, pooled.rows - pooled.positives
     beaten = negatives.cumsum() - negatives / 2  # a tie counts half
     return float((positives * beaten).sum() / view.positives / (view.rows - view.positives))
 

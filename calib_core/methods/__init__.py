@@ -46,14 +46,14 @@ METHODS = {
     ),
     "vector": Method(linear.fit_vector, "multiclass", "A scale and a shift for each class."),
     "platt": Method(platt.fit, "binary", "A scale and a shift of the log-odds."),
-    "beta": Method(beta.fit, "binary", "Like platt, with a scale of its own at each end.", 100),
-    "spline": Method(spline.fit, "binary", "A smooth rising curve.", 100),
+    "beta": Method(beta.fit, "binary", "Like platt, with a scale of its own at each end.", 25),
+    "spline": Method(spline.fit, "binary", "A smooth rising curve.", 25),
     "structured-matrix": Method(
         structured.fit_matrix, "multiclass", "Temperature, then a cautious mix of classes.", 200
     ),
     "histogram": Method(histogram.fit, "binary", "Each bin gets its observed rate."),
     "isotonic": Method(isotonic.fit, "binary", "The best-fitting rising staircase."),
-    "bbq": Method(bbq.fit, "binary", "An average of many histograms.", 100),
+    "bbq": Method(bbq.fit, "binary", "An average of many histograms.", 25),
     "matrix": Method(linear.fit_matrix, "multiclass", "A free mix of all classes' logits.", 200),
 }
 

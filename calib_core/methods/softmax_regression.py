@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import get_blas_funcs
 from scipy.optimize import minimize
 
 from ..blocks import Array, fill_blocks, row_blocks, stop_if_asked, sum_blocks
@@ -13,10 +14,18 @@ from ..scales import log_softmax, softmax
 from . import temperature
 from .outcome import Fitted, by_log_loss
 
-MOST_STEPS = 500
+MOST_STEPS = 300
+LEAST_EXPONENT = -60  # keeps clear of subnormal numbers, which are very slow
 # Both bound the loss that is still to be gained, as estimated from the gradient.
 GOAL = 1e-10
 GOOD_ENOUGH = 1e-6
+
+
+def _product(a: Array, b: Array) -> Array:
+    """a @ b by SciPy's BLAS, as in L-BFGS: NumPy's has threads of its own that would fight it."""
+    gemm = get_blas_funcs("gemm", (a, b))
+    flip_a, flip_b = not a.flags.c_contiguous, not b.flags.c_contiguous
+    return gemm(1, b if flip_b else b.T, a if flip_a else a.T, trans_a=flip_b, trans_b=flip_a).T
 
 
 @dataclass(frozen=True)
@@ -27,17 +36,17 @@ class _Problem:
     full: bool
 
     def mixed(self, rows: slice, weights: Array, bias: Array) -> Array:
-        return (self.x[rows] @ weights.T if self.full else self.x[rows] * weights) + bias
+        return (_product(self.x[rows], weights.T) if self.full else self.x[rows] * weights) + bias
 
     def by_weight(self, per_class: Array, x: Array) -> Array:
         """Sum per_class times x over the rows: one number for each weight."""
-        return per_class.T @ x if self.full else np.einsum("ij,ij->j", per_class, x)
+        return _product(per_class.T, x) if self.full else np.einsum("ij,ij->j", per_class, x)
 
     def add_up(self, work: Callable[[slice], Array]) -> Array:
         if not self.full:
             return sum_blocks(work, *self.x.shape)
         stop_if_asked()  # BLAS threads the products itself, and likes tall blocks
-        blocks = map(work, row_blocks(*self.x.shape, least_rows=2048))
+        blocks = map(work, row_blocks(len(self.x), self.x.shape[1], least_rows=2048))
         return sum(blocks, start=np.zeros(1))
 
     def loss_and_gradient(self, weights: Array, bias: Array) -> Array:
@@ -48,7 +57,7 @@ class _Problem:
             truth = np.arange(len(z)), self.labels[rows]
             z -= z.max(axis=1, keepdims=True)
             of_truth = z[truth]
-            np.exp(z, out=z)
+            np.exp(np.maximum(z, LEAST_EXPONENT, out=z), out=z)
             total = np.einsum("ij->i", z)
             loss = np.sum(shares * (np.log(total, dtype=np.float64) - of_truth))
             z *= (shares / total).astype(z.dtype)[:, None]

@@ -53,7 +53,7 @@ def _grouped(view: View, e: float) -> tuple[Array, Array, Array]:
     """Merge close neighbours, so that the fit costs the same at any number of rows."""
     pooled = view.pooled
     z = to_logits(pooled.scores, view.is_logit, e)
-    even_steps = np.sinh(np.linspace(*np.arcsinh(z[[0, -1]]), GROUPS, endpoint=False))
+    even_steps = np.sinh(np.linspace(np.arcsinh(z[0]), np.arcsinh(z[-1]), GROUPS, endpoint=False))
     starts = np.union1d(mass_starts(pooled.rows.cumsum(), GROUPS), np.searchsorted(z, even_steps))
     total, rows, positives = (
         np.add.reduceat(values, starts[starts < len(z)])

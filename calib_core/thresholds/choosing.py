@@ -18,10 +18,6 @@ from .counts import Cuts, safe_cuts, value_below
 
 Metric: TypeAlias = Literal["precision", "recall"]
 
-ASSUMPTIONS = (
-    "The guarantee holds for independent rows from the same source as these, which the calibrator "
-    "was not fitted on, and for a target set before looking."
-)
 TARGET_STEPS = 10_000
 
 
@@ -56,13 +52,17 @@ def choose_threshold(
     """
     goal = goal_of(precision, recall, confidence)
     view = view_for(data, of_class)
+    require_positives(view)
+    choice = choose_in_view(view, goal, data._no_guarantee)
+    return replace(choice, of_class=None if of_class is None else class_name(of_class))
+
+
+def require_positives(view: View) -> None:
     if view.positives == 0:
         raise CalibrationError(
             "No row is positive here, so precision and recall say nothing. "
             "Add rows of that class, or choose another."
         )
-    choice = choose_in_view(view, goal, data._no_guarantee)
-    return replace(choice, of_class=None if of_class is None else class_name(of_class))
 
 
 def goal_of(precision: float | None, recall: float | None, confidence: float | None) -> Goal:

@@ -35,12 +35,12 @@ def every_cut(view: View) -> Cuts:
 
 def safe_cuts(view: View) -> Cuts:
     """The cuts on probability that rounding cannot blur: scores closer than that count as tied."""
-    cuts = every_cut(View(view.probability, view.outcome, view.counts) if view.is_logit else view)
+    cuts = every_cut(view.without_logits if view.is_logit else view)
     clear = np.append(cuts.scores[1:] < cuts.scores[:-1] * (1 - 2 * ROUNDING), True)
     return cuts if clear.all() else Cuts(cuts.scores[clear], cuts.selected[clear], cuts.hits[clear])
 
 
 def value_below(score: float, view: View) -> float:
-    """A threshold clear of `score` and its ties, yet so near that it lets hardly any row more in."""
+    """A threshold clear of `score` and its ties, yet so near that hardly a row falls between."""
     gap = score - float(view.probability.max(where=view.probability < score, initial=0))
     return score - max(gap * 1e-6, score * ROUNDING)

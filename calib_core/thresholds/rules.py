@@ -8,8 +8,8 @@ from scipy.special import betainc, ndtri, rel_entr
 from ..blocks import Array
 from .counts import Cuts
 
-START_GROWTH = 2.0
-START_WEIGHT = 0.5
+FIRST_START = 3  # times the fewest rows that could pass: far enough down to survive a few misses
+EARLY_SHARE = 0.1  # of the risk, for a start above that, which serves small files
 
 
 def luck(hits: Array, trials: Array | int, rate: float) -> Array:
@@ -66,11 +66,14 @@ def _starts(cuts: Cuts, target: float, risk: float) -> tuple[Array, Array]:
     fewest = fewest_trials(target, risk)
     if cuts.rows < fewest:
         return np.array([], int), np.array([])
-    first = min(2 * fewest, cuts.rows)
-    counts = first * START_GROWTH ** np.arange(int(math.log(cuts.rows / first, START_GROWTH)) + 1)
-    weights = np.arange(1, len(counts) + 1) ** START_WEIGHT
+    first = min(FIRST_START * fewest, cuts.rows)
+    counts = first * 2 ** np.arange((cuts.rows // first).bit_length())
+    # A share can only be handed downwards, so the earlier starts get more.
+    shares = 1 / np.arange(1, len(counts) + 1)
+    shares = np.append(EARLY_SHARE, (1 - EARLY_SHARE) * shares / shares.sum())
+    counts = np.append(min(fewest_trials(target, risk * EARLY_SHARE), cuts.rows), counts)
     starts, merged = np.unique(np.searchsorted(cuts.selected, counts), return_inverse=True)
-    return starts, np.bincount(merged, weights) * risk / weights.sum()
+    return starts, np.bincount(merged, shares) * risk
 
 
 def _passes(hits: Array, trials: Array, target: float, risk: float) -> int:
@@ -89,14 +92,14 @@ def _passes(hits: Array, trials: Array, target: float, risk: float) -> int:
 
 
 def rows_for_precision(cuts: Cuts, target: float, risk: float) -> float | None:
-    """Roughly how many rows would prove the target four times in five, if any cut truly beats it."""
+    """Roughly how many rows would prove the target four times in five, if a cut truly beats it."""
     rate = (cuts.hits + 0.5) / (cuts.selected + 1)  # a few lucky rows at the top prove little
     better = rate > target
     if target == 1 or not better.any():
         return None
-    rate, share = rate[better], risk / 4
+    rate, share = rate[better], risk / 3
     spread = -ndtri(share) * math.sqrt(target * (1 - target)) + 0.84 * np.sqrt(rate * (1 - rate))
-    needed = np.maximum((spread / (rate - target)) ** 2, 2 * fewest_trials(target, risk))
+    needed = np.maximum((spread / (rate - target)) ** 2, FIRST_START * fewest_trials(target, risk))
     return max(float((needed / cuts.selected[better]).min()), 1.5) * cuts.rows
 
 

@@ -1,0 +1,56 @@
+"""Can I trust these probabilities?"""
+
+import streamlit as st
+
+from calib_core import CalibrationError
+from calib_core.comparison.comparing import method_notes
+from calib_core.examples import EXAMPLES
+from calib_core.reading import describe_reading
+from pages.parts import diagram, reading, text
+from pages.parts.study import current_study
+
+study = current_study()
+source = study.source
+try:
+    plan = study.plan
+except CalibrationError as error:
+    # Rows that cannot be split can still be measured.
+    evaluations = {"none": study.evaluate("raw", source.data)}
+    text.answer(evaluations["none"].summary)
+    context, notes = "Measured on all rows.", [str(error), *source.data.notes]
+else:
+    evaluations = {"none": study.evaluate("raw", plan.test)}
+    text.answer(evaluations["none"].summary)
+    results = study.results()
+    method, comparison = results.method, results.comparison
+    evaluations[method] = comparison.evaluations[method]
+    context, notes = plan.description, [*comparison.notes, *results.calibrator.notes]
+    if method != "none":
+        why = "recommended" if method == comparison.recommended else "your choice"
+        context = f"Before → after {method} ({why}). {context}"
+    elif comparison.recommended == "none" and not results.pending:
+        context = f"{comparison.reason} {context}"
+    if comparison.evaluations[method].accuracy < evaluations["none"].accuracy:
+        notes += [f"{method}: {note}" for note in method_notes(comparison, method)[-1:]]
+
+text.aside(f"{context} Measures look at {evaluations['none'].view}.")
+text.notes([*notes, *filter(None, [evaluations["none"]._binned.caution])])
+diagram.key_figures(evaluations)
+diagram.reliability_diagram(evaluations)
+
+text.aside(f"{source.upload.name}: {describe_reading(source.data)}")
+if example := EXAMPLES.get(st.session_state["source"]):
+    with st.expander("About this example"):
+        st.text(example.credit)
+        reading.preview(source.upload, source.data)
+        st.download_button(
+            "Download it as a sample of the format",
+            example.file.read_bytes,
+            example.file.name,
+            on_click="ignore",
+        )
+else:
+    details = st.expander("Check or change how the file was read", key="how", on_change="rerun")
+    if details.open:
+        with details:
+            reading.editor(source.upload, source.data)

@@ -1,0 +1,80 @@
+"""Parameters, generated code and queries on the Export page."""
+
+from typing import Any
+
+import streamlit as st
+
+from calib_core import Calibrator, Predictions, export
+from calib_core.errors import listed
+from calib_core.exports import DIALECTS, sample_query, summary_query
+
+from . import text
+
+MOST_SHOWN = 20_000  # characters; the download is always whole
+FILES = {"python": "calibrator.py", "sql": "calibrate.sql", "onnx": "calibrator.onnx"}
+
+
+def parameters(calibrator: Calibrator) -> None:
+    lines = [f"{name} = {_shortened(value)}" for name, value in calibrator.parameters.items()]
+    if lines:
+        st.code("\n".join(lines), "python", wrap_lines=True)
+    order = (
+        "" if calibrator.kind == "top-label" else f"; class order {listed(calibrator.classes, 12)}"
+    )
+    text.aside(f"Input: {calibrator.kind} scores on the {calibrator.scale} scale{order}.")
+
+
+def _shortened(value: Any, most: int = 12) -> str:
+    if isinstance(value, dict):
+        parts = (f"{name}={_shortened(part, 4)}" for name, part in value["parameters"].items())
+        return f"\n    ({', '.join(parts)})"
+    if not isinstance(value, list):
+        return f"{value:.6g}"
+    rest = [f"... {len(value) - most:,} more in the download"] if len(value) > most else []
+    return f"[{', '.join([*(_shortened(part, 4) for part in value[:most]), *rest])}]"
+
+
+def exported(calibrator: Calibrator, to: str) -> None:
+    options: dict[str, Any] = {}
+    if to == "sql":
+        with st.container(horizontal=True):
+            options = _dialect_and_table()
+            columns = st.text_input(
+                "Score columns",
+                placeholder="as in the file",
+                help="If your table names them otherwise: in class order, separated by commas.",
+            )
+        options["columns"] = [name.strip() for name in columns.split(",")] if columns else None
+    content = export(calibrator, to, **options)
+    st.download_button(f"Download {FILES[to]}", content, FILES[to], on_click="ignore")
+    if isinstance(content, bytes):
+        st.caption("A float64 model for ONNX Runtime. It takes the scores, in class order.")
+    else:
+        more = "\n... (the download has the rest)" if len(content) > MOST_SHOWN else ""
+        st.code(content[:MOST_SHOWN] + more, to, height=420)
+
+
+def queries(data: Predictions) -> None:
+    st.caption(
+        "Leave the rows in your engine. Run this there, save the small result as CSV or Parquet, "
+        "and upload it like any file. The SQL export then calibrates the full table in place."
+    )
+    with st.container(horizontal=True):
+        options = _dialect_and_table()
+        if data.kind == "multiclass":
+            rows = st.number_input("Rows to sample", 1000, 10**7, 200_000, 10_000)
+            query = sample_query(**options, rows=rows)
+        else:
+            options["score"] = st.text_input("Score column", "score")
+            options["label"] = st.text_input("Label column", "label")
+            if data.kind == "top-label":
+                options["predicted"] = st.text_input("Predicted column", "predicted")
+            query = summary_query(**options, scale=data.scale)
+    st.code(query, "sql", height=380)
+
+
+def _dialect_and_table() -> dict[str, Any]:
+    return {
+        "dialect": st.selectbox("Dialect", list(DIALECTS), key="dialect", persist_state="session"),
+        "table": st.text_input("Table", "predictions", key="table", persist_state="session"),
+    }

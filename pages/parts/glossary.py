@@ -1,0 +1,44 @@
+"""A line of plain help for each term on screen."""
+
+HELP = {
+    "ECE": "Expected calibration error: the average gap between the stated probability and what "
+    "happened, over bins of similar scores. Lower is better.",
+    "Noise floor": "The ECE that a perfectly calibrated model would stay under 95% of the time on "
+    "this many rows. An ECE below it may be pure chance.",
+    "MCE": "Maximum calibration error: the largest gap in any bin. Noisy when a bin has few rows.",
+    "Class-wise ECE": "Each class's ECE against the rest, averaged. It looks at every class's "
+    "probability, not only the top one.",
+    "Log loss": "The average surprise at the true label, in nats. It punishes confident mistakes, "
+    "needs no bins, and ranks the methods. Lower is better.",
+    "Brier": "The mean squared error of the probabilities. Lower is better.",
+    "Accuracy": "The share of rows whose most probable class is the true one.",
+    "AUC": "How often a positive (or right) row outscores a negative (or wrong) one. It measures "
+    "ranking, not calibration.",
+    "Slope": "From regressing the outcome on the log-odds. 1 is ideal; below 1 the probabilities "
+    "are too extreme, above 1 too timid. The intercept is ideally 0.",
+    "Predictions changed": "The share of rows whose most probable class differs after calibration.",
+    "Standing": "Tied: the interval of the difference from the best holds zero. Recommended: the "
+    "simplest method within one standard error of the best.",
+    "Above the best": "Log loss minus the best method's, on the same rows, with its 95% interval.",
+    "Precision": "Of the rows selected, the share that are positive. For the top label: accuracy "
+    "among accepted rows.",
+    "Recall": "Of the positive rows, the share selected. For the top label: the share of right "
+    "answers kept.",
+    "Selected": "The share of all rows at or above the threshold.",
+    "Rule": "Guaranteed: meets the target on new rows, at the stated confidence. Empirical: just "
+    "met it on these rows.",
+    "Confidence": "How often a threshold chosen this way really meets its target.",
+    "True pos.": "Selected, and positive (or right).",
+    "False pos.": "Selected, but negative (or wrong).",
+    "False neg.": "Not selected, though positive (or right).",
+    "True neg.": "Not selected, and negative (or wrong).",
+    "Best target": "Where the target is out of reach: the highest one that is not.",
+    "Miscalibration": "The part of the Brier score that a perfect rising map would remove.",
+    "Discrimination": "How much the scores' ranking improves on always stating the base rate.",
+    "Uncertainty": "The Brier score of always stating the base rate.",
+    "Still off": "The ECE after calibration is above its noise floor. About one group in twenty "
+    "is, by chance alone.",
+    "Log-odds axis": "Spreads out scores that crowd near 0% and 100%. Best with equal-mass bins.",
+    "Bin-free": "The best-fitting rising curve (CORP). A calibrated model's curve stays inside "
+    "the band 90% of the time, at each point.",
+}

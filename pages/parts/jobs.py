@@ -1,0 +1,73 @@
+"""One user's results, each computed once however often the page reruns."""
+
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from calib_core.blocks import stop_if_asked, stop_signal
+
+Result = TypeVar("Result")
+
+
+class Jobs:
+    """Each slot holds one result, for its latest inputs, so that memory does not pile up."""
+
+    def __init__(self) -> None:
+        self._slots: dict[Hashable, tuple[Hashable, Future[Any], threading.Event]] = {}
+        self._lock = threading.Lock()
+        self._worker = ThreadPoolExecutor(1)
+
+    def later(self, slot: Hashable, inputs: Hashable, work: Callable[[], Result]) -> Future[Result]:
+        """Queue work behind the page."""
+        future, run = self._claim(slot, inputs, work)
+        if run:
+            self._worker.submit(run)
+        return future
+
+    def now(self, slot: Hashable, inputs: Hashable, work: Callable[[], Result]) -> Result:
+        """Do the work here, or wait for the earlier rerun that is already doing it."""
+        future, run = self._claim(slot, inputs, work)
+        if run:
+            run()
+        return future.result()
+
+    def is_done(self, slot: Hashable) -> bool:
+        held = self._slots.get(slot)
+        return held is not None and held[1].done()
+
+    def drop_unfinished(self, slot: Hashable) -> None:
+        with self._lock:
+            if slot in self._slots and not self._slots[slot][1].done():
+                self._slots.pop(slot)[2].set()
+
+    def close(self) -> None:
+        with self._lock:
+            for _, _, stop in self._slots.values():
+                stop.set()
+            self._slots.clear()
+        self._worker.shutdown(wait=False, cancel_futures=True)
+
+    def _claim(
+        self, slot: Hashable, inputs: Hashable, work: Callable[[], Result]
+    ) -> tuple[Future[Result], Callable[[], None] | None]:
+        future: Future[Result] = Future()
+        stop = threading.Event()
+        with self._lock:
+            if held := self._slots.get(slot):
+                if held[0] == inputs:
+                    return held[1], None
+                held[2].set()
+            self._slots[slot] = inputs, future, stop
+
+        def run() -> None:
+            token = stop_signal.set(stop)
+            try:
+                stop_if_asked()
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+            finally:
+                stop_signal.reset(token)
+
+        return future, run

@@ -1,0 +1,72 @@
+"""Show how a file was read, and let the user correct it."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from calib_core import Predictions
+from calib_core.reading import Hints, roles
+from calib_core.scales import SCALES
+
+from .workspace import OWN, Upload, workspace
+
+MOST_COLUMNS = 40
+GUESS = "(work it out)"
+
+
+def preview(upload: Upload, data: Predictions | None) -> None:
+    rows = upload.table.preview(5).iloc[:, :MOST_COLUMNS]
+    if data is not None:
+        rows = pd.concat([pd.DataFrame([roles(upload.table, data)])[rows.columns], rows])
+    rows.index = ["read as"] * (data is not None) + [""] * (len(rows) - (data is not None))
+    st.dataframe(rows)
+
+
+def editor(upload: Upload, data: Predictions | None) -> None:
+    """The preview, with a choice for each role. `data` is None where the guess failed."""
+    preview(upload, data)
+    names, hints = upload.table.names, upload.hints
+    key = f"reading-{id(upload)}"
+
+    def pick(label: str, role: str, options: tuple[str, ...], explanation: str) -> None:
+        current = getattr(hints, role)
+        choices = [None, *options, *([current] if current and current not in options else [])]
+        st.selectbox(
+            label,
+            choices,
+            choices.index(current),
+            format_func=lambda name: GUESS if name is None else name or "(none)",
+            key=f"{key}-{role}",
+            help=explanation,
+            accept_new_options=role == "positive",
+        )
+
+    def read_again() -> None:
+        chosen = {role: st.session_state[f"{key}-{role}"] for role in Hints.__annotations__}
+        chosen["scores"] = tuple(chosen["scores"]) or None
+        if workspace().read(replace(upload, hints=Hints(**chosen))):
+            st.session_state["source"] = OWN
+
+    with st.form(key, border=False):
+        first, second, third = st.columns(3)
+        with first:
+            label_names = upload.labels.names if upload.labels else names
+            pick("True label", "label", label_names, "The column that says what really happened.")
+            pick("Scale", "scale", SCALES, "Logits are scores before a sigmoid or softmax.")
+        with second:
+            st.multiselect(
+                "Scores",
+                names,
+                hints.scores,
+                placeholder=GUESS,
+                key=f"{key}-scores",
+                help="One column, or one column a class.",
+            )
+            classes = data.classes if data and data.kind == "binary" else ()
+            pick("Positive class", "positive", classes, "The class that a score speaks for.")
+        with third:
+            confidence = "Only where the score is the confidence in a predicted class."
+            pick("Predicted class", "predicted", ("", *names), confidence)
+            pick("Count", "count", ("", *names), "How many rows each row stands for.")
+        st.form_submit_button("Read it this way", on_click=read_again, type="primary")

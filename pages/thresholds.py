@@ -1,0 +1,65 @@
+"""Which threshold gives my precision or recall, and will that hold on new data?"""
+
+from functools import partial
+
+import streamlit as st
+
+from calib_core import tables
+from calib_core.figures import thresholds as figures
+from calib_core.thresholds.choosing import choose_for_each_class
+from calib_core.views import view_name
+from pages.parts import diagram, goal, text
+from pages.parts.study import current_study
+
+study = current_study()
+headline = st.container()
+wanted, of_class = goal.ask(study)
+results = study.results()
+decision, data = results.decision(wanted, of_class), results.comparison.test
+
+with headline:
+    text.answer(decision.answer)
+    source = "raw" if results.method == "none" else f"{results.method}-calibrated"
+    view = view_name(data, of_class)
+    context = f"Select a row when the {source} probability of {view} is at least the threshold."
+    if data.kind != "binary" and of_class is None:
+        context += " Send the other rows to review."
+    stored = decision.stored_in(results.trial.calibrator)
+    if stored.raw_threshold is not None:
+        context += f" That is a raw {stored.scale} of {stored.raw_threshold!r} or more."
+    text.aside(context)
+    if decision.chosen.confidence is None:
+        text.notes(decision.remarks)
+
+picture = st.container()
+choices = tables.choices_table(decision)
+if not choices.empty:
+    text.table(choices)
+if decision.chosen.confidence and decision.remarks:
+    st.caption(" ".join(decision.remarks))
+axis = diagram.probability_axis()
+with picture:
+    text.chart(figures.curves(decision, results.method, axis), "curves")
+st.caption("Bands are 95% intervals at each threshold on its own; they are not the guarantee.")
+
+with st.expander("What the usual thresholds do, from 0.5 to 0.9"):
+    text.table(tables.round_thresholds_table(decision.curves))
+    st.caption(
+        "A calibrated probability of 0.95 is not 95% precision: it is the chance of the weakest "
+        "row selected, and the others are surer. With one score a row, a rising map cannot improve "
+        "the trade-off between precision and recall. It makes the threshold readable."
+    )
+
+if data.kind == "multiclass":
+    each_class = st.expander("The threshold of every class", key="each-class", on_change="rerun")
+    if each_class.open:
+        with each_class:
+            choose = partial(choose_for_each_class, results.trial.calibrated, wanted)
+            table = results.derived("each-class", (results.trial, wanted), choose)
+            table = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
+            shares = dict.fromkeys(["Precision", "Recall", "Best target"], "percent")
+            text.table(table, shares | {"Threshold": "%.6f"})
+            st.caption(
+                "Each class against the rest; any guarantee is for one class at a time. Choose a "
+                "class above to get its threshold at full precision."
+            )
