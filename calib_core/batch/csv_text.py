@@ -42,6 +42,8 @@ def _cells(values: pa.ChunkedArray, separator: str) -> pa.Array:
     content = _content(text)
     if not any(mark in content for mark in [separator.encode(), *_WORTH_A_LOOK]):
         return text
+    if b"n" not in content.lower() and _are_numbers(text):  # "-nan" would parse too
+        return text
     is_formula = pc.match_substring_regex(text, _FORMULA)
     if is_formula.true_count:
         is_formula = pc.and_not(is_formula, pc.match_substring_regex(text, _HARMLESS))
@@ -51,6 +53,16 @@ def _cells(values: pa.ChunkedArray, separator: str) -> pa.Array:
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
     # Some spreadsheets also split at semicolons and tabs, which would start a new cell.
     return pc.if_else(pc.match_substring_regex(text, '[,";\r\n\t]'), quoted, text)
+
+
+def _are_numbers(text: pa.Array) -> bool:
+    """Far quicker than a pattern, for the many columns that are plain negative numbers."""
+    try:
+        text[:10].cast(pa.float64())
+        text.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _content(text: pa.Array) -> bytes:

@@ -16,7 +16,7 @@ from ..reading.column import is_text
 from ..reading.table import distinct_names
 from .csv_text import header_line, row_lines
 
-ROW_GROUP_BYTES = 48 << 20
+ROW_GROUP_BYTES = 32 << 20
 _FORMATS = {".csv": ",", ".tsv": "\t", ".csv.gz": ",", ".tsv.gz": "\t", ".parquet": "", ".pq": ""}
 
 

@@ -18,7 +18,7 @@ from ..predictions import MOST_ROWS, Predictions, as_binary, from_scores
 from . import cells
 from .column import Column, Lines, as_text
 from .layout import Layout
-from .spelling import equivalent_classes, pair_of, real_classes, same_classes
+from .spelling import equivalent_classes, is_against_rest, pair_of, real_classes, same_classes
 from .table import Table
 from .values import class_indices, read_scores, score_columns, usable_scores
 
@@ -128,6 +128,7 @@ def _top_label_classes(predicted: Column | None, label: Column | None) -> tuple[
             "other columns with --predicted and --label."
         )
     names = {spelled.get(name, name) for name in chosen} | set(truths)
+    names -= {predicted.name, label.name if label else None} - set(spelled.values())  # headers
     real = real_classes(names)
     are_numbers = all(re.fullmatch("0|-?[1-9][0-9]*", name) for name in real) or pair_of(real)
     return in_natural_order(real if are_numbers else list(names))
@@ -139,6 +140,8 @@ def _labels(column: Column, classes: Sequence[str], layout: Layout, gaps: Gaps) 
     if labels.min() >= 0:
         return labels
     gaps["no label"] = np.flatnonzero(labels == -1)
+    if is_against_rest(classes) and classes[0] not in names:
+        labels[labels == -2] = 0
     draws = [
         code for code, name in enumerate(names) if name in ("0.5", "0,5") and name not in classes
     ]
@@ -162,8 +165,8 @@ def _refuse_strangers(
     if not has_columns:
         cause = "is not one of the two classes"
         advice = (
-            "Correct it; with more classes, give a score for each, or name the predicted class "
-            "with --predicted"
+            "Correct it; with more classes, give a score for each, name the predicted class "
+            "with --predicted, or set one against the rest with --positive"
         )
     raise CalibrationError(
         f'The {what} "{column.cell(row).strip()}" on {column.lines.place(row)}, column '

@@ -1,6 +1,7 @@
 """Text cells as numbers, vectors and class names. Arrow parses numbers exactly."""
 
 import re
+import string
 import unicodedata
 
 import numpy as np
@@ -27,6 +28,7 @@ _LOOKS_LIKE_VECTOR = re.compile(
 )
 _SPARSE = r"^\(([0-9]{1,6}),\s*\[([0-9,\s]*)\],\s*\[(.*)\]\)$"  # Spark: (3,[0,2],[0.4,0.6])
 _GROUPED = r"^[0-9]{1,3}(?:[,.' \x{a0}\x{202f}][0-9]{3})+$"
+_HALF_WIDTH = {ord(c) + 0xFEE0: c for c in string.ascii_letters + string.digits}
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,17}))(?:[.,]0*)?|-?[0-9]\.[0-9]+[eE]\+[0-9]{2}")
 
 
@@ -40,7 +42,8 @@ def is_vector(cell: str) -> bool:
 
 def is_numeric(cell: str) -> bool:
     """Whether a cell holds a number or several."""
-    plain = re.sub(_WRAPPED, r"\1", cell.strip()[:200]).replace(",", ".").replace("−", "-")
+    plain = re.sub(_WRAPPED, r"\1", unicodedata.normalize("NFKC", cell.strip()[:200]))
+    plain = plain.replace(",", ".").replace("−", "-")
     return bool(_LOOKS_NUMERIC.fullmatch(plain)) or is_vector(cell)
 
 
@@ -100,7 +103,7 @@ def typed(text: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def class_text(cell: str) -> str:
     """One spelling for a class: 1.0, +1 and tensor(1) are "1"; "01" and "NA" stay."""
-    text = unicodedata.normalize("NFC", cell).strip()
+    text = unicodedata.normalize("NFC", cell).translate(_HALF_WIDTH).strip()
     wrapped = re.fullmatch(r"(?:tensor|array|np\.\w+)\(([^,()]*)(?:, .*)?\)|b'(.*)'", text)
     if wrapped:
         text = (wrapped[1] or wrapped[2] or "").strip("[]'")

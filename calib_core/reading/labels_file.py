@@ -11,6 +11,8 @@ from . import words
 from .column import Column, Lines, as_text
 from .table import Table, is_unnamed
 
+UNNAMED = "labels file"
+
 
 def aligned_labels(table: Table, labels: Table, name: str | None) -> tuple[list[Column], list[str]]:
     """The columns that may hold the truth: joined by a shared id, or else row by row."""
@@ -20,10 +22,11 @@ def aligned_labels(table: Table, labels: Table, name: str | None) -> tuple[list[
             f"There are {table.rows:,} rows of scores but {labels.rows:,} labels. Give both for "
             "the same rows, in the same order."
         )
+    name = None if name == UNNAMED else name
     columns = [labels.require(name, "--label")] if name else list(labels.columns.values())
     columns = [column for column in columns if column.name != key or len(columns) == 1]
     if len(columns) == 1 and is_unnamed(columns[0].name):
-        columns = [replace(columns[0], name="labels file")]
+        columns = [replace(columns[0], name=UNNAMED)]
     lines = replace(columns[0].lines, of=" of the labels file")
     if rows is None:
         return [replace(column, lines=lines) for column in columns], []

@@ -14,14 +14,22 @@ from . import words
 from .assemble import assemble
 from .column import Column
 from .guessing import one_hot
+from .guessing.candidates import Scores
 from .guessing.infer import find_count, origin_of
 from .guessing.predicted import find_predicted, is_confidence
 from .guessing.sample import Profile, profiles_of
-from .guessing.scores import Scores, find_scores, given_scores
+from .guessing.scores import find_scores, given_scores
 from .guessing.truth import Clues, NoTruthError, find_truth
 from .labels_file import aligned_labels
 from .layout import Hints, Layout
-from .spelling import class_in_header, equivalent_classes, real_classes, same_classes, tags_of
+from .spelling import (
+    class_in_header,
+    equivalent_classes,
+    is_against_rest,
+    real_classes,
+    same_classes,
+    tags_of,
+)
 from .table import Table, is_unnamed
 from .values import mismatch
 
@@ -46,7 +54,7 @@ def read_like(
     layout = _with_label(
         table, replace(layout, notes=(*layout.notes, *notes)), outside, need_labels
     )
-    if layout.label and layout.classes:
+    if layout.label and layout.classes and not is_against_rest(layout.classes):
         found = real_classes(layout.label.categories.names)
         if found and not same_classes(found, layout.classes):
             raise mismatch(layout.classes, found)
@@ -144,9 +152,11 @@ def _origin_like(scores: Scores, fitted: Layout) -> tuple[Origin, list[str]]:
     if scores.width > 1:
         in_file, notes = _in_file_order(scores, fitted)
         return origin_of(scores, in_file, fitted.classes), notes
-    named = class_in_header(scores.title, fitted.classes)
-    is_negative = named and named[0] == fitted.classes[0] and words.is_plain(named[1] or "p")
-    if is_negative or fitted.origin.scores[:-1] == scores.names:
+    is_negative = fitted.kind == "binary" and (
+        class_in_header(scores.title, fitted.classes) == fitted.classes[0]
+        or fitted.origin.scores[:-1] == scores.names
+    )
+    if is_negative:
         raise CalibrationError(
             f'"{scores.title}" is the score of "{fitted.classes[0]}", but the fit used that of '
             f'"{fitted.classes[1]}". Give the score of that class, or both.'

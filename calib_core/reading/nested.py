@@ -158,6 +158,14 @@ def _pairs(record: Any) -> dict[str, float]:
     return {cells.class_text(cell_text(name)): score for name, score in items}
 
 
+def _number(value: Any) -> Any:
+    """A score that was stored as text, as all are once one of them is."""
+    try:
+        return float(value) if isinstance(value, str) else value
+    except ValueError:
+        return None
+
+
 def _pair(entry: Any) -> tuple[Any, Any]:
     if isinstance(entry, list | tuple) and len(entry) == 2:
         return entry[0], entry[1]
@@ -166,7 +174,7 @@ def _pair(entry: Any) -> tuple[Any, Any]:
         names = [key for key in entry if key not in scores]
         names.sort(key=lambda key: not isinstance(entry[key], str))
         if scores and names:
-            return entry[names[0]], entry[scores[0]]
+            return entry[names[0]], _number(entry[scores[0]])
     return None, None
 
 

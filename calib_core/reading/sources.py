@@ -134,11 +134,12 @@ def _parse(stream: IO[bytes], layers: int = 0) -> Table:
 
 def _unpacked(stream: IO[bytes]) -> bytes:
     """Large contents are measured first, with nothing kept, since they may be past the limit."""
-    start = stream.read(1 << 27)
-    size = len(start)
-    while chunk := stream.read(1 << 22):
+    start = chunk = stream.read(1 << 27)
+    size = 0
+    while chunk:
         size += len(chunk)
         limits.require_within(size, limits.MOST_BYTES, "bytes unpacked")
+        chunk = stream.read(1 << 22)
     if size == len(start):
         return start
     stream.seek(0)

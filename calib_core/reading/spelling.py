@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from ..labels import known_pair
-from . import cells
+from . import cells, words
 
 # From strict to loose. R and SQL engines replace the punctuation of a class name in a header.
 _KEYS: tuple[Callable[[str], str], ...] = (
@@ -17,11 +17,13 @@ _BOUNDARY = re.compile(
 )
 
 
-def same_classes(names: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
+def same_classes(
+    names: Iterable[str], classes: Sequence[str], in_headers: bool = False
+) -> dict[str, str]:
     """The class that each name spells, for the names that spell exactly one."""
     found: dict[str, str] = {}
     left = list(names)
-    for key in _KEYS:
+    for key in _KEYS if in_headers else _KEYS[:2]:
         if not left:
             break
         spelled: dict[str, list[str]] = {}
@@ -80,7 +82,7 @@ def tags_of(headers: Sequence[str], labels: Sequence[str] = ()) -> tuple[str, ..
             if start + end >= shortest:
                 continue
             tags = [cells.class_text(header[start : len(header) - end]) for header in headers]
-            spelled = same_classes(tags, labels)
+            spelled = same_classes(tags, labels, in_headers=True)
             named = tuple(spelled.get(tag, tag) for tag in tags)
             if len(spelled) > most and len(set(named)) == len(named) and all(named):
                 best, most = named, len(spelled)
@@ -89,16 +91,19 @@ def tags_of(headers: Sequence[str], labels: Sequence[str] = ()) -> tuple[str, ..
     return best
 
 
-def class_in_header(header: str, classes: Sequence[str]) -> tuple[str, str] | None:
-    """The class that ends or starts a header such as "prob_cat", and the rest of the header."""
+def class_in_header(header: str, classes: Sequence[str]) -> str | None:
+    """The class that a header such as "prob_cat" names; none in "no_show_prob" or "model_0"."""
     plain = header.rstrip(")]'\" ")
     cuts = boundaries(plain)
-    parts = [(plain[cut:], plain[:cut]) for cut in cuts] + [
-        (plain[:c], plain[c:]) for c in cuts[::-1]
-    ]
+    parts = [(plain[cut:], plain[:cut]) for cut in cuts]
+    parts += [(plain[:cut], plain[cut:]) for cut in reversed(cuts)]
     for part, rest in parts:
         tag = cells.class_text(part)
-        if tag[:1].isalnum() or tag in classes:
-            for name in same_classes([tag], classes).values():
-                return name, rest
+        if (tag[:1].isalnum() or tag in classes) and (not rest or words.is_plain(rest)):
+            for name in same_classes([tag], classes, in_headers=True).values():
+                return name
     return None
+
+
+def is_against_rest(classes: Sequence[str]) -> bool:
+    return len(classes) == 2 and classes[0] == f"not {classes[1]}"

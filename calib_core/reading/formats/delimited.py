@@ -57,7 +57,7 @@ def sniff(text: IO[str]) -> Dialect:
         if line.strip() and not line.startswith(("#", "sep=")):
             break
         # NumPy writes its header as a comment.
-        head[index] = "\n" if line.startswith("sep=") else re.sub(r"^#+ *(?=[^,;|\t])", "", line)
+        head[index] = "\n" if line.startswith("sep=") else re.sub(r"^#+(?: +|(?=[a-z]))", "", line)
     separator, width = _separator(head)
     limits.require_shape(1, width)
     numbered = list(_split(head, separator))
@@ -67,7 +67,7 @@ def sniff(text: IO[str]) -> Dialect:
     first = rows[start] if start < len(rows) else []
     fractions = [
         place
-        for place, cell in enumerate(first[:width] if width > WIDE else ())
+        for place, cell in enumerate(first[: len(headers)] if width > WIDE else ())
         if re.fullmatch(r"-?[0-9]+\.[0-9]*[1-9][0-9]*|-?[0-9.]+[eE]-[0-9]+|0\.0+", cell)
     ]
     is_regular = not any(f'{separator} "' in line for line in head)
@@ -179,7 +179,7 @@ def read_delimited(content: bytes, dialect: Dialect | None = None) -> Table:
     width, end = len(dialect.headers), len(content)
     while end and content[end - 1] in b"\r\n\x1a":
         end -= 1
-    breaks = content.count(b"\n", 0, end)
+    breaks = _line_breaks(content, end)
     limits.require_within(breaks * width / 2, limits.MOST_CELLS, "cells")
     data = _read_regular(content, end, dialect)
     lines = Lines("line", dialect.skipped + 1)
@@ -191,6 +191,12 @@ def read_delimited(content: bytes, dialect: Dialect | None = None) -> Table:
             parts.append(_from_rows([row for _, row in batch], width))
         data, lines = pa.concat_tables(parts), Lines("line", numbers=np.concatenate(numbers))
     return table_of(zip(dialect.headers, data.columns, strict=True), lines)
+
+
+def _line_breaks(content: bytes, end: int) -> int:
+    """Several times quicker than bytes.count."""
+    codes, step = np.frombuffer(content, np.uint8, end), 1 << 18
+    return sum(np.count_nonzero(codes[at : at + step] == ord("\n")) for at in range(0, end, step))
 
 
 def _read_regular(content: bytes, end: int, dialect: Dialect) -> pa.Table | None:

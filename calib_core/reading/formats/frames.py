@@ -11,7 +11,7 @@ from .. import limits
 from ..nested import from_values
 from ..table import Table, from_arrow, table_of
 
-BATCH_CELLS = 1_000_000
+BATCH_CELLS = 600_000
 BATCH_BYTES = 16 << 20
 
 
@@ -38,7 +38,7 @@ def _extent(metadata: pq.FileMetaData) -> tuple[int, int]:
 def parquet_batches(stream: IO[bytes]) -> Iterator[tuple[pa.Table, float]]:
     """The rows a few megabytes at a time, with the share that has been read."""
     # Without a buffer size, each column of a row group is read whole.
-    file = pq.ParquetFile(stream, buffer_size=1 << 15, pre_buffer=False)
+    file = pq.ParquetFile(stream, buffer_size=1 << 13, pre_buffer=False)
     rows, done = max(file.metadata.num_rows, 1), 0
     values, size = _extent(file.metadata)
     step = min(BATCH_CELLS * rows // max(values, 1), BATCH_BYTES * rows // max(size, 1), 1 << 17)

@@ -46,12 +46,17 @@ def find_header(rows: Sequence[Row], width: int) -> tuple[list[str], int]:
         index = max(telling, key=lambda i: (texts(rows[i]), sum(map(words.is_plain, rows[i])), -i))
     elif above:
         index = max(above, key=lambda i: (texts(rows[i]), not _is_orange(rows[i]), i))
+        if _is_like_data(rows[index], body):
+            return [""] * width, index
     elif _heads(rows[data], [rows[i] for i in filled if i > data], numeric):
         index = data
     else:
         return [""] * width, _first_of_data(rows, filled, data, numeric)
     has_types = index + 1 < len(rows) and _is_orange(rows[index + 1])
-    return headers(index), index + (3 if has_types else 1)
+    # Rows that are longer than the header are refused, except under Weka's "distribution".
+    is_short = len(rows[index]) < width and not (row_names and len(rows[index]) == width - 1)
+    size = len(rows[index]) if is_short and "distribution" not in rows[index] else width
+    return headers(index)[:size], index + (3 if has_types else 1)
 
 
 def _cell(row: Row, place: int) -> str:
@@ -71,6 +76,16 @@ def _is_telling(row: Row, numeric: Sequence[int]) -> bool:
     """Whether a known name stands over numbers, in a row that holds no scores itself."""
     named = any(words.is_plain(row[place]) and _is_word(row[place]) for place in numeric[:50])
     return named and not any(_is_fraction(cell) for cell in row)
+
+
+def _is_like_data(row: Row, body: Sequence[Row]) -> bool:
+    """A first row with a bad score is still no header: it has other scores, or a usual label."""
+    for place, cell in enumerate(row[:50]):
+        below = {_cell(other, place) for other in body if other is not row}
+        is_label = cell.strip() in below - {""} and not any(map(_is_fraction, below))
+        if is_label or _is_fraction(cell):
+            return True
+    return False
 
 
 def _is_orange(row: Row) -> bool:

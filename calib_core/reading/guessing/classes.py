@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from ...blocks import Array
 from ...errors import CalibrationError, listed
 from ...labels import class_name, in_natural_order, numbered
-from .. import cells, words
+from .. import cells
 from ..spelling import (
     class_in_header,
     equivalent_classes,
@@ -18,8 +18,8 @@ from ..spelling import (
     tags_of,
 )
 from . import evidence
+from .candidates import Scores
 from .sample import Profile
-from .scores import Scores
 
 Named = tuple[tuple[str, ...], list[str]]  # classes, and notes on how they were found
 
@@ -151,13 +151,15 @@ def pair_for_one_score(
     names = _two_classes(source) if source else ["0", "1"]
     names = list(pair_of(names) or names)
     if positive is not None:
+        if label and len(set(label.classes) - {"0.5", label.name}) > 2:
+            chosen = _with_positive(label.classes, positive)[-1]
+            return (f"not {chosen}", chosen), [f'"{chosen}" was set against all other labels.']
         if source is None or len(names) == 1:
             return _completed(names if source else [], class_name(positive)), []
         return _with_positive(names, positive), []
     header = scores.names[0]
-    named = class_in_header(header, names)
-    if named and (not named[0].isdecimal() or words.is_plain(named[1])):
-        pair = _completed(names, named[0])
+    if named := class_in_header(header, names):
+        pair = _completed(names, named)
         expected = pair_of(names) in (None, pair)
         return pair, [] if expected else [f'"{header}" was read as the probability of "{pair[1]}".']
     if len(names) == 1:

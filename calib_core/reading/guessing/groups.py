@@ -55,7 +55,7 @@ def families(numeric: Sequence[Profile], vocabularies: Sequence[Sequence[str]]) 
         if name.isdecimal():
             found["numbered", ""].append(profile)
     for index, labels in enumerate(vocabularies):
-        named = same_classes((profile.name for profile in numeric), labels)
+        named = same_classes((profile.name for profile in numeric), labels, in_headers=True)
         found[index] = [profile for profile in numeric if profile.name in named]
     groups = [tuple(members) for members in found.values()]
     # prob1_outcome starts like prob1, so each family is also tried without its whole numbers.

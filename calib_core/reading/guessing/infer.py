@@ -15,9 +15,10 @@ from ..layout import Hints, Layout, scale_named
 from ..spelling import equivalent_classes, pair_of, tags_of
 from ..table import Table
 from . import classes, one_hot
-from .predicted import find_predicted, is_confidence, never_below_half
+from .candidates import UNNAMED, Scores
+from .predicted import ENOUGH_ROWS, cuts, find_predicted, is_confidence, mirrors, never_below_half
 from .sample import Profile, profiles_of
-from .scores import Scores, find_scores, given_scores
+from .scores import find_scores, given_scores
 from .truth import Clues, NoTruthError, find_truth, is_correctness
 
 
@@ -50,6 +51,8 @@ def infer(table: Table, hints: Hints, labels: Sequence[Column], need_labels: boo
         notes += said
     discrete = [profile for profile in free if profile.is_discrete and profile is not count]
     clues = _clues(scores, discrete + outside, label, predicted, count, hints)
+    if not members:
+        _require_relation(clues)
     hot: tuple[Profile, ...] = ()
     if label is None:
         try:
@@ -72,6 +75,19 @@ def infer(table: Table, hints: Hints, labels: Sequence[Column], need_labels: boo
         one_hot=tuple(profile.name for profile in hot),
         notes=(*notes, *layout.notes),
     )
+
+
+def _require_relation(clues: Clues) -> None:
+    """Beside hard predictions, a column with no telling name is the score only if it gives them."""
+    scores, predicted = clues.scores, clues.predicted
+    if predicted is None or scores.width > 1 or scores.rank > UNNAMED or cuts(predicted, scores):
+        return
+    if not clues.is_confidence and len(predicted.classes) > 1:
+        raise CalibrationError(
+            f'No scores were found: "{scores.title}" does not give the hard predictions in '
+            f'"{predicted.name}". Save the model\'s probabilities or logits, or if it is the score '
+            "all the same, name it with --scores."
+        )
 
 
 def _require_distinct(chosen: Sequence[Profile]) -> None:
@@ -160,6 +176,14 @@ def _layout(clues: Clues, label: Profile | None, positive: str | None) -> Layout
     if scores.width == 1:
         cut = None if clues.is_confidence else predicted
         pair, notes = classes.pair_for_one_score(scores, label, cut, positive, clues.weights)
+        is_doubtful = (
+            label and not is_correctness(label) and not predicted and never_below_half(scores)
+        )
+        if is_doubtful and len(scores.values) >= ENOUGH_ROWS:
+            notes.append(
+                f'"{scores.title}" is never below 0.5. It was read as the probability of '
+                f'"{pair[1]}"; if it is the confidence in a predicted class, add that class.'
+            )
         return Layout(
             Origin("columns", scores.names), "binary", scores.scale, pair, notes=(*notes,)
         )
@@ -198,7 +222,7 @@ def _confidence_layout(
         label.classes if label else ()
     )
     pair = pair_of(sorted(names)) or sorted(names)
-    if len(pair) == 2 and (never_below_half(scores) or scores.scale == "logit"):
+    if len(pair) == 2 and mirrors(scores, predicted):
         ordered, notes = classes.ordered_pair(pair, positive)
         return Layout(origin, "binary", scores.scale, ordered, notes=tuple(notes))
     if positive is not None:

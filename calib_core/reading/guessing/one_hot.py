@@ -7,9 +7,10 @@ import pyarrow as pa
 
 from ..column import Column, one_hot_rows
 from ..spelling import tags_of
+from . import evidence
+from .candidates import Scores
 from .groups import Group, families, stacked
 from .sample import Profile
-from .scores import Scores
 
 
 def find_one_hot(scores: Scores, free: Sequence[Profile]) -> Group:
@@ -28,7 +29,9 @@ def find_one_hot(scores: Scores, free: Sequence[Profile]) -> Group:
         theirs = tags_of([profile.name for profile in group], tags)
         if set(theirs) == set(tags):
             return tuple(group[theirs.index(tag)] for tag in tags)
-        if scores.width > 2 or group[0].role in ("truth", "label"):
+        chosen, hot = np.nan_to_num(scores.values).argmax(axis=1), stacked(group).argmax(axis=1)
+        is_related = scores.width > 2 and evidence.above_chance(chosen, hot) > evidence.RELATED
+        if is_related or group[0].role in ("truth", "label"):
             by_position = by_position or group
     return by_position
 

@@ -5,13 +5,16 @@ from itertools import permutations
 
 import numpy as np
 
+from ...blocks import Array
 from ...errors import CalibrationError
 from .. import words
+from ..spelling import pair_of
 from . import evidence
+from .candidates import Scores
 from .sample import Profile
-from .scores import Scores
 
 ENOUGH_ROWS = 20
+CONFIDENCE_HEADERS = ("prediction_score", "Score", "prediction")  # PyCaret 3 and 2, Weka
 
 
 def never_below_half(scores: Scores) -> bool:
@@ -54,7 +57,7 @@ def find_predicted(
     return None
 
 
-def _agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
+def _agree(ours: Array, theirs: Array) -> bool:
     if len(ours) < ENOUGH_ROWS:
         return bool(np.mean(ours == theirs) >= 0.5)
     return evidence.above_chance(ours, theirs) > 2
@@ -86,8 +89,27 @@ def is_confidence(scores: Scores, predicted: Profile, is_given: bool, has_many: 
         return False
     if len(predicted.classes) > 2:
         return is_given or has_many or words.is_plain(predicted.name)
-    is_cut = evidence.cut_side(scores.ranking, evidence.two_sides(predicted)[1]) is not None
-    if not never_below_half(scores):
+    is_cut = cuts(predicted, scores)
+    if not mirrors(scores, predicted):
         return not is_cut and (has_many or (is_given and len(predicted.classes) == 2))
-    # In a few rows, the surer predictions may all be of one class by chance.
-    return is_given or not is_cut or len(predicted.rows) < ENOUGH_ROWS
+    if is_given or (not is_cut and len(predicted.classes) == 2):
+        return True
+    # Both readings fit. With one class predicted they differ only if it is the negative one.
+    is_named_so = words.says_confidence(scores.title) or scores.title in CONFIDENCE_HEADERS
+    if is_cut:
+        return is_named_so and len(predicted.rows) < ENOUGH_ROWS
+    pair = pair_of(predicted.classes)
+    return is_named_so or not pair or pair[0] in predicted.classes
+
+
+def cuts(predicted: Profile, scores: Scores) -> bool:
+    """Whether one threshold on the score gives the predicted classes."""
+    return evidence.cut_side(scores.ranking, evidence.two_sides(predicted)[1]) is not None
+
+
+def mirrors(scores: Scores, predicted: Profile) -> bool:
+    """Whether the score can be p for one class and 1 - p for the other, at some threshold."""
+    sides = evidence.two_sides(predicted)[1]
+    parts = [scores.probabilities[(sides == side) & ~np.isnan(scores.values)] for side in (0, 1)]
+    lowest = [part.min() for part in parts if len(part)]
+    return bool(lowest) and np.mean(lowest) >= 0.5 - 1e-4

@@ -55,7 +55,8 @@ class Profile:
         """Whether it holds measurements. A few draws, coded 0.5, do not make labels so."""
         fractions = self.known[self.known != np.floor(self.known)]
         are_draws = (fractions == 0.5).all() and len(fractions) < len(self.known) / 3
-        return len(fractions) > 0 and not are_draws
+        are_slips = self.role in ("truth", "label") and not words.score_word(self.name)
+        return len(fractions) > (len(self.known) / 20 if are_slips else 0) and not are_draws
 
     @cached_property
     def is_zero_or_one(self) -> bool:

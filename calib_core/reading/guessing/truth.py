@@ -10,10 +10,10 @@ from ...errors import CalibrationError, listed
 from .. import cells, words
 from ..spelling import pair_of
 from . import evidence
+from .candidates import Scores
 from .classes import classes_of
 from .predicted import ENOUGH_ROWS, never_below_half
 from .sample import Profile
-from .scores import Scores
 
 _TIERS = {"truth": 4, "label": 3, "correct": 2, "class": 1}
 MANY_ERRORS = 10  # expected of a calibrated model; none at all is then no luck
@@ -163,7 +163,7 @@ def _best(candidates: list[Candidate], clues: Clues) -> tuple[Profile, list[str]
 def _refuse_lone_confidence(best: Candidate, clues: Clues) -> None:
     """A label with its confidence and no truth, as a Hugging Face pipeline returns."""
     profile = best.profile
-    if clues.predicted or best.tier > 3 or profile.role == "correct":
+    if clues.predicted or clues.weights is not None or best.tier > 3 or profile.role == "correct":
         return
     if len(profile.rows) >= ENOUGH_ROWS and never_below_half(clues.scores):
         raise NoTruthError(

@@ -1,0 +1,112 @@
+"""A later file is read as the first one was."""
+
+import numpy as np
+import pytest
+
+from calib_core import CalibrationError, Predictions
+from calib_core.reading import read_like, read_predictions, read_table
+
+from . import test_tools
+from .models import (
+    ANIMALS,
+    CONFIDENCE,
+    HARD,
+    SHARES,
+    TOP,
+    TRUTH,
+    P,
+    Y,
+    Z,
+    assert_binary,
+    assert_multiclass,
+    csv,
+    named,
+    npy,
+    spread,
+)
+
+FILES = {
+    f"{kind}: {name}": content
+    for kind in ("BINARY", "MULTICLASS", "TOP_LABEL")
+    for name, content in getattr(test_tools, kind).items()
+}
+ANIMAL_FILE = csv({"y": ANIMALS[TRUTH], **spread("p_{}", SHARES, ANIMALS)})
+
+
+def like(first, later, **options):
+    first = first if isinstance(first, Predictions) else read_predictions(first)
+    fixed = {"kind": first.kind, "classes": first.classes, "scale": first.scale}
+    return read_like(read_table(later), origin=first._origin, **fixed, **options)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_is_like_itself(name):
+    first = read_predictions(FILES[name])
+    again = like(first, FILES[name])
+    assert (again.kind, again.classes, again._origin) == (first.kind, first.classes, first._origin)
+    np.testing.assert_array_equal(again.scores, first.scores)
+    np.testing.assert_array_equal(again.labels, first.labels)
+
+
+def test_scale_and_positive_class_are_not_guessed_again():
+    first = csv({"y": named(Y, "poor", "good"), "score": Z})
+    later = like(first, b"y,score\npoor,0.7\npoor,0.2\n")
+    assert (later.scale, later.classes, later.labels.tolist()) == (
+        "logit",
+        ("poor", "good"),
+        [0, 0],
+    )
+    assert like(csv({"y": Y, "prob": 100 * P}), b"y,prob\n1,50%\n").probabilities.tolist() == [0.5]
+
+
+def test_classes_are_matched_by_name():
+    later = csv({**spread("{}", SHARES[:, ::-1], ANIMALS[::-1]), "truth": ANIMALS[TRUTH]})
+    data = like(ANIMAL_FILE, later)
+    assert_multiclass(data)
+    assert data.classes == ("cat", "dog", "fox")
+    assert 'taken from "fox", "dog", "cat"' in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "message"),
+    [
+        (ANIMAL_FILE, ANIMAL_FILE.replace(b"fox", b"owl"), "classes do not match"),
+        (ANIMAL_FILE, csv({"y": Y, "p": P}), "classes do not match"),
+        (ANIMAL_FILE, csv(spread("p_{}", SHARES, ANIMALS)), "no true labels"),
+        (csv({"y": Y, "p": P}), csv({"y": named(Y, "a", "b"), "p": P}), "classes do not match"),
+        (csv({"y": Y, "p": P}), csv({"y": Y, "p": Z}), "not on the probability scale"),
+        (csv({"y": Y, "logit": Z}), csv({"y": Y, "prob": P}), "fit used the logit scale"),
+        (csv({"y": Y, "p0": 1 - P, "p1": P}), csv({"y": Y, "p0": 1 - P}), 'score of "0"'),
+        (
+            csv({"y": Y, "pred": HARD, "conf": CONFIDENCE}),
+            csv({"y": Y, "conf": CONFIDENCE}),
+            'lacks "pred"',
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_another_model_is_refused(first, later, message):
+    with pytest.raises(CalibrationError, match=message):
+        like(first, later)
+
+
+def test_a_batch_may_be_one_row_with_no_label():
+    data = like(ANIMAL_FILE, b"p_fox,p_cat,p_dog\n1,0,0\n", need_labels=False)
+    assert (data.labels, data.probabilities.tolist()) == (None, [[0, 0, 1]])
+    first = csv({"y": Y, "pred": HARD, "conf": CONFIDENCE})
+    assert like(first, b"pred,conf\n0,0.95\n", need_labels=False).probabilities.tolist() == [0.05]
+    first = csv({"y": TRUTH, "pred": TOP, "conf": SHARES.max(axis=1)})
+    assert like(first, b"y,pred,conf\n0,1,0.9\n").kind == "top-label"
+
+
+def test_after_a_fit_on_arrays_the_columns_are_inferred():
+    first = Predictions.from_probabilities(P, Y)
+    assert_binary(like(first, csv({"age": Z, "label": Y, "score": P})))
+    assert_binary(like(first, csv({"label": Y, "pred": HARD, "confidence": CONFIDENCE})))
+    assert_binary(like(first, npy(P), labels=read_table(npy(Y))))
+
+
+def test_places_may_shift_in_files_with_no_header():
+    first = csv({"p": P, "y": Y}, header=False)
+    later = like(first, csv({"id": np.arange(len(P)), "p": P}, header=False), need_labels=False)
+    assert (later.probabilities == P).all()
