@@ -36,7 +36,9 @@ def row_lines(columns: Sequence[pa.ChunkedArray], separator: str = ",") -> Itera
 
 
 def _cells(values: pa.ChunkedArray, separator: str) -> pa.Array:
-    text = as_text(values).cast(pa.string()).combine_chunks().fill_null("")
+    text = as_text(values).combine_chunks()
+    text = text if pa.types.is_string(text.type) else text.cast(pa.string())
+    text = text.fill_null("") if text.null_count else text
     if is_number(values.type):
         return text
     content = _content(text)

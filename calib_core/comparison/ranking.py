@@ -64,7 +64,7 @@ def _mean_and_error(values: Array, counts: Array | None, ids: Array | None) -> t
     if ids is None:
         squares = weights * (values - mean) ** 2
     else:
-        squares = np.bincount(ids, weights * (values - mean)) ** 2
+        squares = np.square(np.bincount(ids, weights * (values - mean)), dtype=float)
     units = rows if ids is None else len(squares)
     return mean, float(np.sqrt(squares.sum() * units / max(units - 1, 1)) / rows)
 

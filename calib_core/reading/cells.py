@@ -37,6 +37,8 @@ def is_missing(cell: str) -> bool:
 
 
 def is_vector(cell: str) -> bool:
+    if _LOOKS_NUMERIC.fullmatch(cell[:200]):
+        return False
     return bool(_LOOKS_LIKE_VECTOR.match(cell.strip()[:200].rstrip(",;| -eE")))
 
 

@@ -69,7 +69,7 @@ class Column:
     def holds_vectors(self) -> bool:
         if isinstance(self.data, np.ndarray) or is_list(self.data.type):
             return True
-        filled = self.first_cells() if self.is_text else []
+        filled = self.first_cells if self.is_text else []
         return sum(map(cells.is_vector, filled)) > len(filled) / 2
 
     @property
@@ -77,6 +77,7 @@ class Column:
         """How many numbers the first cells hold."""
         return replace(self, data=self.data[:20]).numbers()[0].size if self.holds_vectors else 1
 
+    @cached_property
     def first_cells(self) -> list[str]:
         """A few filled cells of a text column, to tell what kind it holds."""
         for size in (12, 2000):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from . import cells, limits, words
 from .column import Column, cell_text, is_list, is_number
@@ -53,11 +54,25 @@ def _decoded(column: Column) -> Column:
         data = pa.chunked_array([part.storage for part in data.chunks], data.type.storage_type)
     if pa.types.is_dictionary(data.type):
         data = data.cast(data.type.value_type)
+    if _is_dense_spark_vector(data):
+        data = pc.struct_field(data, "values")
     if pa.types.is_float16(data.type):
         data = data.cast(pa.float32())
     if pa.types.is_string_view(data.type):
         data = data.cast(pa.large_string())
-    return replace(column, data=data)
+    return column if data is column.data else replace(column, data=data)
+
+
+def _is_dense_spark_vector(data: pa.ChunkedArray) -> bool:
+    """These need no pass through Python, unlike sparse ones."""
+    if not pa.types.is_struct(data.type) or set(data.type.names) != {
+        "type",
+        "size",
+        "indices",
+        "values",
+    }:
+        return False
+    return pc.struct_field(data, "type").drop_null().cast(pa.string()).unique().to_pylist() == ["1"]
 
 
 def _unpack(column: Column) -> Iterator[Column]:
@@ -88,7 +103,7 @@ def _records(column: Column) -> list[Any] | None:
     if isinstance(column.data, np.ndarray):
         return None
     if column.is_text:
-        first = column.first_cells()
+        first = column.first_cells
         if first and all(cell[0] in "[{(" and _RECORD_TEXT.match(cell) for cell in first):
             return [_parsed(cell or "") for cell in column.data.to_pylist()]
         return None

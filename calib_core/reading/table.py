@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -67,17 +67,16 @@ def table_of(
         raise CalibrationError("The file has no rows. Give a file with one prediction a row.")
     limits.require_shape(len(written[0][1]), len(written))
     names = distinct_names([header for header, _ in written])
-    columns = []
-    for name, (_, data) in zip(names, written, strict=True):
-        column = Column(name, data, lines or Lines())
-        if keys and column.width == len(keys):
-            column = Column(name, data, column.lines, keys)
-        columns.append(column)
-    columns = unpacked(columns)
+    columns = [
+        Column(name, data, lines or Lines()) for name, (_, data) in zip(names, written, strict=True)
+    ]
+    columns = unpacked(
+        [replace(c, keys=keys) if keys and c.width == len(keys) else c for c in columns]
+    )
     names = distinct_names([column.name for column in columns])
     by_name = {
-        name: Column(name, c.data, c.lines, c.keys, c.is_named)
-        for name, c in zip(names, columns, strict=True)
+        name: column if name == column.name else replace(column, name=name)
+        for name, column in zip(names, columns, strict=True)
     }
     return Table(by_name, written, tuple(notes))
 

@@ -170,13 +170,10 @@ def test_any_damage(sample, where, lost, added):
     read_or_refuse(sample[:place] + added + sample[place + lost :])
 
 
-HEADERS = st.sampled_from("label y pred p0 p1 prob logit count correct cat dog conf x 0 1".split())
-CELLS = st.sampled_from(
-    [
-        *"0 1 2 0.5 0.3 0.7 -2.5 inf 1e308 NA cat dog 40% true [0.2;0.8] [1;0] [] {'cat':1.0}".split(),
-        "",
-    ]
-)
+HEADERS = st.from_regex("label|y|pred|p0|p1|prob|logit|count|correct|cat|conf|x|0", fullmatch=True)
+NUMBERS = ["0", "1", "2", "0.5", "0.3", "0.7", "-2.5", "inf", "1e308", "40%"]
+OTHERS = ["", "NA", "cat", "dog", "true", "[0.2;0.8]", "[1;0]", "[]", "{'cat':1.0}"]
+CELLS = st.sampled_from(NUMBERS + OTHERS)
 
 
 @settings(max_examples=250)

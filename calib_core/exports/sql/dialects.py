@@ -206,6 +206,7 @@ class Spark(Dialect):
     title = "Spark"
     quote = "`"
     text_type = "STRING"
+    widest_compiled_step = 8
 
     def name(self, name: str) -> str:
         quoted = super().name(name)
@@ -236,8 +237,12 @@ class Spark(Dialect):
 
     def select(self, table: str, steps: Sequence[Step], results: Step) -> str:
         # A one-row lateral view names values without a join, and the optimiser never inlines it.
+        # Wide steps would compile to more Java than fits a method, or memory; inside zip_with they
+        # are interpreted instead. Spark 4.3 compiles the plainer transform.
+        wide = max(map(len, steps)) > self.widest_compiled_step
+        one_row = "zip_with(array(0), array(0), (_a, _b) -> " if wide else "array("
         views = "".join(
-            f"\nLATERAL VIEW inline(array(struct(\n{_columns(step)}\n  ))) _calib_step{number}"
+            f"\nLATERAL VIEW inline({one_row}struct(\n{_columns(step)}\n  ))) _calib_step{number}"
             for number, step in enumerate(steps, 1)
         )
         return f"SELECT {INPUT}.*,\n{_columns(results)}\nFROM {table} AS {INPUT}{views}"

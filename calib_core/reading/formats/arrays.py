@@ -71,7 +71,7 @@ def _columns(name: str, array: Array, is_alone: bool) -> list[tuple[str, Any]]:
     if array.dtype.names:
         return [part for key in array.dtype.names for part in _columns(key, array[key], False)]
     array = array.reshape(len(array), *(size for size in array.shape[1:] if size != 1))
-    if array.ndim > 2 or array.dtype.kind not in "biufUS":
+    if array.ndim > 2 or 0 in array.shape[1:] or array.dtype.kind not in "biufUS":
         if not is_alone:
             return []
         raise CalibrationError(

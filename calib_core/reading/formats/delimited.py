@@ -196,7 +196,8 @@ def read_delimited(content: bytes, dialect: Dialect | None = None) -> Table:
 def _line_breaks(content: bytes, end: int) -> int:
     """Several times quicker than bytes.count."""
     codes, step = np.frombuffer(content, np.uint8, end), 1 << 18
-    return sum(np.count_nonzero(codes[at : at + step] == ord("\n")) for at in range(0, end, step))
+    blocks = (codes[at : at + step] for at in range(0, end, step))
+    return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
 
 def _read_regular(content: bytes, end: int, dialect: Dialect) -> pa.Table | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import permutations
+from math import comb
 
 import numpy as np
 
@@ -94,11 +95,14 @@ def is_confidence(scores: Scores, predicted: Profile, is_given: bool, has_many: 
         return not is_cut and (has_many or (is_given and len(predicted.classes) == 2))
     if is_given or (not is_cut and len(predicted.classes) == 2):
         return True
-    # Both readings fit. With one class predicted they differ only if it is the negative one.
-    is_named_so = words.says_confidence(scores.title) or scores.title in CONFIDENCE_HEADERS
     if is_cut:
-        return is_named_so and len(predicted.rows) < ENOUGH_ROWS
+        # With few rows of one class, they may be the least sure ones by luck.
+        sides = evidence.two_sides(predicted)[1]
+        orders = comb(int((sides >= 0).sum()), int((sides == 1).sum()))
+        return never_below_half(scores) and orders < 10_000
+    # With one class predicted, the two readings agree if it is the positive one.
     pair = pair_of(predicted.classes)
+    is_named_so = words.says_confidence(scores.title) or scores.title in CONFIDENCE_HEADERS
     return is_named_so or not pair or pair[0] in predicted.classes
 
 

@@ -37,7 +37,7 @@ class Profile:
     @cached_property
     def values(self) -> Array:
         """The sampled cells as numbers; all NaN for a column of words."""
-        first = self.part.first_cells() if self.part.is_text else []
+        first = self.part.first_cells if self.part.is_text else []
         if sum(map(cells.is_numeric, first)) < len(first) / 2:
             return np.full(len(self.rows), np.nan)
         return self.part.numbers().astype(np.float64)

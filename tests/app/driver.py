@@ -1,0 +1,133 @@
+"""Start the dashboard on loopback and drive it in Chromium. The benchmarks use this too."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).parents[2]
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+expect.set_options(timeout=60_000)
+
+
+@contextmanager
+def server(command=(sys.executable, "-m", "streamlit", "run", "app.py"), cwd=ROOT):
+    """Yield the address and the process of a running app."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    flags = ["--server.port", str(port), "--server.headless", "true"]
+    process = subprocess.Popen([*command, *flags], cwd=cwd, stdout=subprocess.DEVNULL)
+    url = f"http://127.0.0.1:{port}"
+    try:
+        for _ in range(600):
+            assert process.poll() is None, "the app stopped"
+            try:
+                build_opener(ProxyHandler({})).open(f"{url}/_stcore/health", timeout=5).close()
+                break
+            except OSError:
+                time.sleep(0.1)
+        yield url, process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+class Tab:
+    def __init__(self, browser, url, scheme="light"):
+        size = {"width": 1280, "height": 800}
+        self.page = browser.new_context(viewport=size, color_scheme=scheme).new_page()
+        self.page.set_default_timeout(60_000)
+        self.requests = []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.main = self.page.get_by_test_id("stMain")
+        self.headline = self.main.locator("h4").first
+        self.page.goto(url)
+        self.headline.wait_for()
+        self.settle()
+
+    def settle(self, timeout=120):
+        """Wait until nothing has run, or been fitted, for a moment."""
+        busy = self.page.locator(
+            "[data-test-script-state=running], [data-test-script-state=rerunRequested], "
+            "[data-testid=stMain] [data-testid=stProgress], [data-testid=stSkeleton]"
+        )
+        quiet, deadline = 0, time.monotonic() + timeout
+        while quiet < 5:
+            assert time.monotonic() < deadline, "the page never settled"
+            self.page.wait_for_timeout(100)
+            quiet = 0 if busy.count() else quiet + 1
+
+    def go(self, name):
+        self.page.get_by_role("link", name=name).click()
+        self.page.wait_for_url(lambda url: name == "Overview" or url.endswith(name.lower()))
+        self.settle()
+
+    def file_input(self, label):
+        uploaders = self.page.get_by_test_id("stFileUploader")
+        return uploaders.filter(has_text=label).locator("input[type=file]")
+
+    def upload(self, path, label="Upload predictions"):
+        with self.page.expect_response(lambda response: "upload_file" in response.url):
+            self.file_input(label).set_input_files(path)
+        self.settle()
+
+    def click(self, text):
+        self.page.get_by_text(text, exact=True).first.click()
+        self.settle()
+
+    def field(self, label):
+        widgets = (
+            "[data-testid=stSelectbox], [data-testid=stMultiSelect], [data-testid=stNumberInput]"
+        )
+        named = self.page.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True)
+        return self.page.locator(widgets).filter(has=named).locator("input").first
+
+    def type(self, label, value):
+        self.field(label).fill(str(value))
+        self.field(label).press("Enter")
+        self.settle()
+
+    def choose(self, label, option):
+        self.field(label).click()
+        self.field(label).fill(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.keyboard.press("Escape")
+        self.settle()
+
+    def metric(self, name):
+        metrics = self.page.get_by_test_id("stMetric").filter(has_text=name)
+        return metrics.get_by_test_id("stMetricValue").inner_text()
+
+    def download(self, label, folder):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=label).click()
+        path = folder / started.value.suggested_filename
+        started.value.save_as(path)
+        return path
+
+    def close(self):
+        self.page.context.close()
