@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from scipy.stats import binomtest
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+from sklearn.isotonic import IsotonicRegression
+
+import calib_core as cc
+from calib_core.measures import breakdown
+from calib_core.measures.evaluation import bin_free
+
+from .. import made
+
+METRICS = ["ece", "mce", "noise_floor", "classwise_ece", "nll", "brier", "accuracy", "auc", "slope"]
+
+
+def literal_ece(p, y, bins=15):
+    total = 0
+    for k in range(bins):
+        inside = ((p > k / bins) | (k == 0)) & (p <= (k + 1) / bins)
+        total += abs(y[inside].sum() - p[inside].sum())
+    return total / len(p)
+
+
+@given(st.lists(st.tuples(st.floats(0, 1), st.booleans()), min_size=1), st.integers(1, 30))
+def test_ece_is_its_definition(rows, bins):
+    p, y = map(np.array, zip(*rows, strict=True))
+    result = cc.evaluate(cc.Predictions.from_probabilities(p, y), bins=bins)
+    assert result.ece == approx(literal_ece(p, y, bins), abs=1e-12)
+    assert result.ece <= result.mce + 1e-12
+
+
+@pytest.mark.parametrize(("binning", "strategy"), [("width", "uniform"), ("mass", "quantile")])
+def test_reliability(binning, strategy):
+    data = made.binary_data()
+    observed, stated = calibration_curve(data.labels, data.scores, n_bins=15, strategy=strategy)
+    result = cc.evaluate(data, binning=binning)
+    assert result.reliability["observed"].to_numpy() == approx(observed)
+    assert result.reliability["probability"].to_numpy() == approx(stated)
+    assert result.mce == approx(np.abs(observed - stated).max())
+    row = result.reliability.iloc[3]
+    interval = binomtest(round(row["observed"] * row["rows"]), int(row["rows"])).proportion_ci()
+    assert (row["observed_low"], row["observed_high"]) == approx(tuple(interval))
+
+
+def test_equal_mass_bins_keep_ties_together():
+    data = cc.Predictions.from_probabilities([0.5] * 90 + [0.9] * 10, [0, 1] * 50)
+    assert list(cc.evaluate(data, binning="mass").reliability["rows"]) == [90, 10]
+
+
+def test_binary_scores():
+    data = made.binary_data()
+    result, y, p = cc.evaluate(data), data.labels, data.scores
+    assert result.nll == approx(metrics.log_loss(y, p))
+    assert result.brier == approx(metrics.brier_score_loss(y, p))
+    assert result.auc == approx(metrics.roc_auc_score(y, p))
+    assert result.accuracy == approx(metrics.accuracy_score(y, p > 0.5))
+
+
+def test_multiclass_scores():
+    data = made.multiclass_data()
+    result, y, p = cc.evaluate(data), data.labels, data.scores
+    right = p.argmax(axis=1) == y
+    assert result.view == "the top label"
+    assert result.ece == approx(literal_ece(p.max(axis=1), right))
+    assert result.classwise_ece == approx(np.mean([literal_ece(p[:, k], y == k) for k in range(4)]))
+    assert result.nll == approx(metrics.log_loss(y, p))
+    assert result.brier == approx(metrics.brier_score_loss(y, p))
+    assert result.auc == approx(metrics.roc_auc_score(right, p.max(axis=1)))
+    assert cc.evaluate(made.top_label_data()).ece == approx(result.ece)
+
+
+def test_slope_and_intercept_recover_the_distortion():
+    result = cc.evaluate(made.binary_data(100_000, sharpen=2, shift=1))
+    assert (result.slope, result.intercept) == approx((0.5, -0.5), abs=0.02)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("binning", ["width", "mass"])
+def test_counts_equal_repeated_rows(classes, binning):
+    (z, y), counts = made.multiclass(200, classes), np.random.default_rng(0).integers(0, 5, 200)
+    counted = cc.evaluate(cc.Predictions.from_logits(z, y, counts=counts), binning=binning)
+    rows = cc.Predictions.from_logits(z.repeat(counts, axis=0), y.repeat(counts))
+    repeated = cc.evaluate(rows, binning=binning)
+    for metric in METRICS:
+        assert getattr(counted, metric) == approx(getattr(repeated, metric)), metric
+    assert counted.reliability.to_numpy() == approx(repeated.reliability.to_numpy())
+
+
+def test_the_brier_score_splits_into_three():
+    data = made.binary_data()
+    parts, brier = bin_free(data), cc.evaluate(data).brier
+    mended = IsotonicRegression().fit_transform(data.scores, data.labels)
+    assert parts.miscalibration == approx(brier - metrics.brier_score_loss(data.labels, mended))
+    assert parts.miscalibration - parts.discrimination + parts.uncertainty == approx(brier)
+
+
+def test_a_calibrated_curve_stays_in_its_band_nine_times_in_ten():
+    inside = []
+    for seed in range(20):
+        parts = bin_free(made.binary_data(1000, sharpen=1, seed=seed))
+        curve = np.interp(parts.band["probability"], *parts.curve.T.to_numpy())
+        inside.append(np.mean((parts.band["low"] <= curve) & (curve <= parts.band["high"])))
+    assert 0.85 < np.mean(inside) < 0.96
+
+
+def test_breakdown_by_a_column_puts_the_worst_first():
+    frame = made.binary_frame(6000, sharpen=1).assign(site=["a", "b", "007"] * 2000)
+    frame.loc[frame["site"] == "007", "score"] **= 3
+    data, worst = cc.read_predictions(frame), frame[frame["site"] == "007"]
+    first = breakdown.by_column(data, data, 15, "width", "site").iloc[0]
+    assert (first["group"], first["rows"], first["off"]) == ("007", 2000, True)
+    assert first["ece_after"] == approx(literal_ece(worst["score"], worst["label"]))
+
+
+def test_breakdown_by_class_and_top_k():
+    data = made.multiclass_data()
+    p, y = data.scores, data.labels
+    by_class = breakdown.by_class(data, data, 15, "width").set_index("group")
+    assert by_class.loc["2", "ece_before"] == approx(literal_ece(p[:, 2], y == 2))
+    assert by_class.loc["2", "rows"] == (y == 2).sum()
+    top_two = breakdown.by_top_k(data, data, 15, "width").set_index("group").loc["top 2"]
+    holds = (np.argsort(-p)[:, :2] == y[:, None]).any(axis=1)
+    assert top_two["ece_before"] == approx(literal_ece(np.sort(p)[:, -2:].sum(axis=1), holds))
