@@ -25,7 +25,7 @@ check-install: .venv/has-test .venv/has-lint
 	$(BIN)/python -m pytest -m install $(FLAGS)
 
 bench: .venv/has-test .venv-bench/has-libraries
-	$(BENCH)/python -m benchmarks.libraries
+	TQDM_DISABLE=1 $(BENCH)/python -m benchmarks.libraries
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.browser
 

@@ -34,8 +34,8 @@ def mass_starts(running_rows: Array, bins: int) -> Array:
     Ties stay together, so there may be fewer bins than asked for.
     """
     last_rows = (running_rows[-1] - 1) * np.arange(1, bins) // bins + 1
-    starts = np.unique(np.concatenate([[0], np.searchsorted(running_rows, last_rows) + 1]))
-    return starts[starts < len(running_rows)]
+    starts = np.concatenate([[0], running_rows.searchsorted(last_rows) + 1, [len(running_rows)]])
+    return starts[:-1][starts[:-1] < starts[1:]]
 
 
 def cuts_before(scores: Array, starts: Array) -> Array:

@@ -50,6 +50,15 @@ def sum_blocks(
     return np.array(parts, np.float64).sum(axis=0)
 
 
+def extremes(values: Array) -> tuple[float, float]:
+    """The least and the greatest value, with 0 counted in; NaN if there is one."""
+    blocks = row_blocks(len(values), max(1, values[:1].size // 4))
+    ends = in_parallel(
+        lambda rows: (values[rows].min(initial=0), values[rows].max(initial=0)), blocks
+    )
+    return float(np.min(ends)), float(np.max(ends))
+
+
 def fill_blocks(out: Array, work: Callable[[slice], Array], width: int = 1) -> Array:
     """Write what `work` returns for each block into those rows of `out`."""
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from scipy.special import expit, log_expit
 
-from .blocks import Array
+from .blocks import Array, extremes
 from .errors import CalibrationError, counted
 
 Scale: TypeAlias = Literal["probability", "logit", "log-probability", "percent"]
@@ -80,7 +80,8 @@ def clean(scores: Array, scale: Scale) -> tuple[Array, list[str]]:
 
 
 def _clean_logits(scores: Array) -> tuple[Array, list[str]]:
-    if scores.min(initial=0) >= -LOGIT_LIMIT and scores.max(initial=0) <= LOGIT_LIMIT:
+    low, high = extremes(scores)
+    if low >= -LOGIT_LIMIT and high <= LOGIT_LIMIT:
         return scores, []
     if np.isnan(scores).any():
         raise _unusable(scores, "logit")
@@ -91,7 +92,7 @@ def _clean_logits(scores: Array) -> tuple[Array, list[str]]:
 
 def _repair(scores: Array, scale: Scale) -> tuple[Array, list[str]]:
     values, notes = _as_probabilities(scores, scale), []
-    low, high = float(values.min(initial=0)), float(values.max(initial=1))
+    low, high = extremes(values)
     if not (low >= -RANGE_SLACK and high <= 1 + RANGE_SLACK):
         raise _unusable(scores, scale)
     if low < 0 or high > 1:

@@ -20,7 +20,7 @@ from .predictions import (
     remembered,
     width,
 )
-from .scales import TINY
+from .scales import TINY, to_logits
 
 COLUMN_CELLS = 1 << 23  # how much of a wide table is held at once when going class by class
 
@@ -59,6 +59,12 @@ class View:
 
     def probability_at(self, scores: Array) -> Array:
         return expit(scores) if self.is_logit else scores
+
+    def logits(self, epsilon: float) -> Array:
+        if self.logit is not None:
+            return self.logit
+        p = self.probability
+        return fill_blocks(np.empty(len(p)), lambda rows: to_logits(p[rows], False, epsilon))
 
     def mean(self, values: Array) -> float:
         return float(np.average(values, weights=self.counts))

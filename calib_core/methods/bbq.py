@@ -21,13 +21,12 @@ NEGLIGIBLE_WEIGHT = 1e-14
 
 def fit(view: View) -> Fitted:
     pooled = view.pooled
-    running_rows, running_positives = pooled.rows.cumsum(), pooled.positives.cumsum()
+    running = np.cumulative_sum([pooled.rows, pooled.positives], axis=1, include_initial=True)
 
     def binning(bins: int) -> tuple[float, Array, Array]:
-        starts = mass_starts(running_rows, bins)
-        ends = np.append(starts[1:], len(running_rows)) - 1
-        rows = np.diff(running_rows[ends], prepend=0)
-        positives = np.diff(running_positives[ends], prepend=0)
+        starts = mass_starts(running[0, 1:], bins)
+        bounds = np.append(starts, len(pooled.scores))
+        rows, positives = np.diff(running[:, bounds])
         cuts = cuts_before(pooled.scores, starts)
         edges = np.concatenate([[0], view.probability_at(cuts), [1]])
         a = PRIOR_ROWS * ((edges[:-1] + edges[1:]) / 2).clip(0.005, 0.995)

@@ -58,13 +58,16 @@ def _sums(x: Array, design: Array, truth: Array, weights: Array | None) -> Array
     z = np.einsum("i,ij->j", x, design)
     tail = np.exp(-np.abs(z))
     larger = 1 / (1 + tail)  # the likelier side's probability, which cannot overflow
-    miss = (z > 0) - truth.astype(np.float64)
-    loss = miss * z - np.log(larger)
+    miss = np.subtract(~np.signbit(z), truth, dtype=np.float64)
+    if weights is None:  # logarithms are slow, and 512 factors from 0.5 up cannot underflow
+        loss = (miss * z).sum() - np.log(np.multiply.reduceat(larger, range(0, len(z), 512))).sum()
+    else:
+        loss = ((miss * z - np.log(larger)) * weights).sum()
     tail *= larger
-    residual = miss - np.where(z > 0, tail, -tail)
     curvature = tail * larger
+    residual = miss - np.copysign(tail, z, out=tail)
     if weights is not None:
-        loss, residual, curvature = loss * weights, residual * weights, curvature * weights
+        residual, curvature = residual * weights, curvature * weights
     # einsum, because BLAS would start threads of its own for these thin products.
     hessian = np.einsum("ik,jk->ij", design * curvature, design)
-    return np.concatenate([[loss.sum()], np.einsum("ij,j->i", design, residual), hessian.ravel()])
+    return np.concatenate([[loss], np.einsum("ij,j->i", design, residual), hessian.ravel()])

@@ -1,7 +1,6 @@
 """Platt scaling: q = sigmoid(a z + b), on the logit, with plain 0/1 targets (Platt 1999)."""
 
 from ..maps import Sigmoid
-from ..scales import to_logits
 from ..views import View
 from . import epsilon
 from .logistic import fit_logistic
@@ -10,7 +9,7 @@ from .outcome import Fitted, by_log_loss
 
 
 def solve(view: View, e: float) -> Solution:
-    return fit_logistic([to_logits(view.score, view.is_logit, e)], view.outcome, view.counts)
+    return fit_logistic([view.logits(e)], view.outcome, view.counts)
 
 
 def fitted_epsilon(view: View) -> float:

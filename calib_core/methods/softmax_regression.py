@@ -17,7 +17,7 @@ from .outcome import Fitted, by_log_loss
 MOST_STEPS = 300
 LEAST_EXPONENT = -60  # keeps clear of subnormal numbers, which are very slow
 # Both bound the loss that is still to be gained, as estimated from the gradient.
-GOAL = 1e-10
+GOAL = {"float32": 2e-7, "float64": 1e-9}
 GOOD_ENOUGH = 1e-6
 
 
@@ -36,7 +36,10 @@ class _Problem:
     full: bool
 
     def mixed(self, rows: slice, weights: Array, bias: Array) -> Array:
-        return (_product(self.x[rows], weights.T) if self.full else self.x[rows] * weights) + bias
+        # A column a class in memory: NumPy then reduces each row several times faster.
+        z = _product(weights, self.x[rows].T).T if self.full else self.x[rows] * weights
+        z += bias
+        return z
 
     def by_weight(self, per_class: Array, x: Array) -> Array:
         """Sum per_class times x over the rows: one number for each weight."""
@@ -46,7 +49,7 @@ class _Problem:
         if not self.full:
             return sum_blocks(work, *self.x.shape)
         stop_if_asked()  # BLAS threads the products itself, and likes tall blocks
-        blocks = map(work, row_blocks(len(self.x), self.x.shape[1], least_rows=2048))
+        blocks = map(work, row_blocks(len(self.x), self.x.shape[1], least_rows=1024))
         return sum(blocks, start=np.zeros(1))
 
     def loss_and_gradient(self, weights: Array, bias: Array) -> Array:
@@ -71,7 +74,8 @@ class _Problem:
         """The curvature h of each class's loss, summed over rows: h, h x and h x²."""
 
         def block(rows: slice) -> Array:
-            q, x = softmax(self.mixed(rows, weights, bias)), self.x[rows].astype(np.float64)
+            z = self.mixed(rows, weights.astype(self.x.dtype), bias.astype(self.x.dtype))
+            q, x = softmax(z), self.x[rows].astype(np.float64)
             # The floor keeps a class that is all but never predicted from getting huge steps.
             h = (q * (1 - q) + 1e-3 / len(bias)) * self.shares[rows, None]
             sums = h.sum(axis=0), self.by_weight(h, x), self.by_weight(h, x * x)
@@ -109,32 +113,46 @@ def fit_softmax(data: Predictions, *, full: bool, structured: bool) -> Fitted:
 def _minimise(
     problem: _Problem, start: Array, weight_ridge: Array, bias_ridge: float
 ) -> tuple[Array, Array, float, bool]:
-    """L-BFGS on variables that are centred and scaled to a curvature near 1."""
+    """L-BFGS on a row of changes a class, its bias last, scaled to a curvature near 1."""
     classes = len(start)
-    ridge = weight_ridge.reshape(classes, -1)
+    ridge = np.column_stack([weight_ridge.reshape(classes, -1), np.full(classes, bias_ridge)])
+    # A class's Hessian is close to a diagonal (its features' spread) plus one direction (their mean).
     curvature, first, second = problem.moments(start, np.zeros(classes))
-    curvature = curvature + 2 * bias_ridge
-    centre = first / curvature
-    unit = 1 / np.sqrt(np.maximum(second - centre * first, 1e-9 * second) + 2 * ridge + 1e-12)
-    bias_unit = 1 / np.sqrt(curvature[:, 0])
+    spread = np.maximum(second - first**2 / curvature, 1e-6 * second)
+    unit = 1 / np.sqrt(np.column_stack([spread, 1e-3 * curvature]) + 2 * ridge + 1e-12)
+    mean = np.column_stack([first, curvature]) / np.sqrt(curvature) * unit
+    length = (mean**2).sum(axis=1, keepdims=True)
+    shrink = (1 - 1 / np.sqrt(1 + length)) / length * mean
 
-    def unscaled(u: Array) -> tuple[Array, Array]:
-        change = u[:-classes].reshape(classes, -1) * unit
-        return change, u[-classes:] * bias_unit - (change * centre).sum(axis=1)
+    gains: list[float] = []
+
+    def stop_at_goal(u: Array) -> None:
+        if gains[-1] < GOAL[problem.x.dtype.name]:
+            raise StopIteration
+
+    def flattened(u: Array) -> Array:
+        return u - shrink * (mean * u).sum(axis=1, keepdims=True)
+
+    def parameters(change: Array) -> tuple[Array, Array]:
+        return start + change[:, :-1].reshape(start.shape), change[:, -1]
 
     def objective(u: Array) -> tuple[float, Array]:
-        change, bias = unscaled(u)
-        sums = problem.loss_and_gradient(start + change.reshape(start.shape), bias)
-        loss = sums[0] + (ridge * change**2).sum() + bias_ridge * (bias**2).sum()
-        by_bias = sums[-classes:] + 2 * bias_ridge * bias
-        by_weight = sums[1:-classes].reshape(classes, -1) + 2 * ridge * change
-        by_weight -= centre * by_bias[:, None]
-        return loss, np.concatenate([(by_weight * unit).ravel(), by_bias * bias_unit])
+        change = unit * flattened(u.reshape(ridge.shape))
+        sums = problem.loss_and_gradient(*parameters(change))
+        gradient = np.column_stack([sums[1:-classes].reshape(classes, -1), sums[-classes:]])
+        gradient = flattened(unit * (gradient + 2 * ridge * change))
+        loss = sums[0] + (ridge * change**2).sum()
+        gains.append(np.sum(gradient**2) / 2 / np.clip(2 * loss, 1e-9, 1))  # separable rows go on
+        return loss, gradient.ravel()
 
-    size = start.size + classes
-    noise = 1e-9 if problem.x.dtype == np.float32 else 1e-13
-    options = {"maxiter": MOST_STEPS, "gtol": np.sqrt(2 * GOAL / size), "ftol": noise}
-    result = minimize(objective, np.zeros(size), jac=True, method="L-BFGS-B", options=options)
-    change, bias = unscaled(result.x)
+    result = minimize(
+        objective,
+        np.zeros(ridge.size),
+        jac=True,
+        method="L-BFGS-B",
+        callback=stop_at_goal,
+        options={"maxiter": MOST_STEPS, "maxcor": 30, "gtol": 0, "ftol": 1e-13},
+    )
     converged = bool(np.sum(result.jac**2) / 2 < GOOD_ENOUGH)
-    return start + change.reshape(start.shape), bias, float(result.fun), converged
+    change = unit * flattened(result.x.reshape(ridge.shape))
+    return *parameters(change), float(result.fun), converged

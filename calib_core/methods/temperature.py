@@ -8,7 +8,6 @@ import numpy as np
 from ..blocks import Array, sum_blocks
 from ..maps import Temperature
 from ..predictions import Predictions, labels_of, remembered, values_of
-from ..scales import to_logits
 from ..views import View, main_view
 from . import epsilon
 from .logistic import fit_logistic
@@ -50,7 +49,7 @@ def solve(data: Predictions) -> tuple[Solution, float]:
 
 
 def _solve_binary(view: View, e: float) -> Solution:
-    z = to_logits(view.score, view.is_logit, e)
+    z = view.logits(e)
     return fit_logistic([z], view.outcome, view.counts, intercept=False, least_weight=LEAST_INVERSE)
 
 
