@@ -22,8 +22,10 @@ STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1rem;
   color: #1f2430; background: white }
 h2 { margin-top: 2.5rem } .answer { font-size: 1.2rem; font-weight: 600 }
-table { border-collapse: collapse; font-size: .85rem; margin: 1rem 0 }
+table { border-collapse: collapse; font-size: .8rem; margin: 1rem 0; display: block;
+  overflow: auto }
 th, td { padding: .3rem .6rem; border-bottom: 1px solid #d9dce1; text-align: left }
+td { white-space: nowrap }
 """
 
 
@@ -50,7 +52,7 @@ def report(comparison: Comparison, method: str, decision: Decision | str, name: 
         _figure(diagram),
         _answer("Which method?", comparison.reason),
         _table(tables.methods_table(comparison, table)),
-        _list(f"{row.method}: {row.note}" for row in table.itertuples() if row.note),
+        _list(tables.notes_by_method(table)),
         _figure(methods.maps(maps, test.kind == "multiclass")),
         *_threshold(comparison, method, decision),
         "<h2>Notes</h2>",

@@ -43,8 +43,8 @@ def methods_table(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
     table = table[table["nll"].notna()]
     best, standing, above = table.index[0], [], []
     for row in table.itertuples():
-        place = "best" if row.method == best else "tied with best" if row.tied else "worse"
-        standing.append(f"recommended, {place}" if row.method == comparison.recommended else place)
+        place = "best" if row.method == best else "tied" if row.tied else "worse"
+        standing.append(f"{place}, recommended" if row.method == comparison.recommended else place)
         interval = f"{row.difference:+.4f} ± {row.difference_high - row.difference:.4f}"
         above.append("–" if row.method == best else interval)
     shown = table[["method"]].set_axis(["Method"], axis=1).assign(Standing=standing)
@@ -56,9 +56,12 @@ def methods_table(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
     return shown
 
 
+def notes_by_method(table: pd.DataFrame) -> list[str]:
+    return [f"{row.method}: {row.note}" for row in table.itertuples() if row.note]
+
+
 def choices_table(decision: Decision) -> pd.DataFrame:
     """The guaranteed and the empirical threshold, with their confusion counts."""
-    choices = {"Guaranteed": decision.chosen} if decision.chosen.confidence else {}
     rows = [
         {
             "Rule": rule,
@@ -72,7 +75,7 @@ def choices_table(decision: Decision) -> pd.DataFrame:
             "False neg.": f"{choice.false_negatives:,}",
             "True neg.": f"{choice.true_negatives:,}",
         }
-        for rule, choice in (choices | {"Empirical": decision.empirical}).items()
+        for rule, choice in decision.by_rule.items()
         if choice.value is not None
     ]
     return pd.DataFrame(rows)

@@ -10,7 +10,7 @@ from calib_core.errors import counted
 from calib_core.reading import describe_reading, read_table
 from calib_core.thresholds.statements import still_holds
 from calib_core.views import view_for
-from pages.parts import diagram, text
+from pages.parts import diagram, reading, text
 from pages.parts.study import current_study
 from pages.parts.uploads import uploader
 from pages.parts.workspace import workspace
@@ -41,10 +41,13 @@ if "calibrator" not in held or "file" not in held:
         )
     st.stop()
 
-if "result" not in held:
+calibrator, table = held["calibrator"][1], held["file"][1]
+with st.expander("Name the score columns"):
+    hints = reading.score_hints(table)
+if "result" not in held or held["hints"] != hints:
     with st.spinner("Calibrating…"):
-        held["result"] = apply_and_check(held["calibrator"][1], held["file"][1])
-result, calibrator = held["result"], held["calibrator"][1]
+        held["result"], held["hints"] = apply_and_check(calibrator, table, hints), hints
+result = held["result"]
 
 st.download_button(
     f"Download {counted(result.rows)}, calibrated (CSV)",
@@ -64,7 +67,7 @@ study = current_study()
 evaluations = {"none": study.evaluate("new", result.raw)}
 after = evaluations[calibrator.method] = study.evaluate("applied", result.calibrated)
 with headline:
-    text.answer(f"After calibration: {after.summary[0].lower()}{after.summary[1:]}")
+    text.answer(f"After calibration, {after.summary[0].lower()}{after.summary[1:]}")
     if choice := calibrator.threshold:
         st.markdown(f"**{still_holds(choice, view_for(result.calibrated, choice.of_class))}**")
     text.aside(f"{describe_reading(result.raw)} Measures look at {after.view}.")

@@ -60,11 +60,11 @@ with headline:
     when = "Uncalibrated" if results.method == "none" else f"After {results.method}"
     if off:
         text.answer(
-            f"{when}, {off:,} of {groups} {'is' if off == 1 else 'are'} off by more than noise. "
-            "Chance alone flags about one in twenty."
+            f"{when}, {off:,} of {groups} {'is' if off == 1 else 'are'} off by more than noise: "
+            "chance alone flags about one in twenty."
         )
     else:
-        text.answer(f"{when}, none of {groups} is off by more than noise.")
+        text.answer(f"{when}, no group is off by more than noise: {groups} checked.")
     text.aside(f"{ways[way][1]} {study.plan.description}")
 
 text.chart(worst_groups(table, results.method), "groups")

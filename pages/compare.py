@@ -21,21 +21,22 @@ evaluations, trials = comparison.evaluations, comparison._trials
 
 text.answer("Comparing methods…" if results.pending else comparison.reason)
 text.aside(f"{study.plan.description} ECE looks at {evaluations['none'].view}.")
-table = table_of(comparison, ("nll", "ece", "noise_floor", "accuracy"))
-text.table(tables.methods_table(comparison, table), row_height=26, height="content")
 
-view = text.choice(
-    "Show", ["Reliability", "Panels", "Maps", "ECE by bins", "Per bin", "All metrics"], "compare"
-)
+controls = st.container(horizontal=True, vertical_alignment="center")
+with controls:
+    views = ["Reliability", "Panels", "Maps", "ECE by bins", "Per bin", "All metrics"]
+    view = text.choice("Show", views, "compare")
 if view in ("Reliability", "Panels"):
-    picture, axis = st.container(), diagram.probability_axis()
     names = list(evaluations)
-    if view == "Reliability" and not st.toggle("All methods", key="all", persist_state="session"):
-        names = list(dict.fromkeys(["none", results.method, names[0]]))
+    with controls:
+        axis = diagram.probability_axis()
+        if view == "Reliability" and not st.toggle(
+            "All methods", key="all", persist_state="session"
+        ):
+            names = list(dict.fromkeys(["none", results.method, names[0]]))
     draw = reliability.overlaid if view == "Reliability" else reliability.panels
     bins = {name: evaluations[name].reliability for name in names}
-    with picture:
-        text.chart(draw(bins, data.kind != "binary", axis), "diagrams")
+    text.chart(draw(bins, data.kind != "binary", axis), "diagrams")
 elif view == "Maps":
     maps = {
         name: results.derived(("map", name), trial, partial(map_points, comparison.test, trial))
@@ -61,13 +62,20 @@ else:
     everything = tables.methods_table(
         comparison, results.derived("table", comparison, lambda: comparison.table)
     )
-    text.table(everything.drop(columns=["Standing", "Above the best"]), height="content")
+    text.table(
+        everything.drop(columns=["Standing", "Above the best"]), row_height=26, height="content"
+    )
     st.caption(
         "AUC can move under calibration: isotonic and the binning methods tie scores or reorder "
         "them, and on several classes a method can change which class is on top."
     )
 
-remarks = [f"{row.method}: {row.note}" for row in table.itertuples() if row.note]
+table = table_of(comparison, ("nll", "ece", "noise_floor", "accuracy"))
+if view != "All metrics":
+    text.table(tables.methods_table(comparison, table), row_height=26, height="content")
+
+shown_first = table.sort_index(key=lambda names: names != results.method, kind="stable")
+remarks = [*study.plan.notes, *tables.notes_by_method(shown_first)]
 for name in METHODS:
     if name not in study.settings.methods and not why_unsuited(name, data):
         remarks += filter(None, [why_too_costly(name, data)])

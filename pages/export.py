@@ -6,6 +6,7 @@ import streamlit as st
 
 from calib_core import CalibrationError
 from calib_core.batch import safe_csv
+from calib_core.comparison.comparing import method_notes
 from calib_core.comparison.decision import DEFAULT_GOAL, Decision
 from calib_core.exports import formula
 from calib_core.report import report
@@ -45,7 +46,7 @@ text.answer(
     f"log loss {held_out['nll']}."
 )
 text.aside(f"{threshold}\n{study.plan.description}")
-text.notes(calibrator.notes)
+text.notes([*study.plan.notes, *method_notes(comparison, method)])
 
 with st.container(horizontal=True):
     download = partial(st.download_button, on_click="ignore", disabled=results.waiting)

@@ -7,6 +7,7 @@ import streamlit as st
 from calib_core import tables
 from calib_core.figures import thresholds as figures
 from calib_core.thresholds.choosing import choose_for_each_class
+from calib_core.thresholds.statements import shortened
 from calib_core.views import view_name
 from pages.parts import diagram, goal, text
 from pages.parts.study import current_study
@@ -25,8 +26,8 @@ with headline:
     if data.kind != "binary" and of_class is None:
         context += " Send the other rows to review."
     stored = decision.stored_in(results.trial.calibrator)
-    if stored.raw_threshold is not None:
-        context += f" That is a raw {stored.scale} of {stored.raw_threshold!r} or more."
+    if (raw := stored.raw_threshold) is not None and raw != decision.chosen.value:
+        context += f" That is a raw {stored.scale} of {shortened(raw, data.scores)} or more."
     text.aside(context)
     if decision.chosen.confidence is None:
         text.notes(decision.remarks)

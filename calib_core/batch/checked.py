@@ -6,7 +6,7 @@ from ..calibrator import Calibrator
 from ..errors import CalibrationError
 from ..matching import layout_of
 from ..predictions import Predictions
-from ..reading import Table, read_like
+from ..reading import Hints, Table, read_like
 from .apply import apply_table
 
 
@@ -19,10 +19,10 @@ class Checked:
     calibrated: Predictions | None = None
 
 
-def apply_and_check(calibrator: Calibrator, table: Table) -> Checked:
-    csv, applied = apply_table(calibrator, table)
+def apply_and_check(calibrator: Calibrator, table: Table, hints: Hints) -> Checked:
+    csv, applied = apply_table(calibrator, table, scores=hints.scores, predicted=hints.predicted)
     try:
-        raw = read_like(table, need_labels=False, **layout_of(calibrator))
+        raw = read_like(table, need_labels=False, hints=hints, **layout_of(calibrator))
     except CalibrationError as error:
         return Checked(csv, applied.rows, (*applied.notes, f"Nothing could be checked. {error}"))
     if raw.labels is None:

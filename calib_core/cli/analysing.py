@@ -88,8 +88,7 @@ def compare(
     say(tables.methods_table(comparison, comparison.table).to_string(index=False) + "\n")
     if decision:
         say(" ".join([decision.answer, *decision.remarks]))
-    by_method = [f"{row.method}: {row.note}" for row in comparison.table.itertuples() if row.note]
-    options.say_notes([*comparison.notes, *by_method])
+    options.say_notes([*comparison.notes, *tables.notes_by_method(comparison.table)])
 
 
 @click.command()

@@ -39,6 +39,15 @@ class Decision:
         return statements.answer(self.chosen, self.curves.view)
 
     @property
+    def by_rule(self) -> dict[str, ThresholdChoice]:
+        """Where its assumptions fail, the guaranteed rule is merely cautious."""
+        rules = {"Guaranteed" if self.chosen.confidence else "Cautious": self.chosen}
+        if self.chosen == replace(self.empirical, of_class=self.chosen.of_class):
+            rules = {}
+        rules["Empirical"] = self.empirical
+        return {rule: choice for rule, choice in rules.items() if choice.value is not None}
+
+    @property
     def remarks(self) -> list[str]:
         """What the guarantee costs and assumes, or why there is none."""
         if self.chosen.confidence is None:

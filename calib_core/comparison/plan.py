@@ -13,6 +13,7 @@ from ..predictions import Predictions, column_of, labels_of, take, values_of
 from .splitting import deal, ids_repeat, likely_id_column
 
 FEWEST_ROWS = 10
+ROUGH_ROWS = 100
 MOST_FOLDS = 100
 REFITTED = (
     "with cross-validation the calibrator is refitted on all rows, which leaves none that it has "
@@ -72,6 +73,9 @@ def make_plan(
     else:
         plan = _with_split(data, test_size, seed, group)
     plan = replace(plan, data_notes=data.notes)
+    if plan.test.rows < ROUGH_ROWS:
+        note = f"Measured on only {counted(plan.test.rows)}: other rows may rank methods otherwise."
+        plan = replace(plan, notes=(*plan.notes, note))
     if group is None:
         if (column := likely_id_column(data)) is None:
             return plan

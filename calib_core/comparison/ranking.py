@@ -49,12 +49,23 @@ def rank(plan: Plan, trials: Mapping[str, Trial]) -> Ranking:
         calibrated = trials[name].calibrated
         difference = _mean_and_error(row_losses(calibrated) - best, plan.test.counts, ids)
         standings[name] = Standing(*difference, *_changes(plan.test, calibrated))
+    if "none" in trials and _is_flawless_by_chance(plan.test):
+        reason = (
+            f"Keep the model as it is for now: it makes no mistake on these {plan.test.rows:,} "
+            "rows, so any method would gain just by claiming certainty. Add rows."
+        )
+        return Ranking(standings, "none", reason)
     recommended = next(
         name
         for name in simplest_first
         if standings[name].difference <= standings[name].error + 1e-12
     )
     return Ranking(standings, recommended, _reason(recommended, names[0], trials))
+
+
+def _is_flawless_by_chance(raw: Predictions) -> bool:
+    """With no mistake in sight, standard errors know nothing of what a mistake would cost."""
+    return evaluate(raw).accuracy == 1 and not evaluate(raw)._binned.above_noise
 
 
 def _mean_and_error(values: Array, counts: Array | None, ids: Array | None) -> tuple[float, float]:

@@ -37,7 +37,7 @@ def worst_groups(table: pd.DataFrame, method: str) -> go.Figure:
     y_axis = {"tickvals": places, "ticktext": labels, "autorange": "reversed", "automargin": True}
     return figure(
         traces,
-        110 + 32 * len(table),
+        max(130 + 32 * len(table), 260),
         barmode="overlay",
         xaxis=share_axis("ECE", tickformat=".3~%", showgrid=True),
         yaxis=y_axis | {"showgrid": False, "zeroline": False},

@@ -16,7 +16,7 @@ def maps(points: Mapping[str, pd.DataFrame], multiclass: bool) -> go.Figure:
     ]
     what, axis = "top probability" if multiclass else "probability", ProbabilityAxis()
     y_title = f"Mean calibrated {what}" if multiclass else f"Calibrated {what}"
-    return figure(traces, 420, xaxis=axis.layout(f"Raw {what}"), yaxis=axis.layout(y_title))
+    return figure(traces, 400, xaxis=axis.layout(f"Raw {what}"), yaxis=axis.layout(y_title))
 
 
 def ece_by_bins(tables: Mapping[str, pd.DataFrame], floor_of: str) -> go.Figure:
@@ -34,4 +34,4 @@ def ece_by_bins(tables: Mapping[str, pd.DataFrame], floor_of: str) -> go.Figure:
         "tickvals": floor["bins"],
     }
     y_axis = share_axis("ECE", tickformat=".2~%", rangemode="tozero")
-    return figure(traces, 420, xaxis=x_axis, yaxis=y_axis)
+    return figure(traces, 400, xaxis=x_axis, yaxis=y_axis)

@@ -9,7 +9,17 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..measures.corp import Corp
-from .style import ProbabilityAxis, Trace, band, colour, figure, guide, legend_name, series
+from .style import (
+    ProbabilityAxis,
+    Trace,
+    band,
+    colour,
+    figure,
+    guide,
+    legend_name,
+    panel_title,
+    series,
+)
 
 BIN_HOVER = (
     "Stated %{customdata[0]:.1%}, observed %{customdata[1]:.1%} "
@@ -77,7 +87,7 @@ def _with_histograms(
     x_title, y_title = _titles(top_label)
     traces = [*traces, _diagonal(axis, traces)]
     if not histograms:
-        return figure(traces, 420, xaxis=axis.layout(x_title), yaxis=axis.layout(y_title))
+        return figure(traces, 330, xaxis=axis.layout(x_title), yaxis=axis.layout(y_title))
     for method, table in histograms.items():
         lower, upper = axis.at(table["lower"]), axis.at(table["upper"])
         bars = {"x": (lower + upper) / 2, "y": table["rows"].to_numpy(), "width": upper - lower}
@@ -117,7 +127,5 @@ def panels(tables: Mapping[str, pd.DataFrame], top_label: bool, axis: Probabilit
         layout[f"yaxis{number}"] = axis.layout(
             "" if column else y_title, domain=down, anchor=on["xaxis"]
         )
-        place = {"x": left, "y": top, "xref": "paper", "yref": "paper"}
-        look = {"xanchor": "left", "yanchor": "bottom", "showarrow": False}
-        layout["annotations"].append({"text": f"<b>{legend_name(method)}</b>", **place, **look})
+        layout["annotations"].append(panel_title(legend_name(method), left, top))
     return figure(traces, 60 + 250 * rows, **layout)

@@ -70,6 +70,12 @@ def guide(x: Any, y: Any, name: str, **more: Any) -> Trace:
     return {"type": "scatter", "x": x, "y": y, "name": name, **look, **more}
 
 
+def panel_title(title: str, left: float, top: float) -> dict[str, Any]:
+    place = {"x": left, "y": top, "xref": "paper", "yref": "paper"}
+    look = {"xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    return {"text": f"<b>{title}</b>", **place, **look}
+
+
 def share_axis(title: str, **more: Any) -> dict[str, Any]:
     return {"title": {"text": title}, "tickformat": ".0%", "zeroline": False, **more}
 
@@ -88,12 +94,14 @@ class ProbabilityAxis:
         if not self.log_odds:
             return share_axis(title, **{"range": [-0.02, 1.02], **more})
         labels = ["0.0001%", "0.01%", "1%", "10%", "50%", "90%", "99%", "99.99%", "99.9999%"]
+        labels = ["0.1%", "50%", "99.9%"] if "domain" in more else labels  # a panel has less room
         ticks = self.at([float(label[:-1]) / 100 for label in labels])
         title = f"{title} (log-odds)" if title else ""
         return share_axis(title, tickvals=ticks, ticktext=labels, **more)
 
 
 def figure(traces: list[Trace], height: int, **layout: Any) -> go.Figure:
-    legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
+    above = 1.1 if "annotations" in layout else 1.02
+    legend = {"orientation": "h", "x": 0, "y": above, "yanchor": "bottom"}
     margin = {"l": 60, "r": 15, "t": 35, "b": 50}
     return go.Figure(traces, {"height": height, "legend": legend, "margin": margin, **layout})

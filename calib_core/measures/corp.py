@@ -20,9 +20,7 @@ class Corp:
     """The view's Brier score is miscalibration - discrimination + uncertainty."""
 
     curve: pd.DataFrame  # probability, observed
-    band: (
-        pd.DataFrame
-    )  # probability, low, high: where a calibrated model's curve lies 90% of the time
+    band: pd.DataFrame  # probability, low, high: holds a calibrated model's curve 90% of the time
     miscalibration: float
     discrimination: float
     uncertainty: float

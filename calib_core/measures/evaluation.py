@@ -87,8 +87,8 @@ class Evaluation:
 
     @property
     def verdict(self) -> str:
-        """ "over-confident", "under-confident", "shifted", "uneven", "no evidence of
-        miscalibration" or "too few rows to tell"."""
+        """One of "over-confident", "under-confident", "shifted", "uneven", "no evidence of
+        miscalibration" and "too few rows to tell"."""
         return self._verdict.label
 
     @property

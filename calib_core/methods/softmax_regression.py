@@ -116,7 +116,7 @@ def _minimise(
     """L-BFGS on a row of changes a class, its bias last, scaled to a curvature near 1."""
     classes = len(start)
     ridge = np.column_stack([weight_ridge.reshape(classes, -1), np.full(classes, bias_ridge)])
-    # A class's Hessian is close to a diagonal (its features' spread) plus one direction (their mean).
+    # A class's Hessian is near a diagonal (its features' spread) plus one direction (their mean).
     curvature, first, second = problem.moments(start, np.zeros(classes))
     spread = np.maximum(second - first**2 / curvature, 1e-6 * second)
     unit = 1 / np.sqrt(np.column_stack([spread, 1e-3 * curvature]) + 2 * ridge + 1e-12)

@@ -36,6 +36,9 @@ class Hints:
     count: str | None = None
 
 
+NO_HINTS = Hints()
+
+
 @dataclass(frozen=True)
 class Layout:
     """Everything needed to turn a table into predictions, with nothing left to guess."""

@@ -21,7 +21,7 @@ from .guessing.sample import Profile, profiles_of
 from .guessing.scores import find_scores, given_scores
 from .guessing.truth import Clues, NoTruthError, find_truth
 from .labels_file import aligned_labels
-from .layout import Hints, Layout
+from .layout import NO_HINTS, Hints, Layout
 from .spelling import (
     class_in_header,
     equivalent_classes,
@@ -43,9 +43,10 @@ def read_like(
     scale: Scale,
     labels: Table | None = None,
     need_labels: bool = True,
+    hints: Hints = NO_HINTS,
 ) -> Predictions:
     """Read a test file or a new batch of the model whose first file had this `origin`."""
-    layout = locate_scores(table, Layout(origin, kind, scale, tuple(classes)), Hints())
+    layout = locate_scores(table, Layout(origin, kind, scale, tuple(classes)), hints)
     outside: list[Column] = []
     notes: list[str] = []
     if labels is not None:

@@ -9,11 +9,9 @@ from ..predictions import Predictions
 from .assemble import assemble
 from .guessing.infer import infer
 from .labels_file import aligned_labels
-from .layout import Hints, score_names
+from .layout import NO_HINTS, Hints, score_names
 from .sources import read_table
 from .table import Table
-
-NO_HINTS = Hints()
 
 
 def read_predictions(

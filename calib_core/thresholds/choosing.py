@@ -119,10 +119,11 @@ def _out_of_reach(choice: ThresholdChoice, cuts: Cuts, goal: Goal) -> ThresholdC
         middle = (low + high) // 2
         low, high = (low, middle) if find(cuts, middle / TARGET_STEPS) is None else (middle, high)
     best, needed = low / TARGET_STEPS or None, None
-    note = f"A {goal.metric} of {100 * goal.target:g}% is out of reach on these {cuts.rows:,} rows."
-    if best:
-        how = "can be guaranteed" if choice.confidence else "they support"
-        note += f" The best target that {how} is {100 * best:g}%."
+    note = f"A {goal.metric} of {100 * goal.target:g}% is out of reach on these {cuts.rows:,} rows"
+    if goal.confidence is not None:
+        note += f" at {100 * goal.confidence:g}% confidence"
+    how = "can be guaranteed" if choice.confidence else "they support"
+    note += f": the best target that {how} is {100 * best:g}%." if best else "."
     if goal.confidence is not None:
         estimate = rules.rows_for_precision if goal.metric == "precision" else rules.rows_for_recall
         if rows := estimate(cuts, goal.target, 1 - goal.confidence):

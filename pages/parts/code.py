@@ -17,7 +17,7 @@ FILES = {"python": "calibrator.py", "sql": "calibrate.sql", "onnx": "calibrator.
 def parameters(calibrator: Calibrator) -> None:
     lines = [f"{name} = {_shortened(value)}" for name, value in calibrator.parameters.items()]
     if lines:
-        st.code("\n".join(lines), "python", wrap_lines=True)
+        st.code("\n".join(lines), None, wrap_lines=True)
     order = (
         "" if calibrator.kind == "top-label" else f"; class order {listed(calibrator.classes, 12)}"
     )

@@ -26,7 +26,8 @@ def probability_axis() -> ProbabilityAxis:
 
 def key_figures(evaluations: Mapping[str, Evaluation]) -> None:
     def change(metric: str) -> str:
-        return " → ".join(metric_text(metric, getattr(e, metric)) for e in evaluations.values())
+        values = [getattr(evaluation, metric) for evaluation in evaluations.values()]
+        return "–" if set(values) == {None} else " → ".join(metric_text(metric, v) for v in values)
 
     for column, (metric, second) in zip(st.columns(len(BESIDE)), BESIDE.items(), strict=True):
         name, other = HEADINGS[metric], HEADINGS[second]

@@ -26,7 +26,7 @@ HELP = {
     "answers kept.",
     "Selected": "The share of all rows at or above the threshold.",
     "Rule": "Guaranteed: meets the target on new rows, at the stated confidence. Empirical: just "
-    "met it on these rows.",
+    "met it on these rows. Cautious: chosen like a guaranteed one, on rows that allow no promise.",
     "Confidence": "How often a threshold chosen this way really meets its target.",
     "True pos.": "Selected, and positive (or right).",
     "False pos.": "Selected, but negative (or wrong).",

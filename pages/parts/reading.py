@@ -6,13 +6,15 @@ import pandas as pd
 import streamlit as st
 
 from calib_core import Predictions
-from calib_core.reading import Hints, roles
+from calib_core.reading import Hints, Table, roles
 from calib_core.scales import SCALES
 
 from .workspace import OWN, Upload, workspace
 
 MOST_COLUMNS = 40
 GUESS = "(work it out)"
+SCORES = "One column, or one column a class."
+PREDICTED = "Only where the score is the confidence in a predicted class."
 
 
 def preview(upload: Upload, data: Predictions | None) -> None:
@@ -23,11 +25,35 @@ def preview(upload: Upload, data: Predictions | None) -> None:
     st.dataframe(rows)
 
 
+def score_hints(table: Table) -> Hints:
+    """Ask where a new file has its scores, should they not be found by themselves."""
+    first, second = st.columns(2)
+    scores = first.multiselect("Scores", table.names, placeholder=GUESS, help=SCORES)
+    predicted = second.selectbox(
+        "Predicted class", table.names, None, placeholder=GUESS, help=PREDICTED
+    )
+    return Hints(scores=tuple(scores) or None, predicted=predicted)
+
+
+def _guesses(data: Predictions | None, hints: Hints) -> dict[str, str]:
+    """What was found for each role that the user left open."""
+    if data is None:
+        return {}
+    found = {role: getattr(data._origin, role) for role in ("label", "predicted", "count")}
+    found |= {"scores": ", ".join(data._origin.scores[:4]), "scale": data.scale}
+    found["positive"] = data.classes[1] if data.kind == "binary" else None
+    return {
+        role: f"(found: {name or 'none'})"
+        for role, name in found.items()
+        if getattr(hints, role) is None
+    }
+
+
 def editor(upload: Upload, data: Predictions | None) -> None:
     """The preview, with a choice for each role. `data` is None where the guess failed."""
     preview(upload, data)
     names, hints = upload.table.names, upload.hints
-    key = f"reading-{id(upload)}"
+    key, guesses = f"reading-{id(upload)}", _guesses(data, hints)
 
     def pick(label: str, role: str, options: tuple[str, ...], explanation: str) -> None:
         current = getattr(hints, role)
@@ -36,7 +62,7 @@ def editor(upload: Upload, data: Predictions | None) -> None:
             label,
             choices,
             choices.index(current),
-            format_func=lambda name: GUESS if name is None else name or "(none)",
+            format_func=lambda name: guesses.get(role, GUESS) if name is None else name or "(none)",
             key=f"{key}-{role}",
             help=explanation,
             accept_new_options=role == "positive",
@@ -59,14 +85,13 @@ def editor(upload: Upload, data: Predictions | None) -> None:
                 "Scores",
                 names,
                 hints.scores,
-                placeholder=GUESS,
+                placeholder=guesses.get("scores", GUESS),
                 key=f"{key}-scores",
-                help="One column, or one column a class.",
+                help=SCORES,
             )
             classes = data.classes if data and data.kind == "binary" else ()
             pick("Positive class", "positive", classes, "The class that a score speaks for.")
         with third:
-            confidence = "Only where the score is the confidence in a predicted class."
-            pick("Predicted class", "predicted", ("", *names), confidence)
+            pick("Predicted class", "predicted", ("", *names), PREDICTED)
             pick("Count", "count", ("", *names), "How many rows each row stands for.")
         st.form_submit_button("Read it this way", on_click=read_again, type="primary")

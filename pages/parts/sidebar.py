@@ -61,7 +61,7 @@ def _data() -> Source:
         _take_predictions,
         help="Scores with true labels: CSV, TSV, Parquet, JSON, xlsx, ARFF, .npz or .npy.",
     )
-    with st.expander("Labels or test file"):
+    with st.expander("Labels or test file", expanded=bool(space.unread or space.unread_test)):
         uploader("Labels file", "labels", _take_labels, help="If the true labels are kept apart.")
         if space.early_labels:
             st.caption("These labels will go with the next predictions that you upload.")

@@ -5,6 +5,7 @@ st.text or a data frame, which are literal.
 """
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -18,22 +19,38 @@ from calib_core import CalibrationError
 from .glossary import HELP
 
 NOTES_IN_VIEW = 2
+WIDTHS = {"Standing": 135}  # Streamlit sizes a column by its usual cell, and clips the long one
+# Messages name the command line's flags; on screen these controls stand for them.
+CONTROLS = {
+    "--labels-file": "Labels file",
+    "--label": "True label",
+    "--scores": "Scores",
+    "--predicted": "Predicted class",
+    "--scale": "Scale",
+    "--positive": "Positive class",
+    "--count": "Count",
+}
+_FLAG = re.compile("|".join(CONTROLS))
 
 
 def tighten_layout() -> None:
     """Make room for a page's answer and its figure on a laptop screen."""
     st.html(
         "<style>.stMainBlockContainer { padding: 4rem 2.5rem 3rem }"
-        "[data-testid=stSidebarHeader] { height: 2.2rem; margin-bottom: 0 }"
+        ".stMain h4 { font-size: 1.25rem; font-weight: 400; line-height: 1.35; padding-top: 0 }"
+        "[data-testid=stSidebarHeader] { height: 3.5rem; margin-bottom: 0 }"
+        "[data-testid=stSidebarHeader]::before { content: 'Calibration dashboard'; "
+        "font-size: 1.15rem; font-weight: 700; white-space: nowrap }"
         "[data-testid=stMetricValue] { font-size: 1.35rem }"
-        ".st-key-aside [data-testid=stText], [class*=st-key-aside] [data-testid=stText] span "
+        "[class*=st-key-aside] [data-testid=stText] span "
         "{ font-size: .875rem; opacity: .85 }</style>"
     )
 
 
 def answer(sentence: str) -> None:
     """The page's headline. It must hold no text of the user's."""
-    st.markdown(f"#### {sentence}", anchors=False)
+    lead, colon, rest = sentence.partition(": ")
+    st.markdown(f"#### **{lead}{colon.strip()}** {rest}", anchors=False)
 
 
 def aside(sentence: str, key: str = "") -> None:
@@ -44,7 +61,7 @@ def aside(sentence: str, key: str = "") -> None:
 def problem(title: str, message: str) -> None:
     with st.container(border=True, gap="xsmall"):
         st.markdown(f":red[:material/error: **{title}**]")
-        st.text(message)
+        st.text(_FLAG.sub(lambda flag: f"“{CONTROLS[flag[0]]}”", message))
 
 
 def notes(items: Iterable[str]) -> None:
@@ -63,7 +80,11 @@ def notes(items: Iterable[str]) -> None:
 
 def table(frame: pd.DataFrame, formats: dict[str, str] | None = None, **more: Any) -> None:
     """A table whose headings explain themselves on hover."""
-    config = {name: st.column_config.Column(help=HELP[name]) for name in frame if name in HELP}
+    config = {
+        name: st.column_config.Column(help=HELP[name], width=WIDTHS.get(name))
+        for name in frame
+        if name in HELP
+    }
     for name, pattern in (formats or {}).items():
         config[name] = st.column_config.NumberColumn(format=pattern, help=HELP.get(name))
     st.dataframe(frame, hide_index=True, column_config=config, placeholder="–", **more)

@@ -90,9 +90,14 @@ class Tab:
         uploaders = self.page.get_by_test_id("stFileUploader")
         return uploaders.filter(has_text=label).locator("input[type=file]")
 
-    def upload(self, path, label="Upload predictions"):
-        with self.page.expect_response(lambda response: "upload_file" in response.url):
+    def send(self, path, label="Upload predictions"):
+        with self.page.expect_response(
+            lambda response: "upload_file" in response.url and response.request.method == "PUT"
+        ):
             self.file_input(label).set_input_files(path)
+
+    def upload(self, path, label="Upload predictions"):
+        self.send(path, label)
         self.settle()
 
     def click(self, text):

@@ -71,6 +71,16 @@ def test_the_simplest_method_that_mends_it_is_recommended(distortion, method):
     assert cc.fit(data).method == method
 
 
+def test_a_few_rows_without_a_mistake_do_not_buy_certainty():
+    data = cc.Predictions.from_probabilities([0.05, 0.9, 0.97] * 5, [0, 1, 1] * 5)
+    comparison = cc.compare(data, folds=5)
+    assert comparison.recommended == cc.fit(data).method == "none"
+    assert "makes no mistake" in comparison.reason
+    assert "only 15 rows" in " ".join(comparison.notes)
+    timid = cc.Predictions.from_probabilities([0.3, 0.7] * 500, [0, 1] * 500)
+    assert cc.compare(timid).recommended != "none"
+
+
 def test_a_method_that_changes_predictions_is_pointed_out():
     comparison = cc.compare(made.multiclass_data(), methods=["temperature", "histogram"])
     test, row = comparison.test.scores, comparison.table.loc["histogram"]

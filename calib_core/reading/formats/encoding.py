@@ -1,12 +1,14 @@
 """Find the encoding of text."""
 
 import codecs
+import re
 from typing import IO
 
 from charset_normalizer import from_bytes
 
 from ...errors import CalibrationError
 
+_CONTROL = re.compile(rb"[\0\2-\x08\x0e-\x1a]")  # never in text; Hive separates with \1
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -26,10 +28,10 @@ def encoding_of(stream: IO[bytes]) -> str:
     even, odd = chunk[0:2000:2].count(0), chunk[1:2000:2].count(0)
     if max(even, odd) > len(chunk[:2000]) / 4 > 4 * min(even, odd):
         return "utf-16-be" if even > odd else "utf-16-le"
-    if even + odd > 20:
+    if chunk.startswith(b"%PDF") or len(_CONTROL.findall(chunk[:2000])) > 20:
         raise CalibrationError(
-            "This is not a format that can be read. Save the predictions as CSV, Parquet, JSON, "
-            "xlsx or .npz."
+            "This is not a table in a format that can be read. Save the predictions as CSV, "
+            "Parquet, JSON, xlsx or .npz."
         )
     decoder = codecs.getincrementaldecoder("utf-8")()
     while chunk:

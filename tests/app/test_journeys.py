@@ -1,0 +1,165 @@
+"""What users do, in a real browser."""
+
+import numpy as np
+import pandas as pd
+import psutil
+from playwright.sync_api import expect
+from pytest import approx
+from scipy.special import softmax
+
+import calib_core as cc
+from calib_core.comparison.plan import make_plan
+
+from .. import made
+from . import driver
+
+
+def saved(frame, path):
+    frame.to_csv(path, index=False)
+    return path
+
+
+def held_out(path, **options):
+    return make_plan(cc.read_predictions(path, **options)).test
+
+
+def ece_text(*datasets, bins=15):
+    return " → ".join(f"{cc.evaluate(data, bins=bins).ece:.2%}" for data in datasets)
+
+
+def drawn(tab):
+    """Each line of the chart, with its number of points."""
+    traces = "e => e.data.filter(t => t.mode == 'lines+markers').map(t => t.name)"
+    names = tab.main.locator(".js-plotly-plot").first.evaluate(traces)
+    return names, tab.main.locator(".scatterlayer .point").count()
+
+
+def test_the_download_reproduces_the_screen(tab, tmp_path):
+    expect(tab.headline).to_contain_text("over-confident")
+    path = saved(made.binary_frame(4000, shift=1), tmp_path / "model.csv")
+    tab.upload(path)
+    first = tab.metric("ECE"), drawn(tab)
+    tab.choose("Method shown", "isotonic")
+    tab.type("Measuring bins", 7)
+    on_screen = tab.metric("ECE")
+    assert on_screen != first[0]
+    assert drawn(tab) == (["uncalibrated", "isotonic"], 14) != first[1]
+
+    tab.click("Methods")
+    tab.page.get_by_role("button", name="Remove bbq").click()
+    tab.go("Thresholds")
+    tab.type("Target (%)", 90)
+    threshold = tab.headline.inner_text()
+    tab.go("Export")
+    calibrator, test = cc.load(tab.download("Calibrator (JSON)", tmp_path)), held_out(path)
+    calibrated = calibrator.calibrate(test)
+    assert calibrator.method == "isotonic"
+    assert ece_text(test, calibrated, bins=7) == on_screen
+    assert calibrator.threshold == cc.choose_threshold(calibrated, precision=0.9)
+    assert f"{calibrator.threshold.recall:.1%} recall" in threshold
+    methods = pd.read_csv(tab.download("Metrics table (CSV)", tmp_path))["method"]
+    assert set(methods) == set(made.BINARY_METHODS) - {"bbq"}
+    assert "Which threshold?" in tab.download("Report (HTML)", tmp_path).read_text()
+
+    new = made.binary_frame(4000, shift=4, seed=1)
+    tab.go("Apply")
+    tab.upload(tmp_path / "calibrator.json", "Saved calibrator")
+    tab.upload(saved(new, tmp_path / "new.csv"), "New predictions")
+    expect(tab.main).to_contain_text("The threshold no longer holds")
+    applied = pd.read_csv(tab.download("calibrated (CSV)", tmp_path))
+    assert applied["calibrated"].to_numpy() == approx(calibrator.predict_proba(new["score"]))
+
+
+def test_a_wrong_guess_is_corrected_without_uploading_again(tab, tmp_path):
+    logits, labels = made.binary(2000)
+    frame = pd.DataFrame({"label": labels, "score": (logits / 40).clip(-0.5, 0.5) + 0.5})
+    path = saved(frame, tmp_path / "margins.csv")
+    tab.upload(path)
+    expect(tab.main).to_contain_text("Read probabilities")
+    tab.click("Check or change how the file was read")
+    tab.choose("Scale", "logit")
+    tab.click("Read it this way")
+    expect(tab.main).to_contain_text("Read logits")
+    assert tab.metric("ECE").startswith(ece_text(held_out(path, scale="logit")))
+
+
+def test_failed_uploads_keep_the_data_and_settings(tab, tmp_path):
+    frame = made.binary_frame()
+    tab.upload(saved(frame, tmp_path / "good.csv"))
+    tab.type("Measuring bins", 9)
+    before = tab.metric("ECE")
+    (tmp_path / "paper.pdf").write_bytes(b"%PDF-1.4\n" + bytes(range(256)))
+    tab.upload(tmp_path / "paper.pdf")
+    expect(tab.main).to_contain_text("This is not a table")
+    two = frame.rename(columns={"score": "prob_a"}).assign(prob_b=frame["score"] ** 3)
+    tab.upload(saved(two, tmp_path / "two.csv"))
+    expect(tab.main).to_contain_text("Choose one with “Scores”")
+    assert tab.metric("ECE") == before
+    tab.choose("Scores", "prob_b")
+    tab.click("Read it this way")
+    expected = ece_text(held_out(tmp_path / "two.csv", scores="prob_b"), bins=9)
+    assert tab.metric("ECE").startswith(expected)
+
+
+def test_two_large_uploads_that_differ_in_one_value(tab, tmp_path):
+    logits, labels = made.multiclass(60_000, 10)
+    tab.click("Labels or test file")
+    losses = []
+    for odd_one in (0, 1e5):
+        logits[30_001, labels[30_001] - 1] = odd_one
+        np.savez(tmp_path / "large.npz", logits=logits, labels=labels)
+        tab.upload(tmp_path / "large.npz")
+        tab.go("Export")
+        table = pd.read_csv(tab.download("Metrics table (CSV)", tmp_path), index_col="method")
+        expected = cc.compare(cc.read_predictions(tmp_path / "large.npz"), methods=["temperature"])
+        losses.append(table.loc["temperature", "nll"])
+        assert losses[-1] == approx(expected.table["nll"].iloc[0], rel=1e-12)
+    assert losses[0] != losses[1]
+
+
+def test_labels_and_test_files(tab, tmp_path):
+    for name, seed in (("fit", 0), ("test", 1)):
+        logits, labels = made.multiclass(1000 + seed, seed=seed)
+        np.save(tmp_path / f"{name}.npy", logits)
+        np.save(tmp_path / f"{name}-labels.npy", labels)
+    tab.upload(tmp_path / "fit.npy")
+    expect(tab.main).to_contain_text("no true labels")
+    tab.upload(tmp_path / "fit-labels.npy", "Labels file")
+    if not tab.page.get_by_text("Test file", exact=True).is_visible():
+        tab.click("Labels or test file")
+    tab.upload(tmp_path / "test.npy", "Test file")
+    tab.upload(tmp_path / "test-labels.npy", "Test labels file")
+    expect(tab.main).to_contain_text("Fitted on 1,000 rows, measured on 1,001 others of the test")
+    assert tab.metric("ECE").startswith(ece_text(cc.Predictions.from_logits(logits, labels)))
+
+
+def test_users_see_their_own_data(tab, browser, url, tmp_path):
+    other = driver.Tab(browser, url)
+    frames = made.binary_frame(sharpen=3), made.binary_frame(sharpen=0.4)
+    for each, frame in zip((tab, other), frames, strict=True):
+        each.upload(saved(frame, tmp_path / "same-name.csv"))
+    tab.type("Measuring bins", 10)
+    expect(tab.headline).to_contain_text("over-confident")
+    expect(other.headline).to_contain_text("under-confident")
+    other.close()
+
+
+def test_class_names_stay_text(tab, tmp_path):
+    names = ["猫 *a*", "<b>b</b> $x$", "![](/fetched.png)", "007"]
+    logits, labels = made.multiclass()
+    frame = pd.DataFrame(softmax(logits, axis=1), columns=names)
+    tab.upload(saved(frame.assign(label=np.array(names)[labels]), tmp_path / "names.csv"))
+    expect(tab.main).to_contain_text('"<b>b</b> $x$"')
+    tab.go("Breakdown")
+    ticks = tab.main.locator(".ytick").all_text_contents()
+    assert sorted(tick.rsplit(" (", 1)[0] for tick in ticks) == sorted(names)
+    assert not [request for request in tab.requests if "fetched" in request]
+
+
+def test_a_cold_server_serves_a_deep_link_on_loopback_only(browser):
+    with driver.server() as (address, process):
+        deep = driver.Tab(browser, f"{address}/thresholds")
+        expect(deep.headline).to_contain_text("Use the threshold")
+        sockets = psutil.Process(process.pid).net_connections()
+        assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+        deep.close()

@@ -1,0 +1,106 @@
+import json
+import re
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from pytest import approx
+
+import calib_core as cc
+from calib_core.cli import main
+
+from . import made
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    made.binary_frame(3000, shift=1).to_csv("fit.csv", index=False)
+    made.binary_frame(2000, shift=1, seed=1).to_csv("test.csv", index=False)
+
+
+def calib(line, status=0):
+    result = CliRunner().invoke(main, line, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def test_evaluate():
+    printed = json.loads(calib("evaluate fit.csv --bins 9 --json").stdout)
+    expected = cc.evaluate(cc.read_predictions("fit.csv"), bins=9)
+    assert (printed["rows"], printed["kind"], printed["classes"]) == (3000, "binary", ["0", "1"])
+    for metric in ("accuracy", "ece", "mce", "nll", "brier", "noise_floor"):
+        assert printed[metric] == getattr(expected, metric)
+    assert expected.summary in calib("evaluate fit.csv --bins 9").stdout
+
+
+def test_max_ece_sets_the_exit_status():
+    assert calib("evaluate fit.csv --max-ece 0.5").stderr == ""
+    assert "above --max-ece" in calib("evaluate fit.csv --max-ece 0.01", status=1).stderr
+
+
+def test_compare():
+    printed = json.loads(calib("compare fit.csv --test test.csv --json").stdout)
+    expected = cc.compare(cc.read_predictions("fit.csv"), test=cc.read_predictions("test.csv"))
+    assert (printed["recommended"], printed["test_rows"]) == (expected.recommended, 2000)
+    assert [row["nll"] for row in printed["table"]] == list(expected.table["nll"])
+    assert expected.reason in calib("compare fit.csv --test test.csv").stdout
+
+
+def test_the_report_is_offline_and_keeps_names_as_text():
+    frame = made.binary_frame()
+    frame.assign(label=frame["label"].map(["<i>a", "<img src=x>"].__getitem__)).to_csv("names.csv")
+    calib("compare names.csv --recall 0.8 --report report.html")
+    body = Path("report.html").read_text().split("</head>")[1]
+    for part in (
+        "over-confident",
+        "Use temperature",
+        "recall is at least 80%",
+        "Settings",
+        "&lt;img",
+    ):
+        assert part in body
+    assert not re.search("<img|<i>|<script[^>]* src|<link", body)
+    assert body.count("Plotly.newPlot") == 3
+
+
+def test_fit_apply_and_export_agree():
+    calib("fit fit.csv --precision 0.9 -o c.json")
+    calibrator, scores = cc.load("c.json"), pd.read_csv("test.csv")["score"]
+    assert (calibrator.threshold.confidence, calibrator.fitted["rows"]) == (0.95, 1500)
+    calib("apply c.json test.csv -o out.parquet")
+    sql = calib("export c.json --to sql --table scored").stdout
+    engine = duckdb.connect()
+    engine.execute("CREATE TABLE scored AS FROM 'test.csv'")
+    for table in (pd.read_parquet("out.parquet"), engine.execute(sql).df()):
+        assert table["calibrated"].to_numpy() == approx(calibrator.predict_proba(scores))
+        assert list(table["decision"]) == list(calibrator.predict(scores))
+
+
+def test_fit_without_a_target_uses_every_row():
+    calib("fit fit.csv --method histogram --histogram-bins 4 -o c.json")
+    expected = cc.fit(cc.read_predictions("fit.csv"), "histogram", bins=4)
+    assert cc.load("c.json").parameters == expected.parameters
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("evaluate absent.csv", "Cannot read"),
+        ("evaluate fit.csv --label truth", 'no column "truth"'),
+        ("evaluate fit.csv --bins 0", "number of bins"),
+        ("compare fit.csv --methods plat", "Unknown method"),
+        ("fit fit.csv --precision 0.9999 -o c.json", "out of reach"),
+        ("fit fit.csv --precision 95 -o c.json", "like 0.95"),
+        ("fit fit.csv --method vector -o c.json", "three or more classes"),
+        ("fit fit.csv -o fit.csv", "would replace"),
+        ("apply fit.csv test.csv -o c.json", "not complete JSON"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(line, cause):
+    result = calib(line, status=2)
+    assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+    assert cause in result.stderr
+    assert not Path("c.json").exists()
