@@ -101,6 +101,6 @@ def _table(table: pd.DataFrame) -> str:
 
 def _figure(figure: go.Figure) -> str:
     # Importing Streamlit swaps Plotly's default template for one that only it can colour.
-    figure.update_layout(template="plotly_white")
+    figure = go.Figure(figure.data, {**figure.layout.to_plotly_json(), "template": "plotly_white"})
     config = {"displaylogo": False, "showSendToCloud": False}
     return figure.to_html(full_html=False, include_plotlyjs=False, config=config)

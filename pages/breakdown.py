@@ -72,7 +72,8 @@ st.caption(
     f"Worst first{f', {MOST_SHOWN} of {groups}' if len(table) > MOST_SHOWN else ''}. "
     "A bar that ends before its diamond is within noise. Small groups can hide large errors."
 )
-with st.expander("Every group"):
+if (every_group := text.details("Every group")).open:
     shares = ["ECE before", "Noise floor before", "ECE after", "Noise floor after"]
     shown = table.set_axis(["Group", "Rows", *shares, "Still off"], axis=1)
-    text.table(shown, dict.fromkeys(shares, "percent"))
+    with every_group:
+        text.table(shown, dict.fromkeys(shares, "percent"))

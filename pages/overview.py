@@ -39,8 +39,10 @@ diagram.key_figures(evaluations)
 diagram.reliability_diagram(evaluations)
 
 text.aside(f"{source.upload.name}: {describe_reading(source.data)}")
-if example := EXAMPLES.get(st.session_state["source"]):
-    with st.expander("About this example"):
+example = EXAMPLES.get(st.session_state["source"])
+about = text.details("About this example" if example else "Check or change how the file was read")
+with about:
+    if about.open and example:
         st.text(example.credit)
         reading.preview(source.upload, source.data)
         st.download_button(
@@ -49,8 +51,5 @@ if example := EXAMPLES.get(st.session_state["source"]):
             example.file.name,
             on_click="ignore",
         )
-else:
-    details = st.expander("Check or change how the file was read", key="how", on_change="rerun")
-    if details.open:
-        with details:
-            reading.editor(source.upload, source.data)
+    elif about.open:
+        reading.editor(source.upload, source.data)

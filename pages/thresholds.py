@@ -14,7 +14,9 @@ from pages.parts.study import current_study
 
 study = current_study()
 headline = st.container()
-wanted, of_class = goal.ask(study)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    wanted, of_class = goal.ask(study)
+    axis = diagram.probability_axis()
 results = study.results()
 decision, data = results.decision(wanted, of_class), results.comparison.test
 
@@ -32,35 +34,34 @@ with headline:
     if decision.chosen.confidence is None:
         text.notes(decision.remarks)
 
-picture = st.container()
+text.chart(figures.curves(decision, results.method, axis), "curves")
 choices = tables.choices_table(decision)
 if not choices.empty:
     text.table(choices)
 if decision.chosen.confidence and decision.remarks:
     st.caption(" ".join(decision.remarks))
-axis = diagram.probability_axis()
-with picture:
-    text.chart(figures.curves(decision, results.method, axis), "curves")
-st.caption("Bands are 95% intervals at each threshold on its own; they are not the guarantee.")
+st.caption(
+    "A calibrated probability of 0.95 is not 95% precision: it is the chance of the weakest row "
+    "selected, and the others are surer. Bands are 95% intervals at each threshold on its own; "
+    "they are not the guarantee."
+)
 
-with st.expander("What the usual thresholds do, from 0.5 to 0.9"):
-    text.table(tables.round_thresholds_table(decision.curves))
-    st.caption(
-        "A calibrated probability of 0.95 is not 95% precision: it is the chance of the weakest "
-        "row selected, and the others are surer. With one score a row, a rising map cannot improve "
-        "the trade-off between precision and recall. It makes the threshold readable."
-    )
+if (usual := text.details("What the usual thresholds do, from 0.5 to 0.9")).open:
+    with usual:
+        text.table(tables.round_thresholds_table(decision.curves))
+        st.caption(
+            "With one score a row, a rising map cannot improve the trade-off between precision and "
+            "recall. It makes the threshold readable."
+        )
 
-if data.kind == "multiclass":
-    each_class = st.expander("The threshold of every class", key="each-class", on_change="rerun")
-    if each_class.open:
-        with each_class:
-            choose = partial(choose_for_each_class, results.trial.calibrated, wanted)
-            table = results.derived("each-class", (results.trial, wanted), choose)
-            table = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
-            shares = dict.fromkeys(["Precision", "Recall", "Best target"], "percent")
-            text.table(table, shares | {"Threshold": "%.6f"})
-            st.caption(
-                "Each class against the rest; any guarantee is for one class at a time. Choose a "
-                "class above to get its threshold at full precision."
-            )
+if data.kind == "multiclass" and (each_class := text.details("The threshold of every class")).open:
+    with each_class:
+        choose = partial(choose_for_each_class, results.trial.calibrated, wanted)
+        table = results.derived("each-class", (results.trial, wanted), choose)
+        table = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
+        shares = dict.fromkeys(["Precision", "Recall", "Best target"], "percent")
+        text.table(table, shares | {"Threshold": "%.6f"})
+        st.caption(
+            "Each class against the rest; any guarantee is for one class at a time. Choose a "
+            "class above to get its threshold at full precision."
+        )

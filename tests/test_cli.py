@@ -54,6 +54,7 @@ def test_the_report_is_offline_and_keeps_names_as_text():
     frame.assign(label=frame["label"].map(["<i>a", "<img src=x>"].__getitem__)).to_csv("names.csv")
     calib("compare names.csv --recall 0.8 --report report.html")
     body = Path("report.html").read_text().split("</head>")[1]
+    assert body.count('"plot_bgcolor":"white"') == 3
     for part in (
         "over-confident",
         "Use temperature",

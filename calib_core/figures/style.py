@@ -104,4 +104,5 @@ def figure(traces: list[Trace], height: int, **layout: Any) -> go.Figure:
     above = 1.1 if "annotations" in layout else 1.02
     legend = {"orientation": "h", "x": 0, "y": above, "yanchor": "bottom"}
     margin = {"l": 60, "r": 15, "t": 35, "b": 50}
-    return go.Figure(traces, {"height": height, "legend": legend, "margin": margin, **layout})
+    layout = {"height": height, "legend": legend, "margin": margin, **layout}
+    return go.Figure(traces, layout, _validate=False)  # a third of a rerun; the tests validate

@@ -40,7 +40,11 @@ def safe_cuts(view: View) -> Cuts:
     return cuts if clear.all() else Cuts(cuts.scores[clear], cuts.selected[clear], cuts.hits[clear])
 
 
+def highest_below(value: float, scores: Array) -> float:
+    return float(scores.compress(scores < value).max(initial=-np.inf))
+
+
 def value_below(score: float, view: View) -> float:
     """A threshold clear of `score` and its ties, yet so near that hardly a row falls between."""
-    gap = score - float(view.probability.max(where=view.probability < score, initial=0))
+    gap = score - max(highest_below(score, view.probability), 0)
     return score - max(gap * 1e-6, score * ROUNDING)

@@ -9,6 +9,7 @@ from ..measures.binned import exact_interval
 from ..measures.verdict import percent, points
 from ..views import View
 from .choice import ThresholdChoice
+from .counts import highest_below
 
 ASSUMPTIONS = (
     "The guarantee assumes independent rows, from the same source as future ones, that the "
@@ -18,7 +19,7 @@ ASSUMPTIONS = (
 
 def shortened(value: float, scores: Array) -> str:
     """The threshold in as few digits as select the same rows: rounding up could drop a block."""
-    below = float(scores.max(where=scores < value, initial=-np.inf))
+    below = highest_below(value, scores)
     for decimals in range(4, 18):
         short = Decimal(value).quantize(Decimal(10) ** -decimals, ROUND_FLOOR)
         if float(short) > below and (short != 0 or value == 0):

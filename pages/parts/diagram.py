@@ -32,9 +32,8 @@ def key_figures(evaluations: Mapping[str, Evaluation]) -> None:
     for column, (metric, second) in zip(st.columns(len(BESIDE)), BESIDE.items(), strict=True):
         name, other = HEADINGS[metric], HEADINGS[second]
         explanation = HELP[name] + (f"\n\n{other}: {HELP[other]}" if other in HELP else "")
-        with column.container(gap=None):
-            st.metric(name, change(metric), help=explanation)
-            st.caption(f"{other} {change(second)}")
+        beside = f"{other} {change(second)}"
+        column.metric(name, change(metric), beside, "off", delta_arrow="off", help=explanation)
 
 
 def reliability_diagram(evaluations: Mapping[str, Evaluation]) -> None:

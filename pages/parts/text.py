@@ -94,6 +94,11 @@ def chart(figure: go.Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config={"displaylogo": False, "showSendToCloud": False})
 
 
+def details(label: str) -> Any:
+    """An expander to fill only if it is `.open`: hidden content would slow every redraw."""
+    return st.expander(label, key=f"details-{label}", on_change="rerun")
+
+
 def choice(label: str, options: list[str], key: str) -> str:
     """A row of buttons, of which one is always on."""
     chosen = st.segmented_control(

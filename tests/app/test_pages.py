@@ -1,8 +1,10 @@
 """Every page and view, on every kind of data, without a browser."""
 
+import json
 import time
 
 import pandas as pd
+import plotly.graph_objects as go
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -45,6 +47,8 @@ def settled(app):
         time.sleep(0.1)
     assert not app.exception
     assert not [part.value for part in app.markdown if ":red[" in part.value]
+    for chart in app.get("plotly_chart"):  # the app skips Plotly's checks, to redraw faster
+        assert go.Figure(json.loads(chart.proto.spec)).data
     return app
 
 
@@ -75,6 +79,9 @@ def test_every_page_answers(name):
     answers = {"compare": "log loss|mistake", "thresholds": "precision", "breakdown": "noise"}
     for page, words in {**answers, "export": "Deploy", "apply": "Calibrate"}.items():
         assert any(word in headline(visit(app, page)) for word in words.split("|"))
+        for details in app.main.expander:
+            app.session_state[f"details-{details.label}"] = True
+            settled(app)
         for view in VIEWS.get(page, ()):
             app.session_state[page] = view
             settled(app)
