@@ -1,9 +1,10 @@
-"""The yardstick for redraws: a Streamlit page with one 1,000-point chart and no other work."""
+"""The yardstick for redraws: a Streamlit page with 1,000-point charts and no other work."""
 
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-seed = st.number_input("Seed", 0)
+seed, charts = st.number_input("Seed", 0), st.number_input("Charts", 1)
 st.markdown(f"#### Seed {seed}")
-st.plotly_chart(go.Figure(go.Scatter(y=np.random.default_rng(seed).random(1000))), key="chart")
+for index, y in enumerate(np.random.default_rng(seed).random((charts, 1000))):
+    st.plotly_chart(go.Figure(go.Scatter(y=y)), key=f"chart-{index}")

@@ -115,8 +115,10 @@ def redraws(browser: Any, folder: Path) -> None:
     with server(bare) as (url, _):
         tab = TimedTab(browser, url)
         yardstick = tab.typing("Seed", range(1, 12))
+        tab.type("Charts", 3)  # the figure of the Thresholds page has three panels
+        three = tab.typing("Seed", range(12, 23))
         tab.close()
-    print(f"\nA bare page redraws in {seconds(yardstick)}.")
+    print(f"\nA bare page redraws one chart in {seconds(yardstick)}, three in {seconds(three)}.")
     print_header("File", "Upload to verdict", "Bins", "Target", "Page", "First visit", "Sent")
     for path in (write_binary(folder, 10**4), write_binary(folder, 10**6), write_wide(folder)):
         with server() as (url, _):

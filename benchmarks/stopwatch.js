@@ -18,5 +18,5 @@ window.lap = (test) =>
   });
 
 window.chart = () =>
-  document.querySelector(".stMain .js-plotly-plot .cartesianlayer")?.innerHTML.replace(/\s/g, "");
+  [...document.querySelectorAll(".stMain .js-plotly-plot .cartesianlayer")].at(-1)?.innerHTML;
 window.idle = () => document.querySelector("[data-test-script-state=notRunning]") !== null;

@@ -31,9 +31,10 @@ PANEL_COLUMNS = 3
 
 def _bins(method: str, table: pd.DataFrame, axis: ProbabilityAxis, intervals: bool) -> Trace:
     hover = ["probability", "observed", "observed_low", "observed_high", "gap", "rows"]
-    x, y, low, high = (axis.at(table[name]) for name in hover[:4])
+    values = np.column_stack([table[name] for name in hover])
+    x, y, low, high = axis.at(values.T[:4])
     trace = series(method, x, y, "lines+markers", hovertemplate=BIN_HOVER)
-    trace["customdata"] = table[hover].to_numpy(dtype=float)
+    trace["customdata"] = values
     if intervals:
         look = {"color": colour(method, 0.55), "thickness": 1, "width": 0}
         trace["error_y"] = {"array": high - y, "arrayminus": y - low, **look}

@@ -28,6 +28,7 @@ HOVER = (
 def curves(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
     tables = {"none": decision.curves.before, method: decision.curves.after}
     after, chosen = decision.curves.after, decision.chosen
+    on_hover = {shown: table[["threshold", *PANELS]].to_numpy() for shown, table in tables.items()}
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
     for index, (name, title) in enumerate(PANELS.items()):
@@ -38,7 +39,7 @@ def curves(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
             limits = after[f"{name}_low"], after[f"{name}_high"]
             traces.append(band(method, x, *limits, **on | {"showlegend": False}))
         for shown, table in tables.items():
-            hover = {"customdata": table[["threshold", *PANELS]].to_numpy(), "hovertemplate": HOVER}
+            hover = {"customdata": on_hover[shown], "hovertemplate": HOVER}
             line = series(shown, axis.at(table["threshold"]), table[name], **hover, **on)
             line["line"]["shape"] = "hv"  # between two scores, a cut selects as the higher one does
             traces.append(line)

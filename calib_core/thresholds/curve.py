@@ -48,7 +48,7 @@ def _rates(thresholds: Array, selected: Array, hits: Array, view: View) -> pd.Da
     return pd.DataFrame(columns, copy=False)
 
 
-def thinned_curve(view: View, points: int = 150) -> pd.DataFrame:
+def thinned_curve(view: View, points: int = 80) -> pd.DataFrame:
     """Points of the true curve, spread over both axes, with 95% intervals; for drawing."""
     cuts = every_cut(view)
     p, spread = view.probability_at(cuts.scores), np.linspace(0, 1, points)
