@@ -2,10 +2,8 @@
 
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -13,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import psutil
 from sklearn.calibration import _SigmoidCalibration
 from sklearn.isotonic import IsotonicRegression
 
@@ -22,6 +19,7 @@ from calib_core.comparison.plan import make_plan
 from tests.app.driver import Tab, chromium, server
 
 from .common import binary, multiclass, print_header, print_row, seconds, timed
+from .memory import megabytes, peak_memory
 
 HERE = Path(__file__).parent
 PAGES = ("Compare", "Thresholds", "Breakdown", "Overview")
@@ -87,27 +85,6 @@ def read_and_fit(path: Path) -> None:
     frame = pd.read_csv(path)
     _SigmoidCalibration().fit(frame["score"], frame["label"])
     IsotonicRegression(out_of_bounds="clip").fit(frame["score"], frame["label"])
-
-
-def megabytes(process: Any) -> float:
-    return psutil.Process(process.pid).memory_info().rss / 1e6
-
-
-@contextmanager
-def peak_memory(process: Any) -> Iterator[list[float]]:
-    samples, done = [megabytes(process)], threading.Event()
-
-    def watch() -> None:
-        while not done.wait(0.01):
-            samples.append(megabytes(process))
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield samples
-    finally:
-        done.set()
-        watcher.join()
 
 
 def redraws(browser: Any, folder: Path) -> None:

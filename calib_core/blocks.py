@@ -31,10 +31,12 @@ def row_blocks(rows: int, width: int = 1, least_rows: int = 1) -> list[slice]:
     return [slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step)]
 
 
-def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def in_parallel(
+    work: Callable[[Item], Result], items: Sequence[Item], fewest: int = 4
+) -> list[Result]:
     """Apply `work` to each item, keeping their order, so that sums do not depend on timing."""
     stop_if_asked()
-    if len(items) < 4:
+    if len(items) < fewest:
         return [work(item) for item in items]
     half = len(items) // 2
     with ThreadPoolExecutor(1) as helper:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .blocks import Array
+from .blocks import BLOCK_CELLS, Array, in_parallel
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,16 @@ def _sort_packed(scores: Array, outcome: Array) -> tuple[Array, Array]:
     one = np.uint64(1)
     keys = scores.view(np.uint64) << one
     keys |= outcome
-    keys.sort()
+    _sort_on_two_threads(keys)
     outcomes = (keys & one).view(np.int64)
     keys >>= one
     return keys.view(np.float64), outcomes
+
+
+def _sort_on_two_threads(keys: Array) -> None:
+    if len(keys) < 2 * BLOCK_CELLS:
+        keys.sort()
+        return
+    half = len(keys) // 2
+    keys.partition(half)
+    in_parallel(np.ndarray.sort, [keys[:half], keys[half:]], fewest=2)

@@ -29,6 +29,14 @@ def test_the_curve_is_scikit_learns_without_its_invented_point(rows):
     assert approx(np.array(expected)) == curve.to_numpy().T
 
 
+def test_a_curve_long_enough_for_two_threads_is_scikit_learns():
+    logits, y = made.binary(300_000)
+    curve = cc.threshold_curve(cc.Predictions.from_logits(logits.round(4), y))
+    precision, _, thresholds = precision_recall_curve(y, logits.round(4))
+    assert np.array_equal(curve["logit"], thresholds[::-1])
+    assert np.allclose(curve["precision"], precision[-2::-1], rtol=0, atol=1e-12)
+
+
 def test_multiclass_curves():
     data = made.multiclass_data()
     p, y = data.scores, data.labels

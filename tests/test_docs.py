@@ -1,0 +1,83 @@
+"""Run the examples in the docs and the docstrings, and follow the docs' links."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import calib_core as cc
+from calib_core.cli import main
+
+from . import made
+
+ROOT = Path(__file__).parent.parent
+DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    for doc in DOCS:
+        for code in re.findall(rf"^```{language}\n(.*?)^```", doc.read_text(), re.M | re.S):
+            if language != "sh" or code.startswith("calib "):
+                yield pytest.param(code, id=doc.stem)
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    """The files that the examples mention."""
+    monkeypatch.chdir(tmp_path)
+    frame = made.binary_frame(6000)
+    frame.to_csv("predictions.csv", index=False)
+    frame.assign(count=5).to_csv("summary.csv", index=False)
+    frame[["score"]].to_parquet("new.parquet")
+    made.binary_frame(20_000, sharpen=1).to_csv("this-week.csv", index=False)
+    cc.fit(cc.read_predictions(frame), "platt").save("calibrator.json")
+
+
+@pytest.mark.parametrize("code", list(blocks("python")))
+def test_python_examples_print_a_result(code, files, capsys):
+    exec(code, {})
+    assert capsys.readouterr().out.strip()
+
+
+@pytest.mark.parametrize("code", list(blocks("sh")))
+def test_commands_succeed(code, files):
+    for line in code.splitlines():
+        if words := shlex.split(line.split(" > ")[0], comments=True):
+            result = CliRunner().invoke(main, words[1:])
+            assert result.exit_code == 0, (line, result.output)
+
+
+@pytest.mark.parametrize("content", list(blocks("csv")))
+def test_sample_files_are_read_whole(content):
+    assert cc.read_predictions(content.encode()).rows == content.count("\n") - 1
+
+
+def test_docstring_examples():
+    names = [module.name for module in pkgutil.walk_packages(cc.__path__, "calib_core.")]
+    results = [doctest.testmod(importlib.import_module(name)) for name in names]
+    assert sum(result.failed for result in results) == 0
+    assert sum(result.attempted for result in results) > 0
+
+
+@pytest.mark.parametrize("doc", DOCS, ids=lambda doc: doc.stem)
+def test_links_lead_somewhere(doc):
+    for name, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", doc.read_text()):
+        target = doc.parent / name
+        assert target.exists()
+        if anchor:
+            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()
+
+
+def test_the_reference_has_every_public_name_and_flag():
+    text = "".join(
+        (ROOT / "docs" / name).read_text() for name in ("reference.md", "input-files.md")
+    )
+    promised = (ROOT / "tests/public.txt").read_text()
+    names = re.findall(r"^(?:\w+\.)?(\w+)(?:\(|$)", promised, re.M)
+    flags = re.findall(r" (--?[\w-]+)", promised)
+    assert [word for word in names + flags if not re.search(rf"{word}\b", text)] == []
