@@ -65,6 +65,16 @@ SOURCES = {
 }
 
 
+def test_wide_parquet_keeps_its_rows_and_types(binary, tmp_path, monkeypatch):
+    monkeypatch.setattr(frames, "BATCH_BYTES", 4000)
+    monkeypatch.setattr(frames, "OPEN_COLUMNS", 2)
+    frame = pd.DataFrame({**SCORED, "a": Y, "a.b": P * 2, "kind": pd.Categorical(TRUTH)})
+    frame["tags"] = [[n] * (n % 3) for n in range(ROWS)]
+    out, _ = applied(binary, frame.to_parquet(row_group_size=170), tmp_path, "out.parquet")
+    expected = frame.assign(calibrated=binary.predict_proba(P), decision=binary.predict(P))
+    assert pq.read_table(out).to_pydict() == expected.to_dict("list")
+
+
 @pytest.mark.parametrize("name", ["out.csv", "out.csv.gz", "out.parquet"])
 @pytest.mark.parametrize("source", SOURCES)
 def test_rows_are_kept_and_equal_predict_proba(binary, tmp_path, source, name):

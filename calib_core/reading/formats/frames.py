@@ -1,6 +1,9 @@
 """Typed tables: Parquet files and pandas DataFrames."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from tempfile import TemporaryFile
 from typing import IO
 
 import pandas as pd
@@ -13,6 +16,7 @@ from ..table import Table, from_arrow, table_of
 
 BATCH_CELLS = 600_000
 BATCH_BYTES = 16 << 20
+OPEN_COLUMNS = 50
 
 
 def read_parquet(stream: IO[bytes]) -> Table:
@@ -43,9 +47,32 @@ def parquet_batches(stream: IO[bytes]) -> Iterator[tuple[pa.Table, float]]:
     values, size = _extent(file.metadata)
     step = min(BATCH_CELLS * rows // max(values, 1), BATCH_BYTES * rows // max(size, 1), 1 << 17)
     for group in range(file.num_row_groups):
-        for batch in file.iter_batches(max(step, 1), [group], use_threads=False):
+        for batch in _group_batches(file, group, max(step, 1)):
             done += len(batch)
             yield pa.Table.from_batches([batch]), done / rows
+
+
+def _group_batches(file: pq.ParquetFile, group: int, step: int) -> Iterator[pa.RecordBatch]:
+    """Each open column holds a page and a dictionary, so a wide group goes by way of the disk."""
+    read = partial(file.iter_batches, step, [group], use_threads=False)
+    schema, size = file.schema_arrow, file.metadata.row_group(group).total_byte_size
+    is_flat = len(set(schema.names)) == file.metadata.num_columns == len(schema)
+    if len(schema) <= OPEN_COLUMNS or size <= BATCH_BYTES or not is_flat:
+        yield from read()
+        return
+    with ExitStack() as files:
+        strips = []
+        for start in range(0, len(schema), OPEN_COLUMNS):
+            strip, names = files.enter_context(TemporaryFile()), schema.names[start:][:OPEN_COLUMNS]
+            with pa.ipc.new_stream(strip, pa.schema(map(schema.field, names))) as writer:
+                for batch in read(columns=names):
+                    writer.write_batch(batch)
+            strip.seek(0)
+            strips.append(pa.ipc.open_stream(strip))
+        for parts in zip(*strips, strict=True):
+            yield pa.record_batch(
+                [column for part in parts for column in part.columns], schema=schema
+            )
 
 
 def from_frame(frame: pd.DataFrame) -> Table:
