@@ -261,3 +261,11 @@ def test_the_reading_is_shown():
     preview = table.preview(3)
     assert (tuple(preview), len(preview)) == (table.names, 3)
     assert preview["v"].str.len().max() <= 60
+
+
+@pytest.mark.parametrize("extra", ["-,-,-", "n/a,n/a,"])
+def test_a_row_without_a_score_adds_no_class(extra):
+    content = csv({"target": Y, "prediction_label": HARD, "prediction_score": CONFIDENCE})
+    data = read_predictions(content + extra.encode())
+    assert_binary(data)
+    assert "1 row left out" in data.notes[0]

@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import io
 import pickle
+import sys
 import zipfile
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 
 from calib_core import CalibrationError, Predictions
 from calib_core.reading import limits, read_predictions, read_table
+from calib_core.reading.formats.buffers import arrow_input
 
 from .models import LOGITS, ROWS, TRUTH, P, Y, assert_binary, csv, named, npy, npz, parquet, written
 
@@ -183,3 +185,10 @@ CELLS = st.sampled_from(NUMBERS + OTHERS)
 def test_any_table(columns):
     rows = zip(*([header, *cells] for header, cells in columns), strict=True)
     read_or_refuse("\n".join(map(",".join, rows)).encode())
+
+
+def test_arrows_threads_hold_none_of_pythons_bytes():
+    held = sys.getrefcount(PLAIN)
+    reader = arrow_input(PLAIN)
+    after = sys.getrefcount(PLAIN)
+    assert (after, reader.read()) == (held, PLAIN)

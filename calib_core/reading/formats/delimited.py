@@ -20,6 +20,7 @@ from ...errors import CalibrationError
 from .. import cells, limits
 from ..column import Lines
 from ..table import Table, table_of
+from .buffers import arrow_input
 from .header import find_header
 
 SEPARATORS = "\t;|, "  # in order of preference: a comma may be a decimal mark
@@ -205,7 +206,7 @@ def _read_regular(content: bytes, end: int, dialect: Dialect) -> pa.Table | None
     quoted = dialect.quote.encode() in content
     for floats in dict.fromkeys([dialect.fractions, ()]) if dialect.is_regular else ():
         try:
-            source = pa.BufferReader(pa.py_buffer(content)[:end])
+            source = arrow_input(memoryview(content)[:end])
             return pyarrow.csv.read_csv(source, **_options(dialect, block, quoted, floats))
         except pa.ArrowInvalid:
             continue
@@ -253,7 +254,7 @@ def _regular_batches(stream: IO[bytes], encoding: str, dialect: Dialect) -> Iter
         while quotes % 2 and extra < size and (line := text.readline()):
             parts.append(line)
             quotes, extra = quotes + line.count(quote), extra + len(line)
-        data = pyarrow.csv.read_csv(pa.BufferReader("".join(parts).encode()), **options)
+        data = pyarrow.csv.read_csv(arrow_input("".join(parts).encode()), **options)
         if _ends_in_quote(data):
             raise pa.ArrowInvalid("the block may end within a quoted cell")
         if len(data):

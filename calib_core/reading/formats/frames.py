@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from .. import limits
 from ..nested import from_values
 from ..table import Table, from_arrow, table_of
+from .buffers import arrow_input
 
 BATCH_CELLS = 600_000
 BATCH_BYTES = 16 << 20
@@ -20,7 +21,7 @@ OPEN_COLUMNS = 50
 
 
 def read_parquet(stream: IO[bytes]) -> Table:
-    file = pq.ParquetFile(pa.BufferReader(stream.read()))
+    file = pq.ParquetFile(arrow_input(stream.read()))
     limits.require_shape(file.metadata.num_rows, file.metadata.num_columns)
     values, size = _extent(file.metadata)
     limits.require_within(values, limits.MOST_CELLS, "cells")

@@ -12,7 +12,7 @@ from ...predictions import Kind
 from .. import words
 from ..column import Column
 from ..layout import Hints, Layout, scale_named
-from ..spelling import equivalent_classes, pair_of, tags_of
+from ..spelling import equivalent_classes, pair_of, real_classes, tags_of
 from ..table import Table
 from . import classes, one_hot
 from .candidates import UNNAMED, Scores
@@ -218,9 +218,8 @@ def _confidence_layout(
     assert scores.scale is not None
     origin = Origin("confidence", scores.names, predicted=predicted.name)
     spelled = equivalent_classes(predicted.names, label.names) if label else {}
-    names = {spelled.get(name, name) for name in predicted.names} | set(
-        label.classes if label else ()
-    )
+    names = {spelled.get(name, name) for name in _scored(predicted, scores)}
+    names |= set(real_classes(_scored(label, scores)) if label else ())
     pair = pair_of(sorted(names)) or sorted(names)
     if len(pair) == 2 and mirrors(scores, predicted):
         ordered, notes = classes.ordered_pair(pair, positive)
@@ -228,6 +227,14 @@ def _confidence_layout(
     if positive is not None:
         raise _only_for_two(len(pair))
     return Layout(origin, "top-label", scores.scale, ())
+
+
+def _scored(profile: Profile, scores: Scores) -> Sequence[str]:
+    """Its names on rows with a score: a row of units or totals must not add a third class."""
+    if not 2 < len(profile.names) <= 5:
+        return profile.names
+    codes = profile.column.categories.codes[~np.isnan(scores.members[0].column.numbers())]
+    return [profile.names[code] for code in np.unique(codes[codes >= 0])]
 
 
 def _only_for_two(count: int) -> CalibrationError:
