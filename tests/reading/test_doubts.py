@@ -28,6 +28,7 @@ from .models import (
     Z,
     assert_binary,
     assert_multiclass,
+    assert_top_label,
     csv,
     named,
     npy,
@@ -269,3 +270,22 @@ def test_a_row_without_a_score_adds_no_class(extra):
     data = read_predictions(content + extra.encode())
     assert_binary(data)
     assert "1 row left out" in data.notes[0]
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+@pytest.mark.parametrize("headers", [("top{}_class", "top{}_prob"), ("pred_{}", "score_{}")])
+def test_ranks_are_not_taken_for_classes(ranks, headers):
+    order, shares = np.argsort(-SHARES)[:, :ranks], -np.sort(-SHARES)[:, :ranks]
+    columns = {"label": ANIMALS[TRUTH]}
+    for header, values in zip(headers, (ANIMALS[order], shares), strict=True):
+        columns |= spread(header, values, range(1, ranks + 1))
+    assert_top_label(read_predictions(csv(columns)))
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("truth", "shares"), [(TRUTH, SHARES), (Y, np.column_stack([1 - P, P]))])
+def test_a_row_a_class_is_not_taken_for_a_row_a_prediction(order, truth, shares):
+    row, place = (index.ravel(order) for index in np.indices(shares.shape))
+    columns = {"id": row, "true": truth[row], "class": place, "prob": shares[row, place]}
+    with pytest.raises(CalibrationError, match=r'one a class in "class"\. Pivot'):
+        read_predictions(csv(columns))

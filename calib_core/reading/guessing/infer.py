@@ -14,7 +14,7 @@ from ..column import Column
 from ..layout import Hints, Layout, scale_named
 from ..spelling import equivalent_classes, pair_of, real_classes, tags_of
 from ..table import Table
-from . import classes, one_hot
+from . import classes, lookalikes, one_hot
 from .candidates import UNNAMED, Scores
 from .predicted import ENOUGH_ROWS, cuts, find_predicted, is_confidence, mirrors, never_below_half
 from .sample import Profile, profiles_of
@@ -38,6 +38,8 @@ def infer(table: Table, hints: Hints, labels: Sequence[Column], need_labels: boo
     _require_distinct([*members, *filter(None, (label, predicted, count))])
 
     free = [p for p in profiles if p not in (label, predicted, count)]
+    lower_ranks = set(lookalikes.runners_up(free))
+    free = [profile for profile in free if profile not in lower_ranks]
     scale = scale_named(hints.scale)
     if members:
         scores = given_scores(members, scale)
@@ -50,6 +52,8 @@ def infer(table: Table, hints: Hints, labels: Sequence[Column], need_labels: boo
         count, said = find_count(free)
         notes += said
     discrete = [profile for profile in free if profile.is_discrete and profile is not count]
+    if not members:
+        lookalikes.refuse_a_row_a_class(scores, discrete + ([label] if label else []))
     clues = _clues(scores, discrete + outside, label, predicted, count, hints)
     if not members:
         _require_relation(clues)
