@@ -45,7 +45,9 @@ def methods_table(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
     for row in table.itertuples():
         place = "best" if row.method == best else "tied" if row.tied else "worse"
         standing.append(f"{place}, recommended" if row.method == comparison.recommended else place)
-        interval = f"{row.difference:+.4f} ± {row.difference_high - row.difference:.4f}"
+        margin = row.difference_high - row.difference
+        digits = ".1e" if 0 < max(row.difference, margin) < 1e-4 else ".4f"
+        interval = f"{row.difference:+{digits}} ± {margin:{digits}}"
         above.append("–" if row.method == best else interval)
     shown = table[["method"]].set_axis(["Method"], axis=1).assign(Standing=standing)
     for metric, heading in HEADINGS.items():

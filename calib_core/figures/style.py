@@ -21,10 +21,10 @@ LOOKS = {
     "platt": ("#e69f00", "square"),
     "beta": ("#009e73", "diamond"),
     "spline": ("#cc79a7", "pentagon"),
-    "structured-matrix": ("#b0a200", "star"),
+    "structured-matrix": ("#8570e0", "star"),
     "histogram": ("#a6761d", "cross"),
     "isotonic": ("#d55e00", "x"),
-    "bbq": ("#8570e0", "hexagram"),
+    "bbq": ("#b0a200", "hexagram"),
     "matrix": ("#e7298a", "hourglass"),
 }
 

@@ -25,7 +25,8 @@ def uploader(label: str, key: str, take: Callable[[str, bytes], None], **more: A
             return
         st.session_state[f"{key}-generation"] = generation + 1
         try:
-            take(file.name, file.getvalue())
+            with st.spinner("Reading the file…", show_time=True):
+                take(file.name, file.getvalue())
         except (CalibrationError, MemoryError) as error:
             message = str(error) or "There is not enough memory. Upload a sample of the rows."
             workspace().dismiss()
