@@ -30,7 +30,7 @@ def blocks(language):
 def files(tmp_path, monkeypatch):
     """The files that the examples mention."""
     monkeypatch.chdir(tmp_path)
-    frame = made.binary_frame(6000)
+    frame = made.binary_frame(20_000)
     frame.to_csv("predictions.csv", index=False)
     frame.assign(count=5).to_csv("summary.csv", index=False)
     frame[["score"]].to_parquet("new.parquet")
