@@ -4,7 +4,6 @@ import streamlit as st
 
 from calib_core import CalibrationError
 from calib_core.comparison.comparing import method_notes
-from calib_core.examples import EXAMPLES
 from calib_core.reading import describe_reading
 from pages.parts import diagram, reading, text
 from pages.parts.study import current_study
@@ -39,7 +38,7 @@ diagram.key_figures(evaluations)
 diagram.reliability_diagram(evaluations)
 
 text.aside(f"{source.upload.name}: {describe_reading(source.data)}")
-example = EXAMPLES.get(st.session_state["source"])
+example = source.example
 about = text.details("About this example" if example else "Check or change how the file was read")
 with about:
     if about.open and example:

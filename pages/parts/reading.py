@@ -9,7 +9,8 @@ from calib_core import Predictions
 from calib_core.reading import Hints, Table, roles
 from calib_core.scales import SCALES
 
-from .workspace import OWN, Upload, workspace
+from .uploads import one_reader
+from .workspace import Upload, workspace
 
 MOST_COLUMNS = 40
 GUESS = "(work it out)"
@@ -71,8 +72,8 @@ def editor(upload: Upload, data: Predictions | None) -> None:
     def read_again() -> None:
         chosen = {role: st.session_state[f"{key}-{role}"] for role in Hints.__annotations__}
         chosen["scores"] = tuple(chosen["scores"]) or None
-        if workspace().read(replace(upload, hints=Hints(**chosen))):
-            st.session_state["source"] = OWN
+        with one_reader():
+            workspace().read(replace(upload, hints=Hints(**chosen)))
 
     with st.form(key, border=False):
         first, second, third = st.columns(3)

@@ -15,20 +15,22 @@ from calib_core.reading import read_table
 
 from . import reading, text
 from .study import RECOMMENDED, Settings, study_for
-from .uploads import uploader
-from .workspace import OWN, Source, Upload, example, workspace
+from .uploads import receive, uploader
+from .workspace import Source, Upload, example, workspace
 
+OWN = "own"  # the data choice that stands for the upload
 SMALL_FILE = 500  # rows; half of fewer is too little to fit or to measure on
 
 
 def draw() -> None:
     space = workspace()
-    if st.session_state.get("source") == OWN and space.own is None:
-        del st.session_state["source"]
+    receive()
+    if st.session_state.get("had-file") and space.own is None:
         space.problem = (
             "Your file is no longer here",
             "It was released when the connection dropped. Upload it again; this is an example.",
         )
+    st.session_state["had-file"] = space.own is not None
     with st.sidebar:
         source = _data()
         test = space.test if source is space.own else None
@@ -54,7 +56,9 @@ def draw() -> None:
 def _data() -> Source:
     space = workspace()
     names = {name: name for name in EXAMPLES} | ({OWN: space.own.upload.name} if space.own else {})
-    chosen = st.selectbox("Data", list(names), format_func=names.__getitem__, key="source")
+    # A new key makes each newly read file the choice.
+    first, key = (len(EXAMPLES), f"source-{space.own.serial}") if space.own else (0, "source")
+    chosen = st.selectbox("Data", list(names), first, names.__getitem__, key)
     uploader(
         "Upload predictions",
         "predictions",
@@ -84,13 +88,11 @@ def _test_files() -> None:
 
 def _take_predictions(name: str, content: bytes) -> None:
     space = workspace()
-    if space.read(Upload(name, read_table(content, name), space.early_labels)):
-        st.session_state["source"] = OWN
+    space.read(Upload(name, read_table(content, name), space.early_labels))
 
 
 def _take_labels(name: str, content: bytes) -> None:
-    if workspace().add_labels(read_table(content, name)):
-        st.session_state["source"] = OWN
+    workspace().add_labels(read_table(content, name))
 
 
 def _take_test(name: str, content: bytes) -> None:

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -13,14 +14,13 @@ import pyarrow as pa
 import streamlit as st
 
 from calib_core import CalibrationError, Predictions
-from calib_core.examples import EXAMPLES
+from calib_core.examples import EXAMPLES, Example
 from calib_core.matching import layout_of
 from calib_core.reading import Hints, Table, interpret, read_like, read_table
 
 if TYPE_CHECKING:
     from .study import Study
 
-OWN = "own"  # the data choice that stands for the upload
 _serials = count()
 
 
@@ -38,7 +38,16 @@ class Upload:
 class Source:
     upload: Upload
     data: Predictions
+    example: Example | None = None
     # Identifies the content. Streamlit's caches hash only a sample of it, and confuse large files.
+    serial: int = field(default_factory=lambda: next(_serials))
+
+
+@dataclass(frozen=True, eq=False)
+class Inlet:
+    """An uploader, until it has handed over a file."""
+
+    take: Callable[[str, bytes], None]
     serial: int = field(default_factory=lambda: next(_serials))
 
 
@@ -52,8 +61,10 @@ class Workspace:
     problem: tuple[str, str] | None = None
     study: "Study | None" = None
     applying: dict[str, Any] = field(default_factory=dict)
+    inlets: dict[str, Inlet] = field(default_factory=dict)
+    reading: threading.Lock = field(default_factory=threading.Lock)
 
-    def read(self, upload: Upload) -> bool:
+    def read(self, upload: Upload) -> None:
         """Make this the user's data. If it cannot be read, all else stays as it is."""
         try:
             source = Source(upload, interpret(upload.table, upload.hints, upload.labels))
@@ -62,7 +73,7 @@ class Workspace:
                 upload,
                 ("Could not read that file", f"{upload.name}: {error}"),
             )
-            return False
+            return
         same_file = self.own is not None and self.own.upload.table is upload.table
         test = self.test.upload if self.test and same_file else None
         self.own, self.test = source, None
@@ -70,7 +81,6 @@ class Workspace:
         self.end_study()
         if test:
             self.read_test(test, source.data)
-        return True
 
     def read_test(self, upload: Upload, like: Predictions) -> None:
         try:
@@ -82,13 +92,13 @@ class Workspace:
             self.test = Source(upload, data)
             self.dismiss()
 
-    def add_labels(self, labels: Table) -> bool:
+    def add_labels(self, labels: Table) -> None:
         """Give labels to the file that waits for them, or keep them for the next upload."""
         upload = self.unread or (self.own.upload if self.own and self.own.upload.labels else None)
         if upload is None:
             self.early_labels = labels
-            return False
-        return self.read(replace(upload, labels=labels, hints=replace(upload.hints, label=None)))
+        else:
+            self.read(replace(upload, labels=labels, hints=replace(upload.hints, label=None)))
 
     def dismiss(self) -> None:
         self.unread = self.unread_test = self.early_labels = self.problem = None
@@ -101,7 +111,7 @@ class Workspace:
 
     def close(self) -> None:
         self.own = self.test = None
-        self.applying = {}
+        self.applying.clear()
         self.dismiss()
         self.end_study()
 
@@ -114,7 +124,7 @@ def workspace() -> Workspace:
 @cache
 def example(name: str) -> Source:
     upload = Upload(EXAMPLES[name].file.name, read_table(EXAMPLES[name].file))
-    return Source(upload, interpret(upload.table))
+    return Source(upload, interpret(upload.table), EXAMPLES[name])
 
 
 def release_memory_soon() -> None:

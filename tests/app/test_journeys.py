@@ -117,6 +117,19 @@ def test_two_large_uploads_that_differ_in_one_value(tab, tmp_path):
     assert losses[0] != losses[1]
 
 
+def test_a_widget_that_moves_during_a_read_does_not_lose_the_file(tab, tmp_path):
+    frame = pd.concat([made.binary_frame(sharpen=0.4)] * 100)
+    frame.to_json(tmp_path / "slow.jsonl", orient="records", lines=True)
+    tab.send(tmp_path / "slow.jsonl")
+    for bins in (9, 10, 11):
+        tab.page.wait_for_timeout(150)
+        tab.field("Measuring bins").fill(str(bins))
+        tab.field("Measuring bins").press("Enter")
+    expect(tab.headline).to_contain_text("under-confident")
+    tab.settle()
+    assert tab.metric("ECE").startswith(ece_text(held_out(tmp_path / "slow.jsonl"), bins=11))
+
+
 def test_labels_and_test_files(tab, tmp_path):
     for name, seed in (("fit", 0), ("test", 1)):
         logits, labels = made.multiclass(1000 + seed, seed=seed)

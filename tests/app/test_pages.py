@@ -6,6 +6,7 @@ import time
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
+from streamlit.runtime.caching.cache_resource_api import clear_session_cache
 from streamlit.testing.v1 import AppTest
 
 from calib_core.comparison import trial
@@ -53,10 +54,11 @@ def settled(app):
 
 
 def opened(frame=None):
+    clear_session_cache("test session id")  # every AppTest is this one user
     app = settled(AppTest.from_file(str(ROOT / "tests/app/script.py"), default_timeout=60))
     if frame is not None:
         app.sidebar.file_uploader[0].upload("model.csv", frame.to_csv(index=False).encode())
-        assert settled(app).session_state["source"] == "own"
+        assert settled(app).sidebar.selectbox[0].value == "own"
     return app
 
 
