@@ -213,9 +213,8 @@ def _own_values(scores: Any, scale: Scale) -> tuple[Array, list[str]]:
     shared = np.may_share_memory(values, given) and not isinstance(owner, bytes)
     dtype = np.float64 if values.ndim == 1 else values.dtype
     if shared and values.ndim == 2:
-        return fill_blocks(
-            np.empty(values.shape, dtype), values.__getitem__, values.shape[1]
-        ), notes
+        copy = np.empty(values.shape, dtype)  # filled on two threads
+        return fill_blocks(copy, values.__getitem__, values.shape[1]), notes
     return np.array(values, dtype, order="C", copy=True if shared else None), notes
 
 

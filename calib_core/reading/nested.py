@@ -65,12 +65,8 @@ def _decoded(column: Column) -> Column:
 
 def _is_dense_spark_vector(data: pa.ChunkedArray) -> bool:
     """These need no pass through Python, unlike sparse ones."""
-    if not pa.types.is_struct(data.type) or set(data.type.names) != {
-        "type",
-        "size",
-        "indices",
-        "values",
-    }:
+    fields = {"type", "size", "indices", "values"}
+    if not pa.types.is_struct(data.type) or set(data.type.names) != fields:
         return False
     return pc.struct_field(data, "type").drop_null().cast(pa.string()).unique().to_pylist() == ["1"]
 
