@@ -1,10 +1,12 @@
 """Every public name, argument and flag is a lasting promise: public.txt may only grow."""
 
 import inspect
+import re
 from dataclasses import fields
 from pathlib import Path
 
 import click
+import pytest
 
 import calib_core as cc
 from calib_core.cli import main
@@ -43,8 +45,42 @@ def surface():
         yield f"calib {name} " + " ".join("/".join(flag) for flag in flags)
 
 
-def test_the_public_surface_is_the_promised_one():
-    assert list(surface()) == Path(__file__).with_name("public.txt").read_text().splitlines()
+def parsed(line):
+    """A line's name, the parts whose order matters, and those that may be added to."""
+    if "(" in line:
+        name, parameters = line.removesuffix(")").split("(", 1)
+        before, _, keywords = re.sub(r"\*\*\w+", "*, **", parameters).partition("*, ")
+        return name, before.removesuffix(", "), set(keywords.split(", ")) - {"", "*"}
+    if line.startswith("calib "):
+        _, command, *words = line.split()
+        return f"calib {command}", [word for word in words if word.isupper()], set(words)
+    name, _, columns = line.partition(": ")
+    return name.join("[]") if columns else name, "", set(columns.split())
+
+
+def keeps(promised, current):
+    (_, order, options), (_, order_now, options_now) = promised, current
+    return order == order_now and options <= options_now
+
+
+def test_every_promised_name_keyword_and_flag_is_still_there():
+    current = {parsed(line)[0]: parsed(line) for line in surface()}
+    for line in Path(__file__).with_name("public.txt").read_text().splitlines():
+        assert keeps(parsed(line), current[parsed(line)[0]]), line
+
+
+@pytest.mark.parametrize(
+    ("current", "kept"),
+    [
+        ("f(a, *, b=1, c=2, **more)", True),
+        ("f(a, *, b=2, **more)", False),
+        ("f(a, *, c=1, **more)", False),
+        ("f(z, *, b=1, **more)", False),
+        ("f(a, *, b=1)", False),
+    ],
+)
+def test_a_keyword_may_be_added_but_not_removed_or_changed(current, kept):
+    assert keeps(parsed("f(a, *, b=1, **more)"), parsed(current)) == kept
 
 
 def test_a_wrong_input_error_is_a_value_error():

@@ -18,7 +18,7 @@ from ..origin import Origin
 from ..predictions import Kind, Predictions, values_of, width
 from ..scales import Scale
 from ..thresholds.choice import ThresholdChoice
-from . import file_format
+from . import version_1
 
 NEGLIGIBLE_EPSILON = 1e-12
 SAME_ROWS = "these are the rows that the calibrator was fitted on"
@@ -127,13 +127,13 @@ class Calibrator:
 
     def to_json(self) -> str:
         """The text of the calibrator file."""
-        inputs = file_format.check_inputs(self.kind, self.scale, len(self.classes))
+        inputs = version_1.check_inputs(self.kind, self.scale, len(self.classes))
         outputs = self.predict_proba(inputs)
         checks: dict[str, Any] = {"inputs": inputs.tolist(), "outputs": outputs.tolist()}
         if self.threshold is not None:
             checks["decisions"] = decide(self, outputs).tolist()
         parts = {item.name: getattr(self, item.name) for item in fields(self)}
-        return file_format.write(parts, self.raw_threshold, checks)
+        return version_1.write(parts, self.raw_threshold, checks)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the calibrator file: versioned JSON that `load` reads."""
@@ -199,7 +199,7 @@ def fingerprint(data: Predictions) -> str:
 
 
 def from_json(text: str | bytes) -> Calibrator:
-    parts, checks = file_format.read(text)
+    parts, checks = version_1.read(text)
     calibrator = Calibrator(**parts)
     try:
         with np.errstate(all="ignore"):
@@ -208,7 +208,7 @@ def from_json(text: str | bytes) -> Calibrator:
     except (ValueError, TypeError, KeyError):
         intact = False
     if not intact:
-        raise file_format.damaged("its parameters do not give the outputs saved with them")
+        raise version_1.damaged("its parameters do not give the outputs saved with them")
     return calibrator
 
 

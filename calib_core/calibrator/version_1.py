@@ -1,11 +1,11 @@
-"""The calibrator file: JSON text to the fields of a Calibrator and back.
+"""Version 1 of the calibrator file: JSON text to the fields of a Calibrator and back.
 
-Every version ever written must stay readable; docs/calibrator-file.md is the specification.
+This version is frozen, so its entries are spelled out here and follow no class's fields.
+docs/calibrator-file.md is the specification.
 """
 
 import json
 import re
-from dataclasses import asdict
 from typing import Any, get_args
 
 import numpy as np
@@ -21,6 +21,12 @@ FORMAT = "calib-calibrator"
 VERSION = 1
 
 _STRING_OR_NUMBER_LIST = re.compile(r'"(?:[^"\\]|\\.)*"|\[[-+.,\deE\s]+\]')
+_COLUMNS = ("form", "scores", "order", "predicted", "label", "count")
+_THRESHOLD = (
+    *("value", "metric", "target", "confidence", "of_class", "precision", "recall", "selected"),
+    *("true_positives", "false_positives", "false_negatives", "true_negatives"),
+    *("best_target", "rows_needed", "notes"),
+)
 _SCALARS = {"temperature", "epsilon", "a", "b", "c"}
 
 
@@ -39,14 +45,14 @@ def check_inputs(kind: Kind, scale: scales.Scale, classes: int) -> Array:
 
 
 def write(parts: dict[str, Any], raw_threshold: float | None, checks: dict[str, Any]) -> str:
-    choice = parts["threshold"]
+    threshold = parts["threshold"] and _entries(parts["threshold"], _THRESHOLD)
     document = {
         "format": FORMAT,
         "version": VERSION,
         **{name: parts[name] for name in ("method", "kind", "scale", "classes")},
         **maps.describe(parts["_map"]),
-        "threshold": None if choice is None else {**asdict(choice), "raw_value": raw_threshold},
-        "columns": asdict(parts["_origin"]),
+        "threshold": threshold and {**threshold, "raw_value": raw_threshold},
+        "columns": _entries(parts["_origin"], _COLUMNS),
         **{name: parts[name] for name in ("fitted", "held_out", "notes")},
         "checks": checks,
     }
@@ -54,6 +60,10 @@ def write(parts: dict[str, Any], raw_threshold: float | None, checks: dict[str, 
         document, indent=2, ensure_ascii=False, allow_nan=False, default=lambda value: value.item()
     )
     return _STRING_OR_NUMBER_LIST.sub(_on_one_line, text) + "\n"
+
+
+def _entries(part: object, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(part, name) for name in names}
 
 
 def _on_one_line(match: re.Match[str]) -> str:
@@ -163,7 +173,7 @@ def _tables_fit(mapping: maps.Map, width: int) -> bool:
 
 def _read_origin(entry: dict[str, Any]) -> Origin:
     lists: dict[str, Any] = {name: _texts(entry[name], "columns") for name in ("scores", "order")}
-    origin = Origin(**{**entry, **lists})
+    origin = Origin(**{name: entry[name] for name in _COLUMNS} | lists)
     names = (origin.predicted, origin.label, origin.count)
     _require(origin.form in get_args(Form), "columns")
     _require(all(isinstance(name, str | None) for name in names), "columns")
@@ -173,7 +183,7 @@ def _read_origin(entry: dict[str, Any]) -> Origin:
 def _read_threshold(entry: Any, classes: tuple[str, ...]) -> ThresholdChoice | None:
     if entry is None:
         return None
-    stored = {name: value for name, value in entry.items() if name != "raw_value"}
+    stored = {name: entry[name] for name in _THRESHOLD}
     choice = ThresholdChoice(**{**stored, "notes": _texts(entry["notes"], "threshold")})
     shares = (choice.value, choice.target, choice.confidence or 0)
     _require(all(isinstance(x, int | float) and 0 <= x <= 1 for x in shares), "threshold")
