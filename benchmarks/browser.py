@@ -15,7 +15,7 @@ from sklearn.calibration import _SigmoidCalibration
 from sklearn.isotonic import IsotonicRegression
 
 import calib_core as cc
-from calib_core.comparison.plan import make_plan
+from calib_core.study.split import make_plan
 from tests.app.driver import Tab, chromium, server
 
 from .common import binary, multiclass, print_header, print_row, seconds, timed

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from calib_core.blocks import Array
+from calib_core.util.blocks import Array
 
 
 def binary(rows: int, seed: int = 0) -> tuple[Array, Array]:

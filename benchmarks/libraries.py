@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve
 
 import calib_core as cc
-from calib_core.blocks import Array
+from calib_core.util.blocks import Array
 
 from .common import binary, multiclass, print_header, print_row, seconds, timed
 

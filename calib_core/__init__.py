@@ -1,15 +1,13 @@
 """Check a classifier's probabilities, calibrate them, and pick a threshold that holds."""
 
 from .calibrator import Calibrator, load
-from .comparison.comparing import compare
-from .comparison.fitting import fit
-from .errors import CalibrationError
-from .exports import export
-from .measures.evaluation import evaluate
-from .predictions import Predictions
+from .data import Predictions
+from .decisions import choose_threshold, threshold_curve
+from .deploy import export
+from .measures import evaluate
 from .reading import read_predictions
-from .thresholds.choosing import choose_threshold
-from .thresholds.curve import threshold_curve
+from .study import compare, fit
+from .util import CalibrationError
 
 __all__ = [
     "CalibrationError",

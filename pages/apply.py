@@ -4,12 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from calib_core.batch.checked import apply_and_check
 from calib_core.calibrator import from_json
-from calib_core.errors import counted
+from calib_core.data import view_for
+from calib_core.decisions import still_holds
+from calib_core.deploy import apply_and_check
 from calib_core.reading import describe_reading, read_table
-from calib_core.thresholds.statements import still_holds
-from calib_core.views import view_for
+from calib_core.util import counted
 from pages.parts import diagram, reading, text
 from pages.parts.study import current_study
 from pages.parts.uploads import uploader

@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from calib_core.errors import counted
-from calib_core.figures.breakdown import MOST_SHOWN, worst_groups
+from calib_core.data import view_name
+from calib_core.display import MOST_SHOWN, worst_groups
 from calib_core.measures import breakdown
-from calib_core.views import view_name
+from calib_core.util import counted
 from pages.parts import text
 from pages.parts.study import current_study
 

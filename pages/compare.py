@@ -4,13 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from calib_core import tables
-from calib_core.comparison.comparing import table_of
-from calib_core.comparison.mapping import map_points
-from calib_core.figures import methods as figures
-from calib_core.figures import reliability
-from calib_core.measures.series import ece_by_bin_count
+from calib_core.display import methods as figures
+from calib_core.display import reliability, tables
+from calib_core.measures import ece_by_bin_count
 from calib_core.methods import METHODS, why_too_costly, why_unsuited
+from calib_core.study import map_points, table_of
 from pages.parts import diagram, text
 from pages.parts.study import current_study
 

@@ -5,14 +5,11 @@ from functools import partial
 import streamlit as st
 
 from calib_core import CalibrationError
-from calib_core.batch import safe_csv
-from calib_core.comparison.comparing import method_notes
-from calib_core.comparison.decision import DEFAULT_GOAL, Decision
-from calib_core.exports import formula
-from calib_core.report import report
-from calib_core.tables import metric_text
-from calib_core.thresholds.statements import promise
-from calib_core.views import view_name
+from calib_core.data import view_name
+from calib_core.decisions import promise
+from calib_core.deploy import formula, safe_csv
+from calib_core.display import metric_text, report
+from calib_core.study import DEFAULT_GOAL, Decision, method_notes
 from pages.parts import code, goal, text
 from pages.parts.study import current_study
 

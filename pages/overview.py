@@ -3,8 +3,8 @@
 import streamlit as st
 
 from calib_core import CalibrationError
-from calib_core.comparison.comparing import method_notes
 from calib_core.reading import describe_reading
+from calib_core.study import method_notes
 from pages.parts import diagram, reading, text
 from pages.parts.study import current_study
 

@@ -4,11 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from calib_core import tables
-from calib_core.figures import thresholds as figures
-from calib_core.thresholds.choosing import choose_for_each_class
-from calib_core.thresholds.statements import shortened
-from calib_core.views import view_name
+from calib_core.data import view_name
+from calib_core.decisions import choose_for_each_class, shortened
+from calib_core.display import tables
+from calib_core.display import thresholds as figures
 from pages.parts import diagram, goal, text
 from pages.parts.study import current_study
 

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import calib_core as cc
-from calib_core.batch import apply_file, apply_table, safe_csv
+from calib_core.deploy.batch import apply_file, apply_table, safe_csv
 from calib_core.reading import read_predictions, read_table
 from calib_core.reading.formats import delimited, frames
 

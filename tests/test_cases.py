@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import calib_core as cc
-from calib_core import maps
+from calib_core.methods import maps
 
 from . import made
 

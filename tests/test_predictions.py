@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import calib_core as cc
-from calib_core.bins import width_bin, width_edges
-from calib_core.pooling import pool
+from calib_core.util.bins import width_bin, width_edges
+from calib_core.util.pooling import pool
 
 probabilities = cc.Predictions.from_probabilities
 

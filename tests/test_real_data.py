@@ -5,10 +5,10 @@ import pytest
 from pytest import approx
 
 import calib_core as cc
-from calib_core.predictions import take
-from calib_core.views import main_view
+from calib_core.data.predictions import take
+from calib_core.data.views import main_view
 
-from .thresholds.simulation import allowed_misses, simulate
+from .decisions.simulation import allowed_misses, simulate
 
 FILES = {
     "cifar10": "cifar10_test_set_pyx.npy",

@@ -1,5 +1,3 @@
 """A fitted calibrator (classes, input scale, map and threshold) and its JSON file."""
 
-from .calibrator import Calibrator, from_json, load
-
-__all__ = ["Calibrator", "from_json", "load"]
+from .calibrator import Calibrator, decide, fingerprint, from_json, load

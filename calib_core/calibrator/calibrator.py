@@ -8,16 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from .. import maps, scales
-from ..blocks import Array, fill_blocks
-from ..errors import CalibrationError, listed
-from ..files import write_file
-from ..labels import class_index, class_name
-from ..matching import matched
-from ..origin import Origin
-from ..predictions import Kind, Predictions, values_of, width
-from ..scales import Scale
-from ..thresholds.choice import ThresholdChoice
+from ..data import (
+    Kind,
+    Origin,
+    Predictions,
+    Scale,
+    class_index,
+    class_name,
+    matched,
+    scales,
+    values_of,
+    width,
+)
+from ..decisions import ThresholdChoice
+from ..methods import maps
+from ..util import Array, CalibrationError, fill_blocks, listed, write_file
 from . import version_1
 
 NEGLIGIBLE_EPSILON = 1e-12

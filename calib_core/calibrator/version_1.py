@@ -10,12 +10,10 @@ from typing import Any, get_args
 
 import numpy as np
 
-from .. import maps, scales
-from ..blocks import Array
-from ..errors import CalibrationError
-from ..origin import Form, Origin
-from ..predictions import Kind
-from ..thresholds.choice import ThresholdChoice
+from ..data import Form, Kind, Origin, scales
+from ..decisions import ThresholdChoice
+from ..methods import maps
+from ..util import Array, CalibrationError
 
 FORMAT = "calib-calibrator"
 VERSION = 1

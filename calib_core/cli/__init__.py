@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..errors import CalibrationError
+from ..util import CalibrationError
 from .analysing import compare, evaluate, fit
 from .dashboard import app
 from .deploying import apply, export, query

@@ -8,19 +8,27 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from .. import tables
 from ..calibrator import Calibrator
-from ..comparison import fitting
-from ..comparison.comparing import Comparison, assemble, calibrator_of, method_notes, run_trials
-from ..comparison.decision import DEFAULT_GOAL, Decision, curves_of, decide_on
-from ..comparison.plan import Plan, make_plan
-from ..errors import CalibrationError, counted
-from ..files import write_file
+from ..decisions import Goal, goal_of
+from ..display import report, tables
 from ..measures import evaluation
 from ..methods import METHODS
 from ..reading import describe_reading
-from ..report import report
-from ..thresholds.choosing import Goal, goal_of
+from ..study import (
+    DEFAULT_GOAL,
+    Comparison,
+    Decision,
+    Plan,
+    assemble,
+    calibrator_of,
+    curves_of,
+    decide_on,
+    fitting,
+    make_plan,
+    method_notes,
+    run_trials,
+)
+from ..util import CalibrationError, counted, write_file
 from . import options
 from .options import say
 

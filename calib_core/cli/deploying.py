@@ -6,12 +6,10 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from .. import exports
-from ..batch import apply_file
 from ..calibrator import load
-from ..errors import CalibrationError, counted
-from ..files import write_file
-from ..scales import SCALES
+from ..data import SCALES
+from ..deploy import apply_file, exports
+from ..util import CalibrationError, counted, write_file
 from . import options
 
 _calibrator = click.argument("calibrator_file", type=options.FILE)

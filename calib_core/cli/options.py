@@ -8,12 +8,9 @@ from typing import Any, TypeAlias
 
 import click
 
-from ..bins import BINNINGS
-from ..errors import CalibrationError
-from ..matching import layout_of
-from ..predictions import Predictions
+from ..data import SCALES, Predictions, layout_of
 from ..reading import read_like, read_predictions, read_table
-from ..scales import SCALES
+from ..util import BINNINGS, CalibrationError
 
 Command: TypeAlias = Callable[..., None]
 

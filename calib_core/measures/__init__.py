@@ -1,1 +1,9 @@
 """Metrics, reliability curves, the noise floor and the verdict."""
+
+from . import breakdown, evaluation
+from .binned import exact_interval
+from .corp import Corp
+from .evaluation import Evaluation, bin_free, evaluate
+from .scoring import row_losses
+from .series import LOG_ODDS_LIMIT, ece_by_bin_count, log_odds_histogram, score_histogram
+from .verdict import percent, points

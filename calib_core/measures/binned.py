@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from ..bins import mass_starts, width_bin, width_edges
-from ..blocks import TALL_BLOCK_ROWS, Array, sum_blocks
-from ..predictions import Predictions, labels_of, probability_block, width
-from ..views import View, class_views
+from ..data import Predictions, View, class_views, labels_of, probability_block, width
+from ..util import TALL_BLOCK_ROWS, Array, mass_starts, sum_blocks, width_bin, width_edges
 
 NOISE_DRAWS = 4000
 SPARSE_ROWS = 10

@@ -5,10 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ..bins import mass_starts
-from ..blocks import Array, stop_if_asked
-from ..predictions import Predictions, column_of, labels_of
-from ..views import View, class_views, main_view, predicted_of, top_k_views
+from ..data import (
+    Predictions,
+    View,
+    class_views,
+    column_of,
+    labels_of,
+    main_view,
+    predicted_of,
+    top_k_views,
+)
+from ..util import Array, mass_starts, stop_if_asked
 from .binned import bin_view
 
 MOST_GROUPS = 1000

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from ..bins import mass_starts
+from ..data import View
 from ..methods import isotonic
-from ..views import View
+from ..util import mass_starts
 from .binned import bin_pooled, calibrated_binomials
 
 BAND_DRAWS = 200

@@ -5,9 +5,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from ..bins import check_bins
-from ..predictions import Predictions, labels_of, remembered
-from ..views import View, main_view, predicted_of, view_name
+from ..data import Predictions, View, labels_of, main_view, predicted_of, remembered, view_name
+from ..util import check_bins
 from . import scoring
 from .binned import Binned, bin_view, classwise_ece
 from .corp import Corp, corp

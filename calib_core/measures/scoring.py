@@ -3,11 +3,9 @@
 import numpy as np
 from scipy.special import expit
 
-from ..blocks import Array
+from ..data import Predictions, View, main_view, remembered, row_summary
 from ..methods import epsilon, platt
-from ..pooling import pool
-from ..predictions import Predictions, remembered
-from ..views import View, main_view, row_summary
+from ..util import Array, pool
 
 PROBABILITY_FLOOR = 1e-15
 

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from ..predictions import Predictions, remembered
-from ..views import main_view
+from ..data import Predictions, main_view, remembered
 from .binned import bin_view
 
 BIN_COUNTS = (5, 10, 15, 20, 30, 50, 100)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit, rel_entr
 
-from ..blocks import Array
-from ..methods.logistic import fit_logistic
+from ..methods import fit_logistic
+from ..util import Array
 from .binned import Binned
 
 FEWEST_ROWS = 100

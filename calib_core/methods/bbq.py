@@ -8,10 +8,9 @@ import math
 import numpy as np
 from scipy.special import betaln, softmax
 
-from ..bins import cuts_before, mass_starts
-from ..blocks import Array
-from ..maps import Steps
-from ..views import View
+from ..data import View
+from ..util import Array, cuts_before, mass_starts
+from .maps import Steps
 from .outcome import Fitted
 
 PRIOR_ROWS = 2  # a bin's prior strength: N' / B with the authors' N' = 2B

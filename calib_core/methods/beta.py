@@ -3,11 +3,10 @@
 Kull, Silva Filho and Flach 2017.
 """
 
-from ..maps import Beta
-from ..scales import log_sides
-from ..views import View
+from ..data import View, log_sides
 from . import epsilon
 from .logistic import fit_logistic
+from .maps import Beta
 from .newton import Solution
 from .outcome import Fitted, by_log_loss
 

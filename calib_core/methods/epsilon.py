@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from ..blocks import Array
-from ..scales import TINY
-from ..views import View
+from ..data import TINY, View
+from ..util import Array
 
 LARGEST = 0.3
 SEARCH_ROWS = 20_000

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import logit
 
-from ..bins import check_bins, cuts_before, mass_starts, width_edges
-from ..maps import Steps
-from ..views import View
+from ..data import View
+from ..util import check_bins, cuts_before, mass_starts, width_edges
+from .maps import Steps
 from .outcome import Fitted
 
 # A logit that stands for a bin edge is computed, so it may come out a rounding error too high.

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from ..blocks import Array
-from ..maps import Curve
-from ..views import View
+from ..data import View
+from ..util import Array
+from .maps import Curve
 from .outcome import Fitted
 
 CLOSEST_KNOTS = 1e-290  # any closer, and the slope between two knots could overflow

@@ -1,6 +1,6 @@
 """Vector and matrix scaling: q = softmax(W z + b), W diagonal or full (Guo et al. 2017)."""
 
-from ..predictions import Predictions
+from ..data import Predictions
 from .outcome import Fitted
 from .softmax_regression import fit_softmax
 

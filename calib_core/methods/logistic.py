@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..blocks import Array, sum_blocks
+from ..util import Array, sum_blocks
 from .newton import Objective, Solution, minimise
 
 

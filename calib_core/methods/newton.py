@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from ..blocks import Array
+from ..util import Array
 
 Objective: TypeAlias = Callable[[Array], tuple[float, Array, Array]]  # loss, gradient, Hessian
 

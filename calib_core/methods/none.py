@@ -1,7 +1,7 @@
 """No calibration: the baseline that a method has to beat."""
 
-from ..maps import Identity
-from ..predictions import Predictions
+from ..data import Predictions
+from .maps import Identity
 from .outcome import Fitted
 
 

@@ -5,12 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ..blocks import Array, fill_blocks, stop_if_asked
-from ..errors import listed
-from ..maps import Identity, OneVersusRest
-from ..predictions import Predictions, labels_of, values_of
-from ..scales import against_rest
-from ..views import COLUMN_CELLS, View, view_of_scores
+from ..data import (
+    COLUMN_CELLS,
+    Predictions,
+    View,
+    against_rest,
+    labels_of,
+    values_of,
+    view_of_scores,
+)
+from ..util import Array, fill_blocks, listed, stop_if_asked
+from .maps import Identity, OneVersusRest
 from .outcome import Fitted
 
 NO_ROWS = "There are no fit rows, so the scores are left as they are."

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..maps import Map
+from .maps import Map
 
 FLIPPED = (
     "Higher scores do not go with the true class on the fit rows: the labels may be flipped, or "

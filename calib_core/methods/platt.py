@@ -1,9 +1,9 @@
 """Platt scaling: q = sigmoid(a z + b), on the logit, with plain 0/1 targets (Platt 1999)."""
 
-from ..maps import Sigmoid
-from ..views import View
+from ..data import View
 from . import epsilon
 from .logistic import fit_logistic
+from .maps import Sigmoid
 from .newton import Solution
 from .outcome import Fitted, by_log_loss
 

@@ -7,11 +7,10 @@ import numpy as np
 from scipy.linalg import get_blas_funcs
 from scipy.optimize import minimize
 
-from ..blocks import Array, fill_blocks, row_blocks, stop_if_asked, sum_blocks
-from ..maps import Softmax
-from ..predictions import Predictions, labels_of, values_of
-from ..scales import log_softmax, softmax
+from ..data import Predictions, labels_of, log_softmax, softmax, values_of
+from ..util import Array, fill_blocks, row_blocks, stop_if_asked, sum_blocks
 from . import temperature
+from .maps import Softmax
 from .outcome import Fitted, by_log_loss
 
 MOST_STEPS = 300

@@ -8,13 +8,11 @@ chosen by marginal likelihood.
 import numpy as np
 from scipy.interpolate import BSpline
 
-from ..bins import mass_starts
-from ..blocks import Array
-from ..maps import LogitCurve
-from ..scales import to_logits
-from ..views import View
+from ..data import View, to_logits
+from ..util import Array, mass_starts
 from . import platt
 from .logistic import fit_logistic
+from .maps import LogitCurve
 from .newton import Solution
 from .outcome import Fitted, by_log_loss
 

@@ -4,7 +4,7 @@ Temperature first; then softmax((I + D) x + b) on the scaled log-probabilities x
 penalties are K/n on b and on D's diagonal, and K(K - 1)/n off it.
 """
 
-from ..predictions import Predictions
+from ..data import Predictions
 from .outcome import Fitted
 from .softmax_regression import fit_softmax
 

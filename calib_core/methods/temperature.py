@@ -5,12 +5,11 @@ The log loss is convex in 1 / T, so that is what is solved for.
 
 import numpy as np
 
-from ..blocks import Array, sum_blocks
-from ..maps import Temperature
-from ..predictions import Predictions, labels_of, remembered, values_of
-from ..views import View, main_view
+from ..data import Predictions, View, labels_of, main_view, remembered, values_of
+from ..util import Array, sum_blocks
 from . import epsilon
 from .logistic import fit_logistic
+from .maps import Temperature
 from .newton import Objective, Solution, minimise
 from .outcome import Fitted, by_log_loss
 

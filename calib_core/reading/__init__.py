@@ -1,19 +1,13 @@
 """Read prediction files: bytes, then a table, then a layout, then Predictions."""
 
+from . import cells
+from .column import Lines, as_text, is_number, is_text
 from .describe import describe_reading, roles
-from .layout import Hints
-from .like import read_like
+from .formats.frames import arrow_values
+from .layout import Hints, Layout, score_names
+from .like import locate_scores, read_like
 from .read import interpret, read_predictions
-from .sources import read_table
-from .table import Table
-
-__all__ = [
-    "Hints",
-    "Table",
-    "describe_reading",
-    "interpret",
-    "read_like",
-    "read_predictions",
-    "read_table",
-    "roles",
-]
+from .sources import is_typed, read_batches, read_table
+from .spelling import equivalent_classes
+from .table import Table, distinct_names
+from .values import class_indices, read_scores, usable_scores

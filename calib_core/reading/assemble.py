@@ -10,11 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .. import scales
-from ..blocks import Array
-from ..errors import CalibrationError, counted, listed
-from ..labels import in_natural_order
-from ..predictions import MOST_ROWS, Predictions, as_binary, from_scores
+from ..data import MOST_ROWS, Predictions, as_binary, from_scores, in_natural_order, scales
+from ..util import Array, CalibrationError, counted, listed
 from . import cells
 from .column import Column, Lines, as_text
 from .layout import Layout

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..blocks import Array
+from ..util import Array
 from .limits import MOST_CLASSES
 
 # In a column of labels these may be classes; the scores decide.

@@ -11,9 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..blocks import Array
-from ..errors import CalibrationError
-from ..labels import KNOWN_PAIRS
+from ..data import KNOWN_PAIRS
+from ..util import Array, CalibrationError
 from . import cells, limits
 
 _PAIR_WORDS = {word for pair in KNOWN_PAIRS for word in pair if len(word) > 1}

@@ -1,7 +1,7 @@
 """Say how a table was read."""
 
-from ..errors import listed
-from ..predictions import Predictions
+from ..data import Predictions
+from ..util import listed
 from .table import Table
 
 _PLURALS = {

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from ..blocks import Array
-from ..errors import CalibrationError
+from ..util import Array, CalibrationError
 from . import words
 from .column import Column, Lines, as_text
 from .table import Table, is_unnamed

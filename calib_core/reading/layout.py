@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..errors import require_choice
-from ..origin import Origin
-from ..predictions import Kind
-from ..scales import SCALES, Scale
+from ..data import SCALES, Kind, Origin, Scale
+from ..util import require_choice
 from .column import Column
 
 _SCALE_NAMES = {

@@ -5,11 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import CalibrationError, listed
-from ..labels import numbered
-from ..origin import Origin
-from ..predictions import Kind, Predictions
-from ..scales import Scale
+from ..data import Kind, Origin, Predictions, Scale, numbered
+from ..util import CalibrationError, listed
 from . import words
 from .assemble import assemble
 from .column import Column

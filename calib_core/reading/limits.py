@@ -1,6 +1,6 @@
 """Sizes past which a file is refused before it is unpacked. docs/input-files.md states them."""
 
-from ..errors import CalibrationError
+from ..util import CalibrationError
 
 MOST_BYTES = 2_000_000_000
 MOST_WORKBOOK_BYTES = 500_000_000

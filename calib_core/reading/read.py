@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..labels import class_name
-from ..predictions import Predictions
+from ..data import Predictions, class_name
 from .assemble import assemble
 from .guessing.infer import infer
 from .labels_file import aligned_labels

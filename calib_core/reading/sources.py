@@ -20,7 +20,7 @@ from typing import IO, Any
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import CalibrationError, listed
+from ..util import CalibrationError, listed
 from . import limits
 from .formats import arff, arrays, delimited, frames, json_text, workbook
 from .formats.encoding import encoding_of

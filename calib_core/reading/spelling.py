@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from ..labels import known_pair
+from ..data import known_pair
 from . import cells, words
 
 # From strict to loose. R and SQL engines replace the punctuation of a class name in a header.

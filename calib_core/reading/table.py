@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import CalibrationError, listed
+from ..util import CalibrationError, listed
 from . import limits
 from .column import Column, Lines
 from .nested import unpacked

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import scales
-from ..blocks import Array, fill_blocks, in_parallel
-from ..errors import CalibrationError, listed
-from ..labels import in_natural_order
+from ..data import in_natural_order, scales
+from ..util import Array, CalibrationError, fill_blocks, in_parallel, listed
 from . import cells
 from .column import Column
 from .layout import Layout

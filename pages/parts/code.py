@@ -5,8 +5,8 @@ from typing import Any
 import streamlit as st
 
 from calib_core import Calibrator, Predictions, export
-from calib_core.errors import listed
-from calib_core.exports import DIALECTS, sample_query, summary_query
+from calib_core.deploy import DIALECTS, sample_query, summary_query
+from calib_core.util import listed
 
 from . import text
 

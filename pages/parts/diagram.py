@@ -5,11 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 import streamlit as st
 
-from calib_core.figures import reliability
-from calib_core.figures.style import ProbabilityAxis, legend_name
-from calib_core.measures.evaluation import Evaluation, bin_free
-from calib_core.measures.series import log_odds_histogram, score_histogram
-from calib_core.tables import HEADINGS, metric_text
+from calib_core.display import HEADINGS, ProbabilityAxis, legend_name, metric_text, reliability
+from calib_core.measures import Evaluation, bin_free, log_odds_histogram, score_histogram
 
 from . import text
 from .glossary import HELP

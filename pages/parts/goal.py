@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from calib_core.thresholds.choosing import Goal
+from calib_core.decisions import Goal
 
 from .glossary import HELP
 from .study import Study

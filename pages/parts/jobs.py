@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from calib_core.blocks import stop_if_asked, stop_signal
+from calib_core.util import stop_if_asked, stop_signal
 
 Result = TypeVar("Result")
 

@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from calib_core import Predictions
+from calib_core.data import SCALES
 from calib_core.reading import Hints, Table, roles
-from calib_core.scales import SCALES
 
 from .uploads import one_reader
 from .workspace import Upload, workspace

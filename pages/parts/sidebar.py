@@ -6,12 +6,11 @@ from typing import Any
 import streamlit as st
 
 from calib_core import Predictions
-from calib_core.bins import BINNINGS
-from calib_core.comparison.comparing import suited_methods
-from calib_core.comparison.splitting import likely_id_column
 from calib_core.examples import EXAMPLES
 from calib_core.methods import METHODS, why_too_costly
 from calib_core.reading import read_table
+from calib_core.study import likely_id_column, suited_methods
+from calib_core.util import BINNINGS
 
 from . import reading, text
 from .study import RECOMMENDED, Settings, study_for

@@ -10,13 +10,21 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from calib_core import CalibrationError, Calibrator, Predictions, evaluate
-from calib_core.comparison.comparing import Comparison, assemble, calibrator_of
-from calib_core.comparison.decision import Decision, curves_of, decide_on
-from calib_core.comparison.plan import Plan, make_plan
-from calib_core.comparison.trial import Trial, run_trial
-from calib_core.measures.evaluation import Evaluation
+from calib_core.decisions import Goal
+from calib_core.measures import Evaluation
 from calib_core.methods import METHODS
-from calib_core.thresholds.choosing import Goal
+from calib_core.study import (
+    Comparison,
+    Decision,
+    Plan,
+    Trial,
+    assemble,
+    calibrator_of,
+    curves_of,
+    decide_on,
+    make_plan,
+    run_trial,
+)
 
 from .jobs import Jobs
 from .workspace import Source, workspace

@@ -14,8 +14,8 @@ import pyarrow as pa
 import streamlit as st
 
 from calib_core import CalibrationError, Predictions
+from calib_core.data import layout_of
 from calib_core.examples import EXAMPLES, Example
-from calib_core.matching import layout_of
 from calib_core.reading import Hints, Table, interpret, read_like, read_table
 
 if TYPE_CHECKING:

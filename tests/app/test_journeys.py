@@ -8,7 +8,7 @@ from pytest import approx
 from scipy.special import softmax
 
 import calib_core as cc
-from calib_core.comparison.plan import make_plan
+from calib_core.study.split import make_plan
 
 from .. import made
 from . import driver

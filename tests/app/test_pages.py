@@ -9,8 +9,8 @@ import pytest
 from streamlit.runtime.caching.cache_resource_api import clear_session_cache
 from streamlit.testing.v1 import AppTest
 
-from calib_core.comparison import trial
 from calib_core.examples import EXAMPLES
+from calib_core.study import trial
 
 from .. import made
 from .driver import ROOT

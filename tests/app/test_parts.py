@@ -7,7 +7,7 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import ScriptRunContext
 from streamlit.runtime.uploaded_file_manager import UploadedFileRec
 
-from calib_core.blocks import stop_if_asked
+from calib_core.util.blocks import stop_if_asked
 from pages.parts import uploads
 from pages.parts.jobs import Jobs
 

@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
-from calib_core import CalibrationError, Calibrator, maps, scales
-from calib_core.origin import Origin
-from calib_core.thresholds.choice import ThresholdChoice
+from calib_core import CalibrationError, Calibrator
+from calib_core.data import scales
+from calib_core.data.origin import Origin
+from calib_core.decisions.choice import ThresholdChoice
+from calib_core.methods import maps
 
 EDGES = np.arange(1, 10) / 10
 CLASSES = ("ant", "bee", "cat", "dog")

@@ -5,7 +5,7 @@ import onnx
 import onnxruntime
 import pyarrow as pa
 
-from calib_core.exports import export
+from calib_core.deploy.exports import export
 
 from .cases import expected
 

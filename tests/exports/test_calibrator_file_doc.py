@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from calib_core import maps
+from calib_core.methods import maps
 
 from . import port
 from .cases import CASES

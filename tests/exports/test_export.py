@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import calib_core as cc
-from calib_core import maps, scales
-from calib_core.exports import export, formula
-from calib_core.methods import METHODS
-from calib_core.origin import Origin
-from calib_core.predictions import from_scores
+from calib_core.data import scales
+from calib_core.data.origin import Origin
+from calib_core.data.predictions import from_scores
+from calib_core.deploy.exports import export, formula
+from calib_core.methods import METHODS, maps
 
 from .cases import CASES, calibrator_of
 from .runtimes import run_onnx, run_sql, score_columns

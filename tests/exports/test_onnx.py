@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from calib_core import CalibrationError
-from calib_core.exports import export
+from calib_core.deploy.exports import export
 
 from .cases import CASES, CLASSES, binary_maps, calibrator_of
 from .runtimes import assert_matches, onnx_session, run_onnx

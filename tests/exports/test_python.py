@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from calib_core.exports import export
+from calib_core.deploy.exports import export
 
 from .cases import CASES, CLASSES, calibrator_of, multiclass_maps
 from .runtimes import assert_matches

@@ -4,9 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from calib_core import CalibrationError, maps
-from calib_core.exports import export
-from calib_core.predictions import as_binary, from_confidence
+from calib_core import CalibrationError
+from calib_core.data.predictions import as_binary, from_confidence
+from calib_core.deploy.exports import export
+from calib_core.methods import maps
 
 from .cases import CASES, CLASSES, binary_maps, calibrator_of, cut_at, multiclass_maps
 from .runtimes import assert_matches, run_sql, score_columns

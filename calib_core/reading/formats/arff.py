@@ -2,7 +2,7 @@
 
 import re
 
-from ...errors import CalibrationError
+from ...util import CalibrationError
 from ..table import Table
 from .delimited import Dialect, read_delimited
 

@@ -9,8 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.lib import format as npy
 
-from ...blocks import Array
-from ...errors import CalibrationError
+from ...util import Array, CalibrationError
 from .. import limits
 from ..table import Table, table_of
 from .json_text import class_names

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from ...errors import CalibrationError
+from ...util import CalibrationError
 from .. import cells, limits
 from ..column import Lines
 from ..table import Table, table_of

@@ -6,7 +6,7 @@ from typing import IO
 
 from charset_normalizer import from_bytes
 
-from ...errors import CalibrationError
+from ...util import CalibrationError
 
 _CONTROL = re.compile(rb"[\0\2-\x08\x0e-\x1a]")  # never in text; Hive separates with \1
 _MARKS = {

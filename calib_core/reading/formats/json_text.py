@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import CalibrationError
+from ...util import CalibrationError
 from .. import cells, limits, words
 from ..column import Lines, cell_text
 from ..nested import from_values

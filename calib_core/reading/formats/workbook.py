@@ -8,7 +8,7 @@ from typing import IO, Any
 import pyarrow as pa
 from python_calamine import CalamineWorkbook
 
-from ...errors import CalibrationError
+from ...util import CalibrationError
 from .. import limits, words
 from ..column import Lines
 from ..table import Table, table_of

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ... import scales
-from ...blocks import Array
-from ...scales import Scale
+from ...data import Scale, scales
+from ...util import Array
 from .. import words
 from ..spelling import shared_end, shared_start, tags_of
 from ..table import is_unnamed

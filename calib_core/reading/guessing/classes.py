@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ...blocks import Array
-from ...errors import CalibrationError, listed
-from ...labels import class_name, in_natural_order, numbered
+from ...data import class_name, in_natural_order, numbered
+from ...util import Array, CalibrationError, listed
 from .. import cells
 from ..spelling import (
     class_in_header,

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from ...blocks import Array
+from ...util import Array
 from ..spelling import equivalent_classes, real_classes
 from .sample import Profile
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ... import scales
-from ...blocks import Array
-from ...scales import Scale
+from ...data import Scale, scales
+from ...util import Array
 from ..spelling import boundaries, same_classes
 from ..table import is_unnamed
 from .sample import Profile

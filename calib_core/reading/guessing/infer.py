@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...errors import CalibrationError, listed
-from ...labels import numbered
-from ...origin import Origin
-from ...predictions import Kind
+from ...data import Kind, Origin, numbered
+from ...util import CalibrationError, listed
 from .. import words
 from ..column import Column
 from ..layout import Hints, Layout, scale_named

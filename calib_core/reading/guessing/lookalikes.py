@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...errors import CalibrationError
+from ...util import CalibrationError
 from .. import words
 from . import evidence, groups
 from .candidates import Scores

@@ -6,8 +6,7 @@ from math import comb
 
 import numpy as np
 
-from ...blocks import Array
-from ...errors import CalibrationError
+from ...util import Array, CalibrationError
 from .. import words
 from ..spelling import pair_of
 from . import evidence

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from ...blocks import Array
+from ...util import Array
 from .. import cells, words
 from ..column import Column, as_text, one_hot_rows
 from ..spelling import real_classes

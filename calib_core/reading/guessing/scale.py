@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...blocks import Array
-from ...scales import Scale
+from ...data import Scale
+from ...util import Array
 from .. import words
 from .groups import SUMMING_SCALES, in_range, sum_error
 

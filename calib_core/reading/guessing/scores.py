@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ... import scales
-from ...errors import CalibrationError, listed
-from ...scales import Scale
+from ...data import Scale, scales
+from ...util import CalibrationError, listed
 from .. import words
 from ..column import Column
 from . import evidence, groups

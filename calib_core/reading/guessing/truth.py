@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...blocks import Array
-from ...errors import CalibrationError, listed
+from ...util import Array, CalibrationError, listed
 from .. import cells, words
 from ..spelling import pair_of
 from . import evidence

@@ -1,0 +1,60 @@
+"""Signs that labels and scores do not belong together, as notes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..util import Array, counted, listed
+
+CLEAR_SIGN = 2.33  # standard errors: one time in a hundred by luck
+ENOUGH_ROWS = 20
+FEW_ROWS_A_CLASS = 10
+
+AT_CHANCE = (
+    "Accuracy is at chance: the scores say next to nothing about the labels. Check that both "
+    "come from the same rows, in the same order, with the classes in the same order."
+)
+FLIPPED = (
+    "The labels may be flipped: higher scores go with the negative class, which is worse than "
+    "chance. Check which class is the positive one."
+)
+
+
+def about_scores(probability: Array, positive: Array, counts: Array | None) -> list[str]:
+    """Test the correlation of binary scores with their labels."""
+    rows = len(positive) if counts is None else counts.sum()
+    centred = probability - np.average(probability, weights=counts)
+    rate = np.average(positive, weights=counts)
+    spread = np.average(centred**2, weights=counts) * rate * (1 - rate)
+    if rows < ENOUGH_ROWS or spread < 1e-30:
+        return []
+    sign = np.average(centred * positive, weights=counts) * np.sqrt(rows / spread)
+    return [FLIPPED] if sign < -CLEAR_SIGN else [AT_CHANCE] if sign < CLEAR_SIGN else []
+
+
+def about_predicted(predicted: Array, labels: Array, counts: Array | None) -> list[str]:
+    """Test accuracy against that of the same predictions in random order."""
+    rows = len(labels) if counts is None else counts.sum()
+    size = int(max(predicted.max(), labels.max())) + 1
+    chance = (np.bincount(predicted, counts, size) / rows) @ (
+        np.bincount(labels, counts, size) / rows
+    )
+    if rows < ENOUGH_ROWS or chance >= 1:
+        return []
+    gain = np.average(predicted == labels, weights=counts) - chance
+    return [AT_CHANCE] if gain <= CLEAR_SIGN * np.sqrt(chance * (1 - chance) / rows) else []
+
+
+def about_classes(labels: Array, classes: Sequence[str], counts: Array | None) -> list[str]:
+    sizes = np.bincount(labels, counts, len(classes))
+    notes = []
+    for chosen, state in (
+        (sizes == 0, "no rows"),
+        ((sizes > 0) & (sizes < FEW_ROWS_A_CLASS), f"fewer than {FEW_ROWS_A_CLASS} rows"),
+    ):
+        if names := [classes[index] for index in np.flatnonzero(chosen).tolist()]:
+            notes.append(
+                f"{counted(len(names), 'class')} with {state}: {listed(names)}. "
+                "Results for such a class are unreliable."
+            )
+    return notes

@@ -1,0 +1,177 @@
+"""What measures and binary methods see: a probability, an outcome and a count a row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from ..util import Array, CalibrationError, Pooled, fill_blocks, pool
+from .labels import class_index
+from .predictions import (
+    Predictions,
+    labels_of,
+    predicted_classes,
+    probability_block,
+    remembered,
+    width,
+)
+from .scales import TINY, to_logits
+
+COLUMN_CELLS = 1 << 23  # how much of a wide table is held at once when going class by class
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    probability: Array
+    outcome: Array
+    counts: Array | None
+    logit: Array | None = None  # where the input was logits, whose order outlasts saturation
+
+    @property
+    def is_logit(self) -> bool:
+        return self.logit is not None
+
+    @property
+    def score(self) -> Array:
+        return self.probability if self.logit is None else self.logit
+
+    @cached_property
+    def rows(self) -> int:
+        return len(self.outcome) if self.counts is None else int(self.counts.sum())
+
+    @cached_property
+    def positives(self) -> int:
+        chosen = self.outcome if self.counts is None else self.counts[self.outcome]
+        return int(np.count_nonzero(chosen) if self.counts is None else chosen.sum())
+
+    @cached_property
+    def pooled(self) -> Pooled:
+        return pool(self.score, self.outcome, self.counts)
+
+    @cached_property
+    def without_logits(self) -> "View":
+        return View(self.probability, self.outcome, self.counts)
+
+    def probability_at(self, scores: Array) -> Array:
+        return expit(scores) if self.is_logit else scores
+
+    def logits(self, epsilon: float) -> Array:
+        if self.logit is not None:
+            return self.logit
+        p = self.probability
+        return fill_blocks(np.empty(len(p)), lambda rows: to_logits(p[rows], False, epsilon))
+
+    def mean(self, values: Array) -> float:
+        return float(np.average(values, weights=self.counts))
+
+    def part(self, rows: Array | slice) -> "View":
+        counts, logit = (None if a is None else a[rows] for a in (self.counts, self.logit))
+        return View(self.probability[rows], self.outcome[rows], counts, logit)
+
+
+def view_of_scores(scores: Array, is_logit: bool, outcome: Array, counts: Array | None) -> View:
+    if is_logit:
+        return View(expit(scores), outcome, counts, scores)
+    return View(scores, outcome, counts)
+
+
+@dataclass(frozen=True, eq=False)
+class RowSummary:
+    """What the usual measures need of each multiclass row, gathered in one pass."""
+
+    predicted: Array
+    top: Array
+    others: Array
+    of_truth: Array
+    squares: Array
+
+
+@remembered
+def row_summary(data: Predictions) -> RowSummary:
+    labels = labels_of(data)
+
+    def summarise(rows: slice) -> Array:
+        block = np.array(probability_block(data, rows), order="C")
+        each = np.arange(len(block))
+        predicted = block.argmax(axis=1)
+        top, of_truth = block[each, predicted], block[each, labels[rows]]
+        squares = np.einsum("ij,ij->i", block, block)
+        block[each, predicted] = 0
+        return np.column_stack([predicted, top, np.einsum("ij->i", block), of_truth, squares])
+
+    table = fill_blocks(np.empty((len(labels), 5), order="F"), summarise, width(data))
+    return RowSummary(table[:, 0].astype(np.int32), *table.T[1:])
+
+
+def predicted_of(data: Predictions) -> Array:
+    return row_summary(data).predicted if data.kind == "multiclass" else predicted_classes(data)
+
+
+@remembered
+def main_view(data: Predictions) -> View:
+    """The positive class for binary data; otherwise the top label, and whether it is right."""
+    labels, is_logit = labels_of(data), data.scale == "logit"
+    outcome = labels == (1 if data.kind == "binary" else predicted_of(data))
+    if data.kind != "multiclass":
+        return view_of_scores(data._values, is_logit, outcome, data.counts)
+    summary = row_summary(data)
+    logit = np.log(summary.top / (summary.others + TINY)) if is_logit else None
+    return View(summary.top, outcome, data.counts, logit)
+
+
+def view_name(data: Predictions, of_class: Any = None) -> str:
+    if of_class is not None:
+        return f'class "{data.classes[class_index(data.classes, of_class)]}" against the rest'
+    return f'the positive class "{data.classes[1]}"' if data.kind == "binary" else "the top label"
+
+
+def view_for(data: Predictions, of_class: Any = None) -> View:
+    if of_class is None:
+        return main_view(data)
+    if data.kind == "top-label":
+        raise CalibrationError(
+            "Top-label predictions hold no probability for a class that was not predicted. "
+            "Leave out of_class, or give a score for every class."
+        )
+    index = class_index(data.classes, of_class)
+    return next(class_views(data, range(index, index + 1)))
+
+
+def class_views(data: Predictions, indices: range | None = None) -> Iterator[View]:
+    """Each class against the rest, for binary and multiclass data."""
+    labels = labels_of(data)
+    indices = range(len(data.classes)) if indices is None else indices
+    if data.kind == "binary":
+        view = main_view(data)
+        logit = None if view.logit is None else -view.logit
+        for index in indices:
+            yield view if index else View(1 - view.probability, ~view.outcome, view.counts, logit)
+        return
+    step = max(1, COLUMN_CELLS // len(labels))
+    for start in range(indices.start, indices.stop, step):
+        columns = _columns(data, slice(start, min(start + step, indices.stop)))
+        for index, column in enumerate(columns.T, start):
+            yield View(column.copy(), labels == index, data.counts)
+
+
+def _columns(data: Predictions, chosen: slice) -> Array:
+    out = np.empty((len(data._values), chosen.stop - chosen.start), order="F")
+    return fill_blocks(out, lambda rows: probability_block(data, rows)[:, chosen], width(data))
+
+
+def top_k_views(data: Predictions, most: int) -> list[View]:
+    """For k from 1 to `most`: the k top probabilities summed, and whether they hold the truth."""
+    labels, positions = labels_of(data), np.arange(width(data))
+
+    def summarise(rows: slice) -> Array:
+        block, truth = probability_block(data, rows), labels[rows, None]
+        of_truth = np.take_along_axis(block, truth, axis=1)
+        ahead = (block > of_truth) | ((block == of_truth) & (positions < truth))
+        largest = np.sort(np.partition(block, -most, axis=1)[:, -most:], axis=1)[:, ::-1]
+        return np.column_stack([ahead.sum(axis=1), largest.cumsum(axis=1).clip(max=1)])
+
+    table = fill_blocks(np.empty((len(labels), most + 1), order="F"), summarise, width(data))
+    return [View(table[:, k], table[:, 0] < k, data.counts) for k in range(1, most + 1)]

@@ -1,0 +1,171 @@
+"""The few shapes that a fitted calibrator can have.
+
+A map is called with cleaned float64 scores (see `scales.clean`) and returns probabilities of the
+same shape. Its fields are its parameters in the calibrator file.
+"""
+
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, TypeAlias, get_args
+
+import numpy as np
+from scipy.special import expit
+
+from ..data import against_rest, log_sides, log_softmax, softmax, to_logits, to_probabilities
+from ..util import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Identity:
+    shape: ClassVar = "identity"
+
+    def __call__(self, scores: Array, is_logit: bool) -> Array:
+        return to_probabilities(scores, is_logit)
+
+
+@dataclass(frozen=True, eq=False)
+class Temperature:
+    """sigmoid(z / T) for one score a row, softmax(z / T) for more."""
+
+    shape: ClassVar = "temperature"
+    temperature: float
+    epsilon: float
+
+    def __call__(self, scores: Array, is_logit: bool) -> Array:
+        return to_probabilities(to_logits(scores, is_logit, self.epsilon) / self.temperature, True)
+
+
+@dataclass(frozen=True, eq=False)
+class Sigmoid:
+    """sigmoid(a z + b)."""
+
+    shape: ClassVar = "sigmoid"
+    a: float
+    b: float
+    epsilon: float
+
+    def __call__(self, scores: Array, is_logit: bool) -> Array:
+        return expit(self.a * to_logits(scores, is_logit, self.epsilon) + self.b)
+
+
+@dataclass(frozen=True, eq=False)
+class Beta:
+    """sigmoid(a log p - b log(1 - p) + c)."""
+
+    shape: ClassVar = "beta"
+    a: float
+    b: float
+    c: float
+    epsilon: float
+
+    def __call__(self, scores: Array, is_logit: bool) -> Array:
+        log_p, log_rest = log_sides(scores, is_logit, self.epsilon)
+        return expit(self.a * log_p - self.b * log_rest + self.c)
+
+
+@dataclass(frozen=True, eq=False)
+class Softmax:
+    """softmax(W x + bias), where `weights` is W or its diagonal.
+
+    x is z, or log softmax(z / T) where there is a temperature.
+    """
+
+    shape: ClassVar = "softmax"
+    weights: Array
+    bias: Array
+    epsilon: float
+    temperature: float | None = None
+
+    def __call__(self, scores: Array, is_logit: bool) -> Array:
+        x = to_logits(scores, is_logit, self.epsilon)
+        if self.temperature is not None:
+            x = log_softmax(x / self.temperature)
+        mixed = x * self.weights if self.weights.ndim == 1 else x @ self.weights.T
+        return softmax(mixed + self.bias)
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """values[i], where i is the number of cuts strictly below the score."""
+
+    shape: ClassVar = "steps"
+    cuts: Array
+    values: Array
+
+    def __call__(self, scores: Array, is_logit: bool) -> Array:
+        return self.values[np.searchsorted(self.cuts, scores)]
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Straight lines through the points (x, y), flat outside them, on the score as it is."""
+
+    shape: ClassVar = "curve"
+    x: Array
+    y: Array
+
+    def __call__(self, scores: Array, is_logit: bool) -> Array:
+        return np.interp(scores, self.x, self.y).clip(0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class LogitCurve:
+    """The sigmoid of straight lines through the points (x, y), flat outside them, on z."""
+
+    shape: ClassVar = "logit-curve"
+    x: Array
+    y: Array
+    epsilon: float
+
+    def __call__(self, scores: Array, is_logit: bool) -> Array:
+        return expit(np.interp(to_logits(scores, is_logit, self.epsilon), self.x, self.y))
+
+
+BinaryMap: TypeAlias = Identity | Temperature | Sigmoid | Beta | Steps | Curve | LogitCurve
+
+
+@dataclass(frozen=True, eq=False)
+class OneVersusRest:
+    """One map a class on `scales.against_rest`, divided by their sum.
+
+    A row whose outputs are all zero keeps the model's own probabilities.
+    """
+
+    shape: ClassVar = "one-versus-rest"
+    maps: tuple[BinaryMap, ...]
+
+    def __call__(self, scores: Array, is_logit: bool) -> Array:
+        by_class = np.ascontiguousarray(against_rest(scores, is_logit).T)
+        out = np.array([part(row, is_logit) for part, row in zip(self.maps, by_class, strict=True)])
+        total = out.sum(axis=0)
+        all_zero = total == 0
+        out = (out / np.where(all_zero, 1, total)).T
+        out[all_zero] = to_probabilities(scores[all_zero], is_logit)
+        return out
+
+
+Map: TypeAlias = BinaryMap | Softmax | OneVersusRest
+SHAPES: dict[str, Any] = {shape.shape: shape for shape in get_args(Map)}
+
+
+def is_increasing(mapping: Map) -> bool:
+    """Whether a higher binary score never gets a lower probability."""
+    match mapping:
+        case Sigmoid():
+            return mapping.a >= 0
+        case Beta():
+            return mapping.a >= 0 and mapping.b >= 0
+        case Steps(values=heights) | Curve(y=heights) | LogitCurve(y=heights):
+            return bool((np.diff(heights) >= 0).all())
+    return isinstance(mapping, Identity | Temperature)
+
+
+def describe(mapping: Map) -> dict[str, Any]:
+    """The shape's name and its parameters, as plain JSON values."""
+    if isinstance(mapping, OneVersusRest):
+        parameters: dict[str, Any] = {"maps": [describe(part) for part in mapping.maps]}
+    else:
+        values = {item.name: getattr(mapping, item.name) for item in fields(mapping)}
+        parameters = {
+            name: np.asarray(value).tolist() for name, value in values.items() if value is not None
+        }
+    return {"shape": mapping.shape, "parameters": parameters}

@@ -1,1 +1,0 @@
-"""Precision and recall curves, and choosing a threshold."""

@@ -1,0 +1,18 @@
+"""Errors, blocks, bins and atomic writes: helpers that know nothing of predictions."""
+
+from .bins import BINNINGS, check_bins, cuts_before, mass_starts, width_bin, width_edges
+from .blocks import (
+    BLOCK_CELLS,
+    TALL_BLOCK_ROWS,
+    Array,
+    extremes,
+    fill_blocks,
+    in_parallel,
+    row_blocks,
+    stop_if_asked,
+    stop_signal,
+    sum_blocks,
+)
+from .errors import CalibrationError, counted, listed, require_choice, require_whole
+from .files import replacing, write_file
+from .pooling import Pooled, pool

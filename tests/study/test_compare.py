@@ -1,0 +1,162 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.stats import sem
+
+import calib_core as cc
+from calib_core.methods import METHODS
+from calib_core.study.split import make_plan
+
+from .. import made
+
+
+def losses(calibrator, data):
+    q = calibrator.predict_proba(data.scores)
+    return -np.log(np.maximum(np.where(data.labels == 1, q, 1 - q), 1e-15))
+
+
+def patients(rows=1200):
+    frame = made.binary_frame(rows).assign(patient_id=[f"p{i // 4}" for i in range(rows)])
+    return cc.read_predictions(frame)
+
+
+def test_the_split_is_disjoint_stratified_and_seeded():
+    data = made.binary_data(1000)
+    plan = make_plan(data, test_size=0.3)
+    assert sorted([*plan.train.scores, *plan.test.scores]) == sorted(data.scores)
+    assert plan.test.rows == 300
+    assert plan.test.labels.sum() == approx(0.3 * data.labels.sum(), abs=1)
+    assert list(make_plan(data, test_size=0.3).test.scores) == list(plan.test.scores)
+    assert list(make_plan(data, test_size=0.3, seed=1).test.scores) != list(plan.test.scores)
+
+
+@pytest.mark.parametrize("count", [10, 10**9])
+def test_a_counted_row_is_split_like_its_copies(count):
+    data = cc.Predictions.from_probabilities([0.2, 0.9], [0, 1], counts=[count, 3 * count])
+    plan = make_plan(data)
+    assert list(plan.train.counts + plan.test.counts) == [count, 3 * count]
+    assert plan.test.counts == approx([count / 2, 3 * count / 2], rel=1e-3)
+
+
+@pytest.mark.parametrize("make", [made.binary_data, made.multiclass_data, made.top_label_data])
+def test_the_table_is_what_the_calibrators_do_on_the_test_rows(make):
+    comparison = cc.compare(make(), bins=10)
+    assert comparison.table["nll"].is_monotonic_increasing
+    for name, calibrator in comparison.calibrators.items():
+        result = cc.evaluate(calibrator.calibrate(comparison.test), bins=10)
+        for metric in ("nll", "ece", "brier"):
+            assert comparison.table.loc[name, metric] == getattr(result, metric)
+            assert calibrator.held_out[metric] == getattr(result, metric)
+        assert calibrator.fitted["rows"] == comparison.test.rows
+
+
+def test_differences_are_paired():
+    comparison = cc.compare(made.binary_data())
+    best, *_ = (each := {n: losses(c, comparison.test) for n, c in comparison.calibrators.items()})
+    for row in comparison.table.itertuples():
+        paired = each[row.method] - each[best]
+        assert (row.difference, row.standard_error) == approx((paired.mean(), sem(paired)))
+        assert row.tied == (row.difference_low <= 0)
+
+
+@pytest.mark.parametrize(
+    ("distortion", "method"),
+    [({"sharpen": 1}, "none"), ({"sharpen": 3}, "temperature"), ({"shift": 2}, "platt")],
+)
+def test_the_simplest_method_that_mends_it_is_recommended(distortion, method):
+    data = made.binary_data(6000, seed=1, **distortion)
+    assert cc.compare(data).recommended == method
+    assert cc.fit(data).method == method
+
+
+def test_a_few_rows_without_a_mistake_do_not_buy_certainty():
+    data = cc.Predictions.from_probabilities([0.05, 0.9, 0.97] * 5, [0, 1, 1] * 5)
+    comparison = cc.compare(data, folds=5)
+    assert comparison.recommended == cc.fit(data).method == "none"
+    assert "makes no mistake" in comparison.reason
+    assert "only 15 rows" in " ".join(comparison.notes)
+    timid = cc.Predictions.from_probabilities([0.3, 0.7] * 500, [0, 1] * 500)
+    assert cc.compare(timid).recommended != "none"
+
+
+def test_a_method_that_changes_predictions_is_pointed_out():
+    comparison = cc.compare(made.multiclass_data(), methods=["temperature", "histogram"])
+    test, row = comparison.test.scores, comparison.table.loc["histogram"]
+    after = comparison.calibrators["histogram"].predict_proba(test)
+    assert row["changed"] == approx(np.mean(after.argmax(axis=1) != test.argmax(axis=1)))
+    assert "Changes the predicted class" in row["note"]
+    assert comparison.table.loc["temperature", "changed"] == 0
+
+
+def test_an_unsuited_or_failing_method_does_not_stop_the_others(monkeypatch):
+    monkeypatch.setitem(METHODS, "beta", replace(METHODS["beta"], fit=lambda view: 1 / 0))
+    comparison = cc.compare(made.binary_data(), methods=["vector", "beta", "platt"])
+    assert list(comparison.calibrators) == ["platt"]
+    assert "three or more classes" in comparison.table.loc["vector", "note"]
+    assert "beta failed" in comparison.table.loc["beta", "note"]
+
+
+def test_a_costly_method_is_left_out_with_its_reason():
+    comparison = cc.compare(made.multiclass_data(420, 210))
+    assert "Left out by default" in comparison.table.loc["matrix", "note"]
+
+
+def test_folds_measure_on_unseen_rows_and_refit_on_all():
+    data = made.binary_data(200)
+    comparison = cc.compare(data, methods=["isotonic"], folds=4)
+    fold, held_out = comparison._plan.fold, []
+    for part in range(4):
+        fit_rows, rows = (
+            cc.Predictions.from_probabilities(data.scores[chosen], data.labels[chosen])
+            for chosen in (fold != part, fold == part)
+        )
+        held_out += list(losses(cc.fit(fit_rows, "isotonic"), rows))
+    assert comparison.table.loc["isotonic", "nll"] == approx(np.mean(held_out))
+    calibrator = comparison.calibrators["isotonic"]
+    assert calibrator.parameters == cc.fit(data, "isotonic").parameters
+    assert cc.choose_threshold(calibrator.calibrate(comparison.test), recall=0.5).confidence is None
+
+
+def test_an_id_stays_on_one_side_and_voids_the_guarantee():
+    plan = make_plan(patients(), group="patient_id")
+    assert not set(plan.train.columns["patient_id"]) & set(plan.test.columns["patient_id"])
+    choice = cc.choose_threshold(plan.test, precision=0.8)
+    assert choice.confidence is None
+    assert "repeat" in choice.notes[0]
+
+
+def test_a_likely_id_column_is_pointed_out():
+    assert '"patient_id" repeat' in " ".join(cc.compare(patients(), methods=["platt"]).notes)
+
+
+def test_a_test_set_is_matched_by_class_name():
+    data, new = made.multiclass_data(), made.multiclass_data(seed=1)
+    backwards = cc.Predictions.from_probabilities(
+        new.scores[:, ::-1], new.labels, classes=[*"3210"]
+    )
+    comparison = cc.compare(data, test=backwards, methods=["vector"])
+    expected = cc.evaluate(cc.fit(data, "vector").calibrate(new)).nll
+    assert comparison.table.loc["vector", "nll"] == approx(expected)
+
+
+def test_testing_on_the_fit_rows_is_pointed_out():
+    data = made.binary_data()
+    assert "too favourable" in " ".join(cc.compare(data, test=data, methods=["platt"]).notes)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"test_size": 50}, "between 0 and 1"),
+        ({"folds": 1}, "folds must be"),
+        ({"methods": []}, "empty"),
+        ({"methods": ["plat"]}, "Unknown method"),
+        ({"group": "id"}, 'no column "id"'),
+        ({"test": made.multiclass_data()}, "multiclass, but the fit used binary"),
+    ],
+)
+def test_a_wrong_request_is_refused(options, cause):
+    with pytest.raises(cc.CalibrationError, match=cause):
+        cc.compare(made.binary_data(), **options)
