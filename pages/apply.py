@@ -71,7 +71,7 @@ with headline:
     if choice := calibrator.threshold:
         st.markdown(f"**{still_holds(choice, view_for(result.calibrated, choice.of_class))}**")
     text.aside(f"{describe_reading(result.raw)} Measures look at {after.view}.")
-    if result.calibrated._no_guarantee:
+    if result.calibrated.sample.doubts:
         text.notes(["These are the rows that the calibrator was fitted on, so this flatters it."])
 diagram.key_figures(evaluations)
 diagram.reliability_diagram(evaluations)

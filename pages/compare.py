@@ -15,7 +15,7 @@ from pages.parts.study import current_study
 study = current_study()
 results = study.results()
 comparison, data = results.comparison, study.source.data
-evaluations, trials = comparison.evaluations, comparison._trials
+evaluations, trials = comparison.evaluations, comparison.trials
 
 text.answer("Comparing methods…" if results.pending else comparison.reason)
 text.aside(f"{study.plan.description} ECE looks at {evaluations['none'].view}.")

@@ -33,7 +33,7 @@ else:
         notes += [f"{method}: {note}" for note in method_notes(comparison, method)[-1:]]
 
 text.aside(f"{context} Measures look at {evaluations['none'].view}.")
-text.notes([*notes, *filter(None, [evaluations["none"]._binned.caution])])
+text.notes([*notes, *filter(None, [evaluations["none"].binned.caution])])
 diagram.key_figures(evaluations)
 diagram.reliability_diagram(evaluations)
 

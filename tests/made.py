@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 import calib_core as cc
+from calib_core.data import building, checked_rows
 
 BINARY_METHODS = ["none", "temperature", "platt", "beta", "spline", "histogram", "isotonic", "bbq"]
 METHODS = [*BINARY_METHODS, "vector", "matrix", "structured-vector", "structured-matrix"]
@@ -42,3 +43,9 @@ def top_label_data(*args, **options):
 def binary_frame(*args, **options):
     logits, labels = binary(*args, **options)
     return pd.DataFrame({"label": labels, "score": expit(logits)})
+
+
+def from_scores(scores, scale, labels=None, classes=None, counts=None):
+    """Predictions on any scale, as a file can give them."""
+    output, indices, _ = building.class_scores(scores, scale, labels, classes)
+    return cc.Predictions(checked_rows(len(output.values), indices, counts=counts), output)

@@ -59,7 +59,7 @@ def test_later_changes_to_the_input_do_not_reach_the_data():
         (([0.2, 0.7], [0, None]), {}, "Row 2 of the labels is missing"),
         (([0.2, 0.7, 0.1], [0, 1, 2]), {}, "labels hold 3"),
         (([0.2, 0.7], [0, 1]), {"counts": [1, 0.5]}, "Row 2 has the count 0.5"),
-        (([0.2, 0.7], [0, 1]), {"counts": [1]}, "one count a row"),
+        (([0.2, 0.7], [0, 1]), {"counts": [1]}, "one count per row"),
         (([0.2, 0.7], ["a", "c"]), {"classes": ["a", "b"]}, '"c" in row 2'),
     ],
 )

@@ -12,17 +12,18 @@ from ..data import (
     Kind,
     Origin,
     Predictions,
+    Provenance,
     Scale,
+    calibrated_scores,
     class_index,
     class_name,
     matched,
     scales,
     values_of,
-    width,
 )
 from ..decisions import ThresholdChoice
 from ..methods import maps
-from ..util import Array, CalibrationError, fill_blocks, listed, write_file
+from ..util import Array, CalibrationError, Note, fill_blocks, listed, write_file
 from . import version_1
 
 NEGLIGIBLE_EPSILON = 1e-12
@@ -50,8 +51,8 @@ class Calibrator:
     kind: Kind
     scale: Scale
     classes: tuple[str, ...]
-    _map: maps.Map
-    _origin: Origin = field(default_factory=Origin)
+    map: maps.Map
+    origin: Origin = field(default_factory=Origin)
     threshold: ThresholdChoice | None = None
     fitted: dict[str, Any] = field(default_factory=dict)
     held_out: dict[str, Any] = field(default_factory=dict)
@@ -60,7 +61,7 @@ class Calibrator:
     @property
     def parameters(self) -> dict[str, Any]:
         """The fitted numbers by name, such as {"temperature": 1.47}."""
-        parameters = maps.describe(self._map)["parameters"]
+        parameters = maps.describe(self.map)["parameters"]
         if parameters.get("epsilon", 1) <= NEGLIGIBLE_EPSILON:
             del parameters["epsilon"]
         return parameters
@@ -70,7 +71,7 @@ class Calibrator:
         """The raw score from which rows are selected, where such a single cut exists."""
         if self.threshold is None or self.threshold.value is None:
             return None
-        if self.kind == "multiclass" or not maps.is_increasing(self._map):
+        if self.kind == "multiclass" or not maps.is_increasing(self.map):
             return None
         if self.kind == "binary" and self.threshold.of_class == self.classes[0]:
             return None
@@ -78,40 +79,41 @@ class Calibrator:
             (-scales.LOGIT_LIMIT, scales.LOGIT_LIMIT) if self.scale == "logit" else (0.0, 1.0)
         )
         cut = self.threshold.value
-        lowest, highest = self._apply(np.array([low, high]))
+        lowest, highest = self.apply(np.array([low, high]))
         if highest < cut:
             return None
         high = low if lowest >= cut else high
         while low < (middle := (low + high) / 2) < high:
-            reaches = self._apply(np.array([middle]))[0] >= cut
+            reaches = self.apply(np.array([middle]))[0] >= cut
             low, high = (low, middle) if reaches else (middle, high)
         return float(scales.on_scale(np.array(high), self.scale))
 
     def predict_proba(self, scores: Any) -> Array:
         """Calibrate scores on the fitted scale, in the order of `classes`. Keeps their shape."""
         given = self._in_class_order(scores)
-        calibrated = self._apply(self._cleaned(given))
+        calibrated = self.apply(self._cleaned(given))
         if self.kind == "binary" and given.shape[1:] == (2,):
             return np.column_stack([1 - calibrated, calibrated])
         return calibrated.reshape(given.shape)
 
     def predict(self, scores: Any) -> Array:
         """Decide for each row: True where its calibrated probability reaches the threshold."""
-        return decide(self, self._apply(self._cleaned(self._in_class_order(scores))))
+        return decide(self, self.apply(self._cleaned(self._in_class_order(scores))))
 
     def calibrate(self, data: Predictions) -> Predictions:
         """Return the same rows with calibrated probabilities. Classes are matched by name."""
         if not isinstance(data, Predictions):
             raise CalibrationError("calibrate takes Predictions. For an array, use predict_proba.")
         data = matched(data, self.kind, self.classes, self.scale)
-        if isinstance(self._map, maps.Identity):
+        if isinstance(self.map, maps.Identity):
             return data
         if self.fitted.get("fingerprint") == fingerprint(data):
-            data = replace(data, _no_guarantee=SAME_ROWS)
+            data = replace(data, sample=data.sample.doubting(Note(SAME_ROWS)))
         values = values_of(data)
-        if self.kind == "multiclass":
-            return replace(data, scale="probability", _lazy=lambda rows: self._block(values[rows]))
-        return replace(data, scale="probability", _values=self._apply(values))
+        output = calibrated_scores(
+            data.output, lambda rows: self._block(values[rows]), Provenance()
+        )
+        return replace(data, output=output)
 
     def with_threshold(self, choice: ThresholdChoice) -> "Calibrator":
         """Return a copy that decides at `choice`, which was made on this calibrator's output."""
@@ -150,7 +152,7 @@ class Calibrator:
     def _in_class_order(self, scores: Any) -> Array:
         headers = [class_name(name) for name in getattr(scores, "columns", ())]
         given = scales.as_numbers(scores, "scores")
-        for names in (self.classes, self._origin.scores):
+        for names in (self.classes, self.origin.scores):
             if headers and sorted(headers) == sorted(names):
                 return given[:, [headers.index(name) for name in names]]
         return given
@@ -172,9 +174,9 @@ class Calibrator:
         return scales.clean(rows, self.scale)[0]
 
     def _block(self, values: Array) -> Array:
-        return self._map(values.astype(np.float64, copy=False), self.scale == "logit")
+        return self.map(values.astype(np.float64, copy=False), self.scale == "logit")
 
-    def _apply(self, values: Array) -> Array:
+    def apply(self, values: Array) -> Array:
         columns = values.shape[1] if values.ndim == 2 else 1
         return fill_blocks(np.empty(values.shape), lambda rows: self._block(values[rows]), columns)
 
@@ -197,8 +199,8 @@ def decide(calibrator: Calibrator, calibrated: Array) -> Array:
 
 def fingerprint(data: Predictions) -> str:
     """Recognises the rows of a fit. Looks at a sample: a false match only withholds a guarantee."""
-    step = max(1, len(data._values) * width(data) // 50_000)
-    parts = (data._values, data.labels, data.counts)
+    step = max(1, data.sample.size * data.output.width // 50_000)
+    parts = (data.output.values, data.labels, data.counts)
     content = b"".join(part[::step].tobytes() for part in parts if part is not None)
     return f"{data.rows}-{zlib.crc32(content):08x}"
 

@@ -141,7 +141,7 @@ def _fit_held_out(
 ) -> tuple[Calibrator, list[str], list[str]]:
     name = comparison.recommended
     calibrator, result = calibrator_of(comparison, name), comparison.evaluations[name]
-    lines = [comparison._plan.description, f"Log loss {result.nll:.4f}. {result.summary}"]
+    lines = [comparison.plan.description, f"Log loss {result.nll:.4f}. {result.summary}"]
     if goal:
         decision = _decide(comparison, name, goal, flags)
         calibrator = calibrator.with_threshold(decision.chosen)
@@ -176,5 +176,5 @@ def _compare(
 
 
 def _decide(comparison: Comparison, method: str, goal: Goal, flags: dict[str, Any]) -> Decision:
-    trial = comparison._trials[method]
-    return decide_on(curves_of(comparison._plan, trial, flags["of_class"]), trial, goal)
+    trial = comparison.trials[method]
+    return decide_on(curves_of(comparison.plan, trial, flags["of_class"]), trial, goal)

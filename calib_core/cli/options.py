@@ -77,7 +77,10 @@ def split_of(data: Predictions, flags: dict[str, Any]) -> dict[str, Any]:
     if flags["test"] is None:
         return split
     labels = flags["test_labels_file"] and read_table(flags["test_labels_file"])
-    return {**split, "test": read_like(read_table(flags["test"]), labels=labels, **layout_of(data))}
+    return {
+        **split,
+        "test": read_like(read_table(flags["test"]), labels=labels, **layout_of(data.output)),
+    }
 
 
 def keep_inputs(output: Path | None, *inputs: Any) -> None:

@@ -1,23 +1,30 @@
 """Predictions: their rows, scores, classes and scales, and the views that measures take."""
 
 from . import scales
-from .labels import KNOWN_PAIRS, class_index, class_name, in_natural_order, known_pair, numbered
+from .building import cleaned_values
+from .labels import (
+    KNOWN_PAIRS,
+    class_index,
+    class_name,
+    in_natural_order,
+    index_labels,
+    known_pair,
+    numbered,
+)
 from .matching import layout_of, matched
 from .origin import Form, Origin
 from .predictions import (
-    MOST_ROWS,
-    Kind,
     Predictions,
-    as_binary,
+    cached,
     column_of,
-    from_scores,
+    grouped_by,
     labels_of,
-    probability_block,
-    remembered,
+    tag_data,
     take,
     values_of,
-    width,
+    without_empty_rows,
 )
+from .rows import MOST_ROWS, Rows, checked_rows, group_codes
 from .scales import (
     LOGIT_LIMIT,
     SCALES,
@@ -30,6 +37,8 @@ from .scales import (
     to_logits,
     to_probabilities,
 )
+from .scores import Kind, Provenance, Scores, calibrated_scores
+from .times import as_times
 from .views import (
     COLUMN_CELLS,
     View,

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..util import Array, counted, listed
 
-CLEAR_SIGN = 2.33  # standard errors: one time in a hundred by luck
+CLEAR_SIGN = 2.33  # standard errors: one time in a hundred by chance
 ENOUGH_ROWS = 20
-FEW_ROWS_A_CLASS = 10
+FEW_ROWS = 10
 
 AT_CHANCE = (
     "Accuracy is at chance: the scores say next to nothing about the labels. Check that both "
@@ -50,7 +50,7 @@ def about_classes(labels: Array, classes: Sequence[str], counts: Array | None) -
     notes = []
     for chosen, state in (
         (sizes == 0, "no rows"),
-        ((sizes > 0) & (sizes < FEW_ROWS_A_CLASS), f"fewer than {FEW_ROWS_A_CLASS} rows"),
+        ((sizes > 0) & (sizes < FEW_ROWS), f"fewer than {FEW_ROWS} rows"),
     ):
         if names := [classes[index] for index in np.flatnonzero(chosen).tolist()]:
             notes.append(
@@ -58,3 +58,13 @@ def about_classes(labels: Array, classes: Sequence[str], counts: Array | None) -
                 "Results for such a class are unreliable."
             )
     return notes
+
+
+def about_tags(labels: Array, tags: Sequence[str], counts: Array | None) -> list[str]:
+    positives = labels.sum(axis=0) if counts is None else counts @ labels
+    rare = [tags[index] for index in np.flatnonzero(positives < FEW_ROWS).tolist()]
+    note = (
+        f"{counted(len(rare), 'tag')} with fewer than {FEW_ROWS} positive rows: {listed(rare)}. "
+        "Results for such a tag are unreliable."
+    )
+    return [note] if rare else []

@@ -8,15 +8,14 @@ import numpy as np
 
 from ..util import CalibrationError, listed
 from .labels import index_labels, numbered
-from .predictions import Kind, Predictions, as_binary, other_side, values_of
+from .predictions import Predictions
 from .scales import Scale
+from .scores import Kind, Scores
 
 
 def layout_of(fitted: Any) -> dict[str, Any]:
-    """What `reading.read_like` needs to know of earlier Predictions, or of a Calibrator."""
-    return {"origin": fitted._origin} | {
-        k: getattr(fitted, k) for k in ("kind", "classes", "scale")
-    }
+    """What `reading.read_like` needs to know of earlier Scores, or of a Calibrator."""
+    return {name: getattr(fitted, name) for name in ("origin", "kind", "classes", "scale")}
 
 
 def matched(data: Predictions, kind: Kind, classes: Sequence[str], scale: Scale) -> Predictions:
@@ -27,37 +26,37 @@ def matched(data: Predictions, kind: Kind, classes: Sequence[str], scale: Scale)
             f"These scores are on the {data.scale} scale, but the fit used the {scale} scale. "
             "Give scores of the same kind."
         )
-    data = _as_kind(data, kind, classes)
+    output = _as_kind(data.output, kind, classes)
     if kind == "top-label" or data.classes == classes:
-        return data
-    if data.labels is None and data.classes == numbered(len(classes)) != tuple(sorted(classes)):
-        return replace(data, classes=classes)
-    if set(data.classes) != set(classes):
+        return data if output is data.output else replace(data, output=output)
+    if data.labels is None and output.classes == numbered(len(classes)) != tuple(sorted(classes)):
+        return replace(data, output=replace(output, classes=classes))
+    if set(output.classes) != set(classes):
         raise CalibrationError(
             f"The classes do not match: expected {listed(classes)}, but found "
             f"{listed(data.classes)}. Use predictions of the same model, with the same class names."
         )
-    order = [data.classes.index(name) for name in classes]
-    return replace(
-        data,
-        classes=classes,
-        labels=None if data.labels is None else index_labels(data.labels, data.classes, classes),
-        _values=other_side(data) if kind == "binary" else values_of(data).take(order, axis=1),
-        _predicted=None,
-        _lazy=None,
-    )
+    order, labels = [output.classes.index(name) for name in classes], data.labels
+    if output.classes != classes:
+        output = output.stored()
+        values = output.other_side if kind == "binary" else output.values.take(order, axis=1)
+        output = replace(output, classes=classes, values=values, predicted=None)
+    if labels is not None:
+        by_tag = kind == "multilabel"
+        labels = labels[:, order] if by_tag else index_labels(labels, data.classes, classes)
+    return Predictions(replace(data.sample, labels=labels), output, data.repairs)
 
 
-def _as_kind(data: Predictions, kind: Kind, classes: tuple[str, ...]) -> Predictions:
+def _as_kind(output: Scores, kind: Kind, classes: tuple[str, ...]) -> Scores:
     """A batch of top-label rows may hold two classes by chance, or only one of two."""
-    if data.kind == kind:
-        return data
-    if kind == "top-label" and data._predicted is not None:
-        confidence = np.where(data._predicted == 1, data._values, other_side(data))
-        return replace(data, kind=kind, _values=confidence)
-    if (data.kind, kind) == ("top-label", "binary") and set(data.classes) <= set(classes):
-        return as_binary(data, classes)
+    if output.kind == kind:
+        return output
+    if kind == "top-label" and output.predicted is not None:
+        confidence = np.where(output.predicted == 1, output.values, output.other_side)
+        return replace(output, kind=kind, values=confidence)
+    if (output.kind, kind) == ("top-label", "binary") and set(output.classes) <= set(classes):
+        return output.as_binary(classes)
     raise CalibrationError(
-        f"These predictions are {data.kind}, but the fit used {kind} predictions. "
+        f"These predictions are {output.kind}, but the fit used {kind} predictions. "
         "Use predictions of the same model, in the same layout."
     )

@@ -23,3 +23,6 @@ class Origin:
     predicted: str | None = None
     label: str | None = None
     count: str | None = None
+    weight: str | None = None
+    group: str | None = None
+    time: str | None = None

@@ -1,278 +1,213 @@
-"""Validated, read-only scores with their labels, counts and classes."""
+"""Rows with one model's scores: what every computation takes."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..util import Array, CalibrationError, fill_blocks, listed
-from . import doubts, scales
-from .labels import (
-    class_name,
-    encode,
-    in_natural_order,
-    index_labels,
-    infer_classes,
-    known_pair,
-    numbered,
-)
-from .origin import Origin
+from ..util import Array, CalibrationError, fill_blocks, listed, percent
+from . import building, doubts, scales
+from .base_rate import weights_for
+from .rows import Rows, checked_rows, group_codes
 from .scales import Scale
+from .scores import Kind, Scores
 
-Kind: TypeAlias = Literal["binary", "multiclass", "top-label"]
 Result = TypeVar("Result")
-
-MOST_ROWS = 2**53  # beyond this, counts lose whole rows as floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictions:
     """A model's scores for some rows, with the true labels where they are known.
 
-    Build one with a `from_...` method or with `read_predictions`.
+    Build one with a `from_...` method or with `read_predictions`. Each `from_...` method can be
+    told how the rows were sampled, with one value per row:
 
-    Attributes
-    ----------
-    kind : "binary", "multiclass" or "top-label"
-    scale : "probability", "logit", "log-probability" or "percent"
-    classes : tuple of str
-        In the order of the score columns; for binary data, (negative, positive).
-    labels : array of int, or None
-        Each row's true class, as an index into `classes`.
-    counts : array of int, or None
-        How many rows each row stands for.
-    columns : DataFrame or None
-        The file's other columns, for grouping.
+    counts
+        How many observed rows each row stands for.
+    weights
+        How much of the population each observed row stands for. They add no sample size.
+    groups
+        An id, such as a patient's. Rows that share one are not independent.
+    times
+        A date or a year. Calibrators are fitted on earlier rows and judged on later ones.
     """
 
-    kind: Kind
-    scale: Scale
-    classes: tuple[str, ...]
-    _values: Array  # cleaned probabilities or logits
-    labels: Array | None = None
-    counts: Array | None = None
-    columns: pd.DataFrame | None = None
-    _predicted: Array | None = None  # where the input named the predicted class
-    _repairs: tuple[str, ...] = ()
-    _origin: Origin = field(default_factory=Origin)
-    _no_guarantee: str | None = None  # why no threshold can be guaranteed on these rows
-    # Calibrated multiclass probabilities are made a block at a time, never held for each method.
-    _lazy: Callable[[slice], Array] | None = None
-    _memo: dict[Any, Any] = field(default_factory=dict, init=False)
-
-    def __post_init__(self) -> None:
-        for array in (self._values, self.labels, self.counts, self._predicted):
-            if array is not None:
-                array.flags.writeable = False
+    sample: Rows
+    output: Scores
+    repairs: tuple[str, ...] = ()
 
     @classmethod
     def from_probabilities(
-        cls, probabilities: Any, labels: Any = None, *, classes: Any = None, counts: Any = None
-    ) -> "Predictions":
-        """Take the positive class's probability, or one column a class.
+        cls, probabilities: Any, labels: Any = None, *, classes: Any = None, counts: Any = None,
+        weights: Any = None, groups: Any = None, times: Any = None,
+    ) -> "Predictions":  # fmt: skip
+        """Take the positive class's probability, or one column per class.
 
         `classes` names the columns in order; for one column, it is (negative, positive).
         """
-        return from_scores(probabilities, "probability", labels, classes, counts)
+        built = building.class_scores(probabilities, "probability", labels, classes)
+        return _with_rows(built, counts=counts, weights=weights, groups=groups, times=times)
 
     @classmethod
     def from_logits(
-        cls, logits: Any, labels: Any = None, *, classes: Any = None, counts: Any = None
-    ) -> "Predictions":
-        """Take the positive class's log-odds, or one logit a class."""
-        return from_scores(logits, "logit", labels, classes, counts)
+        cls, logits: Any, labels: Any = None, *, classes: Any = None, counts: Any = None,
+        weights: Any = None, groups: Any = None, times: Any = None,
+    ) -> "Predictions":  # fmt: skip
+        """Take the positive class's log-odds, or one logit per class."""
+        built = building.class_scores(logits, "logit", labels, classes)
+        return _with_rows(built, counts=counts, weights=weights, groups=groups, times=times)
 
     @classmethod
     def from_top_label(
-        cls, confidence: Any, predicted: Any, labels: Any = None, *, counts: Any = None
-    ) -> "Predictions":
+        cls, confidence: Any, predicted: Any, labels: Any = None, *, counts: Any = None,
+        weights: Any = None, groups: Any = None, times: Any = None,
+    ) -> "Predictions":  # fmt: skip
         """Take each row's predicted class and its probability. Two classes give binary data."""
-        data = from_confidence(confidence, "probability", predicted, labels, counts)
-        pair = known_pair(data.classes) or data.classes
-        if len(pair) != 2 or data._values.min() < 0.5:
-            return data
-        return as_binary(noted(data, *infer_classes(pair, 2)[1]), pair)
+        built = building.top_label_scores(confidence, predicted, labels)
+        return _with_rows(built, counts=counts, weights=weights, groups=groups, times=times)
+
+    @classmethod
+    def from_multilabel(
+        cls, probabilities: Any, labels: Any = None, *, classes: Any = None, counts: Any = None,
+        weights: Any = None, groups: Any = None, times: Any = None,
+    ) -> "Predictions":  # fmt: skip
+        """Take one probability per tag, and a 0 or 1 per tag. A row may have any number of tags."""
+        built = building.tag_scores(probabilities, "probability", labels, classes)
+        return _with_rows(built, counts=counts, weights=weights, groups=groups, times=times)
 
     @property
-    def rows(self) -> int:
-        """The number of rows, with counts summed."""
-        return len(self._values) if self.counts is None else int(self.counts.sum())
+    def kind(self) -> Kind:
+        """One of "binary", "multiclass", "top-label" and "multilabel"."""
+        return self.output.kind
+
+    @property
+    def scale(self) -> Scale:
+        """One of "probability", "logit", "log-probability" and "percent"."""
+        return self.output.scale
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """In the order of the score columns; for binary data, (negative, positive)."""
+        return self.output.classes
 
     @property
     def scores(self) -> Array:
-        """The scores on `scale`, after repairs: one a row unless the kind is multiclass."""
-        return self.probabilities if self._lazy else scales.on_scale(self._values, self.scale)
+        """The scores on `scale`, after repairs: one per row, or one per class or tag."""
+        return scales.on_scale(values_of(self), self.scale)
 
     @property
     def probabilities(self) -> Array:
         """The scores as float64 probabilities."""
-        if self._lazy is None and self.scale != "logit":
-            return scales.to_probabilities(self._values, is_logit=False)
-        out = np.empty(self._values.shape)
-        return fill_blocks(out, lambda rows: probability_block(self, rows), width(self))
+        return self.output.probabilities()
+
+    @property
+    def rows(self) -> int:
+        """The number of observed rows: counts are summed, weights are not."""
+        return self.sample.observed
+
+    @property
+    def labels(self) -> Array | None:
+        """Each row's true class, as an index into `classes`; for tags, a boolean per tag."""
+        return self.sample.labels
+
+    @property
+    def counts(self) -> Array | None:
+        return self.sample.counts
+
+    @property
+    def weights(self) -> Array | None:
+        return self.sample.weights
+
+    @property
+    def groups(self) -> Array | None:
+        """Each row's group, as a number."""
+        return self.sample.groups
+
+    @property
+    def times(self) -> Array | None:
+        return self.sample.times
+
+    @property
+    def columns(self) -> pd.DataFrame | None:
+        """The file's other columns."""
+        return self.sample.columns
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """Every repair that was made, and every doubt about the data."""
-        if self.labels is None:
-            return self._repairs
+        labels, found = self.labels, [*self.repairs, *self.sample.doubts]
+        if labels is None:
+            return tuple(found)
+        if self.kind == "multilabel":
+            return *found, *doubts.about_tags(labels, self.classes, self.counts)
         if self.kind == "binary":
-            found = doubts.about_scores(self.probabilities, self.labels, self.counts)
+            found += doubts.about_scores(self.probabilities, labels, self.counts)
         else:
-            found = doubts.about_predicted(predicted_classes(self), self.labels, self.counts)
-        return (
-            *self._repairs,
-            *found,
-            *doubts.about_classes(self.labels, self.classes, self.counts),
-        )
+            found += doubts.about_predicted(predicted_classes(self), labels, self.counts)
+        return *found, *doubts.about_classes(labels, self.classes, self.counts)
+
+    def at_base_rate(self, base_rate: float | Mapping[Any, float]) -> "Predictions":
+        """Weight the rows to a population with this share of positives, or of each named class.
+
+        Examples
+        --------
+        >>> Predictions.from_probabilities([0.2, 0.9], [0, 1]).at_base_rate(0.1).weights
+        array([1.8, 0.2])
+        """
+        sample = replace(self.sample, weights=weights_for(base_rate, self.sample, self.output))
+        shares = base_rate if isinstance(base_rate, Mapping) else {self.classes[1]: base_rate}
+        stated = ", ".join(f'{percent(share)} "{name}"' for name, share in shares.items())
+        note = f"Rows are weighted to a population with {stated}."
+        return Predictions(sample, self.output, (*self.repairs, note))
 
     def __repr__(self) -> str:
         return f"<Predictions: {self.rows:,} rows, {self.kind}, classes {listed(self.classes)}>"
 
 
-def from_scores(
-    scores: Any, scale: Scale, labels: Any = None, classes: Any = None, counts: Any = None
-) -> Predictions:
-    values, notes = _own_values(scores, scale)
-    count = 2 if values.ndim == 1 else values.shape[1]
-    names = None if classes is None else _checked_classes(classes, count)
-    headers = tuple(map(class_name, getattr(scores, "columns", ())))
-    indices = None
-    if labels is not None:
-        codes, seen = encode(labels, len(values))
-        if names is None and len(set(headers)) == count and set(seen) <= set(headers):
-            names = headers
-        if names is None:
-            names, guesses = infer_classes(seen, count)
-            notes += guesses
-        by_position = set(seen) <= set(numbered(count)) and not set(names) & set(numbered(count))
-        one_hot = np.ndim(labels) == 2 and np.shape(labels)[1] > 1
-        indices = index_labels(codes, seen, numbered(count) if by_position or one_hot else names)
-    if names is None:
-        names = headers if len(set(headers)) == count else numbered(count)
-    kind: Kind = "binary" if count == 2 else "multiclass"
-    return _counted(Predictions(kind, scale, names, values, indices, _repairs=tuple(notes)), counts)
+def _with_rows(built: building.Built, **sampling: Any) -> Predictions:
+    output, labels, notes = built
+    sample = checked_rows(len(output.values), labels, **sampling)
+    return without_empty_rows(Predictions(sample, output, tuple(notes)))
 
 
-def from_confidence(
-    confidence: Any, scale: Scale, predicted: Any, labels: Any = None, counts: Any = None
-) -> Predictions:
-    """Top-label predictions, however few classes there are."""
-    if np.shape(scales.as_numbers(confidence, "confidences"))[1:] not in ((), (1,)):
-        raise CalibrationError("Give one confidence a row: that of the predicted class.")
-    values, notes = _own_values(confidence, scale)
-    chosen = encode(predicted, len(values), "predicted classes")
-    truth = None if labels is None else encode(labels, len(values))
-    classes = in_natural_order(list({*chosen[1], *(truth[1] if truth else ())}))
-    data = Predictions(
-        "top-label",
-        scale,
-        classes,
-        values,
-        index_labels(*truth, classes) if truth else None,
-        _predicted=index_labels(*chosen, classes),
-        _repairs=tuple(notes),
-    )
-    return _counted(data, counts)
-
-
-def as_binary(data: Predictions, classes: Sequence[str]) -> Predictions:
-    """Convert top-label predictions of two classes, given as (negative, positive)."""
-    assert data._predicted is not None
-    predicted = index_labels(data._predicted, data.classes, classes)
-    labels = None if data.labels is None else index_labels(data.labels, data.classes, classes)
-    values = np.where(predicted == 1, data._values, other_side(data))
-    return replace(
-        data,
-        kind="binary",
-        classes=tuple(classes),
-        labels=labels,
-        _values=values,
-        _predicted=predicted,
-    )
-
-
-def other_side(data: Predictions) -> Array:
-    """The opposite outcome's score, for one score a row."""
-    return -data._values if data.scale == "logit" else scales.complement(data._values)
-
-
-def _own_values(scores: Any, scale: Scale) -> tuple[Array, list[str]]:
-    given = scales.as_numbers(scores, "scores")
-    values, notes = scales.clean(given, scale)
-    if len(values) == 0:
-        raise CalibrationError("There are no rows. Give at least one prediction.")
-    # The caller may change their array later. Only one that views immutable bytes is safe to share.
-    owner: Any = values
-    while isinstance(owner, np.ndarray) and owner.base is not None:
-        owner = owner.base
-    shared = np.may_share_memory(values, given) and not isinstance(owner, bytes)
-    dtype = np.float64 if values.ndim == 1 else values.dtype
-    if shared and values.ndim == 2:
-        copy = np.empty(values.shape, dtype)  # filled on two threads
-        return fill_blocks(copy, values.__getitem__, values.shape[1]), notes
-    return np.array(values, dtype, order="C", copy=True if shared else None), notes
-
-
-def _checked_classes(classes: Any, count: int) -> tuple[str, ...]:
-    names = tuple(map(class_name, classes)) if np.ndim(classes) == 1 else (str(classes),)
-    if len(names) != count or len(set(names)) != count:
-        raise CalibrationError(
-            f"The scores are for {count:,} classes, so classes= needs {count:,} different names, "
-            f"not {listed(names)}."
-        )
-    return names
-
-
-def _counted(data: Predictions, counts: Any) -> Predictions:
-    if counts is None:
-        return data
-    numbers = scales.as_numbers(counts, "counts").astype(np.float64, copy=False)
-    if numbers.shape != (len(data._values),):
-        raise CalibrationError(
-            f"There are {len(data._values):,} rows of scores but {numbers.size:,} counts. "
-            "Give one count a row."
-        )
-    whole = (numbers >= 0) & (numbers < MOST_ROWS) & (numbers == np.floor(numbers))
-    if not whole.all():
-        row = np.argmin(whole)
-        raise CalibrationError(
-            f"Row {row + 1:,} has the count {numbers[row]:g}. A count is a number of rows: a whole "
-            "number, 0 or more. Fractional weights are not supported."
-        )
-    if not 0 < numbers.sum() < MOST_ROWS:
-        raise CalibrationError(f"The counts sum to {numbers.sum():g}. Check the count column.")
-    data = replace(data, counts=numbers.astype(np.int64))
-    return data if numbers.all() else take(data, np.flatnonzero(numbers))
-
-
-def noted(data: Predictions, *notes: str) -> Predictions:
-    return replace(data, _repairs=(*data._repairs, *notes))
+def without_empty_rows(data: Predictions) -> Predictions:
+    """Leave out rows whose count or weight is 0."""
+    mass = data.sample.mass
+    return data if mass is None or mass.all() else take(data, np.flatnonzero(mass))
 
 
 def take(data: Predictions, rows: Array, counts: Array | None = None) -> Predictions:
     """The rows at these positions, with new counts if given."""
+    sample = data.sample.take(rows)
+    sample = sample if counts is None else replace(sample, counts=counts)
+    return Predictions(sample, data.output.take(rows), data.repairs)
 
-    def part(array: Array | None) -> Array | None:
-        return None if array is None else array[rows]
 
-    return replace(
-        data,
-        _values=values_of(data)[rows],
-        labels=part(data.labels),
-        counts=part(data.counts) if counts is None else counts,
-        columns=None if data.columns is None else data.columns.take(rows),
-        _predicted=part(data._predicted),
-        _lazy=None,
-    )
+def grouped_by(data: Predictions, column: str | None) -> Predictions:
+    """Take the groups from one of the file's columns. "" says that rows are independent."""
+    if column is None or (column and column == data.output.origin.group):
+        return data
+    groups = group_codes(column_of(data, column)) if column else None
+    sample = replace(data.sample.settled("group"), groups=groups)
+    output = replace(data.output, origin=replace(data.output.origin, group=column or None))
+    return Predictions(sample, output, data.repairs)
+
+
+def tag_data(data: Predictions, index: int) -> Predictions:
+    """One tag of multi-label data, as binary data on the same rows. Give it stored scores."""
+    output, name = data.output.stored(), data.classes[index]
+    labels = None if data.labels is None else data.labels[:, index].astype(np.int8)
+    values = output.values[:, index].astype(np.float64)
+    binary = replace(output, kind="binary", classes=(f"not {name}", name), values=values)
+    return Predictions(replace(data.sample, labels=labels), binary)
 
 
 def values_of(data: Predictions) -> Array:
     """The probabilities or logits that methods fit and maps take."""
-    return data.probabilities if data._lazy else data._values
+    return data.output.stored().values
 
 
 def labels_of(data: Predictions) -> Array:
@@ -293,36 +228,27 @@ def column_of(data: Predictions, name: str) -> pd.Series:
     return data.columns[name]
 
 
-def width(data: Predictions) -> int:
-    """The number of scores in a row."""
-    return len(data.classes) if data.kind == "multiclass" else 1
-
-
-def probability_block(data: Predictions, rows: slice) -> Array:
-    if data._lazy:
-        return data._lazy(rows)
-    return scales.to_probabilities(data._values[rows], data.scale == "logit")
-
-
-def remembered(compute: Callable[[Predictions], Result]) -> Callable[[Predictions], Result]:
-    """Keep a function's result with the predictions, for as long as they live."""
+def cached(compute: Callable[[Predictions], Result]) -> Callable[[Predictions], Result]:
+    """Keep a function's result for as long as its predictions live, as `cached_property` does."""
+    key = f"{compute.__module__}.{compute.__name__}"
 
     @wraps(compute)
-    def recall(data: Predictions) -> Result:
-        if compute.__name__ not in data._memo:
-            data._memo[compute.__name__] = compute(data)
-        return data._memo[compute.__name__]
+    def once(data: Predictions) -> Result:
+        if key not in vars(data):
+            vars(data)[key] = compute(data)
+        return vars(data)[key]
 
-    return recall
+    return once
 
 
-@remembered
+@cached
 def predicted_classes(data: Predictions) -> Array:
-    """Each row's most probable class; the first one wins a tie."""
-    if data.kind == "binary":
-        return (data._values > (0 if data.scale == "logit" else 0.5)).view(np.int8)
-    if data._predicted is not None:
-        return data._predicted
-    block = data._lazy or data._values.__getitem__
-    out = np.empty(len(data._values), np.int32)
-    return fill_blocks(out, lambda rows: block(rows).argmax(axis=1), width(data))
+    """Each row's most probable class; the first one wins a tie. For tags, a 0 or 1 per tag."""
+    output = data.output
+    if data.kind in ("binary", "multilabel"):
+        return (values_of(data) > (0 if data.scale == "logit" else 0.5)).view(np.int8)
+    if output.predicted is not None:
+        return output.predicted
+    block = output.values.__getitem__ if type(output) is Scores else output.block
+    out = np.empty(data.sample.size, np.int32)
+    return fill_blocks(out, lambda rows: block(rows).argmax(axis=1), output.width)

@@ -51,28 +51,32 @@ def _as_probabilities(scores: Array, scale: Scale) -> Array:
     return scores
 
 
-def usable_rows(scores: Array, scale: Scale) -> Array:
+def usable_rows(scores: Array, scale: Scale, independent: bool = False) -> Array:
     """Mark the rows that `clean` accepts."""
     table = scores[:, None] if scores.ndim == 1 else scores
     if scale == "logit":
         return np.asarray(~np.isnan(table).any(axis=1))
     table = _as_probabilities(table, scale).astype(np.float64, copy=False)
     usable = ((table >= -RANGE_SLACK) & (table <= 1 + RANGE_SLACK)).all(axis=1)
-    if table.shape[1] > 1:
+    if table.shape[1] > 1 and not independent:
         usable &= np.abs(table.clip(0, 1).sum(axis=1) - 1) <= sum_slack(table.shape[1])
     return np.asarray(usable)
 
 
-def clean(scores: Array, scale: Scale) -> tuple[Array, list[str]]:
-    """Check and repair scores, and reduce two columns to the second class's. Returns notes too."""
-    if scores.ndim == 2 and scores.shape[1] == 1:
+def clean(scores: Array, scale: Scale, independent: bool = False) -> tuple[Array, list[str]]:
+    """Check and repair scores, and reduce two columns to the second class's. Returns notes too.
+
+    Columns that are `independent`, as tags are, need not sum to 1 and are all kept.
+    """
+    if scores.ndim == 2 and scores.shape[1] == 1 and not independent:
         scores = scores[:, 0]
-    if scores.ndim not in (1, 2) or 0 in scores.shape[1:]:
-        raise CalibrationError(
-            f"The scores have shape {scores.shape}. Give one score a row, or one column a class."
-        )
-    values, notes = _clean_logits(scores) if scale == "logit" else _repair(scores, scale)
-    if values.ndim == 2 and values.shape[1] == 2:
+    if scores.ndim not in (1 + independent, 2) or 0 in scores.shape[1:]:
+        wanted = "a column per tag" if independent else "one score per row, or one column per class"
+        raise CalibrationError(f"The scores have shape {scores.shape}. Give {wanted}.")
+    values, notes = (
+        _clean_logits(scores) if scale == "logit" else _repair(scores, scale, independent)
+    )
+    if values.shape[1:] == (2,) and not independent:
         second = values[:, 1].astype(np.float64)
         values = second - values[:, 0] if scale == "logit" else second
     return values, notes
@@ -89,17 +93,17 @@ def _clean_logits(scores: Array) -> tuple[Array, list[str]]:
     return scores.clip(-LOGIT_LIMIT, LOGIT_LIMIT), [note]
 
 
-def _repair(scores: Array, scale: Scale) -> tuple[Array, list[str]]:
+def _repair(scores: Array, scale: Scale, independent: bool) -> tuple[Array, list[str]]:
     values, notes = _as_probabilities(scores, scale), []
     low, high = extremes(values)
     if not (low >= -RANGE_SLACK and high <= 1 + RANGE_SLACK):
-        raise _unusable(scores, scale)
+        raise _unusable(scores, scale, independent)
     if low < 0 or high > 1:
         outside = counted(np.count_nonzero((values < 0) | (values > 1)), "value")
         furthest = high if high - 1 > -low else low
         notes.append(f"{outside} slightly outside 0 to 1 (as far as {furthest:.7g}): clipped.")
         values = values.clip(0, 1)
-    if values.ndim == 2:
+    if values.ndim == 2 and not independent:
         gaps = np.abs(np.einsum("ij->i", values, dtype=np.float64) - 1)
         if gaps.max(initial=0) > sum_slack(values.shape[1]):
             raise _unusable(scores, scale)
@@ -115,8 +119,8 @@ def _repair(scores: Array, scale: Scale) -> tuple[Array, list[str]]:
     return values, notes
 
 
-def _unusable(scores: Array, scale: Scale) -> CalibrationError:
-    row = int(np.argmin(usable_rows(scores, scale)))
+def _unusable(scores: Array, scale: Scale, independent: bool = False) -> CalibrationError:
+    row = int(np.argmin(usable_rows(scores, scale, independent)))
     values = np.atleast_1d(scores[row])
     where = f"Row {row + 1:,}"
     if np.isnan(values).any():
@@ -129,7 +133,7 @@ def _unusable(scores: Array, scale: Scale) -> CalibrationError:
         )
     return CalibrationError(
         f"{where}'s probabilities sum to {_as_probabilities(values, scale).sum():.4g}, not 1. Give "
-        "a column for every class; calibrate independent (multi-label) scores one at a time."
+        "a column for every class; read independent scores as multi-label data."
     )
 
 

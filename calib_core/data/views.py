@@ -1,7 +1,7 @@
-"""What measures and binary methods see: a probability, an outcome and a count a row."""
+"""What measures and binary methods see: a probability and an outcome per row."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,14 +10,8 @@ from scipy.special import expit
 
 from ..util import Array, CalibrationError, Pooled, fill_blocks, pool
 from .labels import class_index
-from .predictions import (
-    Predictions,
-    labels_of,
-    predicted_classes,
-    probability_block,
-    remembered,
-    width,
-)
+from .predictions import Predictions, cached, labels_of, predicted_classes, tag_data
+from .rows import Rows, mass_of
 from .scales import TINY, to_logits
 
 COLUMN_CELLS = 1 << 23  # how much of a wide table is held at once when going class by class
@@ -29,6 +23,8 @@ class View:
     outcome: Array
     counts: Array | None
     logit: Array | None = None  # where the input was logits, whose order outlasts saturation
+    weights: Array | None = None
+    groups: Array | None = None
 
     @property
     def is_logit(self) -> bool:
@@ -43,17 +39,23 @@ class View:
         return len(self.outcome) if self.counts is None else int(self.counts.sum())
 
     @cached_property
+    def mass(self) -> Array | None:
+        """Each row's part in a mean or a fit. It sums to `rows`."""
+        return mass_of(self.counts, self.weights)
+
+    @cached_property
     def positives(self) -> int:
+        """The observed positive rows, whatever their weights."""
         chosen = self.outcome if self.counts is None else self.counts[self.outcome]
         return int(np.count_nonzero(chosen) if self.counts is None else chosen.sum())
 
     @cached_property
     def pooled(self) -> Pooled:
-        return pool(self.score, self.outcome, self.counts)
+        return pool(self.score, self.outcome, self.mass)
 
     @cached_property
     def without_logits(self) -> "View":
-        return View(self.probability, self.outcome, self.counts)
+        return replace(self, logit=None)
 
     def probability_at(self, scores: Array) -> Array:
         return expit(scores) if self.is_logit else scores
@@ -65,17 +67,17 @@ class View:
         return fill_blocks(np.empty(len(p)), lambda rows: to_logits(p[rows], False, epsilon))
 
     def mean(self, values: Array) -> float:
-        return float(np.average(values, weights=self.counts))
+        return float(np.average(values, weights=self.mass))
 
     def part(self, rows: Array | slice) -> "View":
-        counts, logit = (None if a is None else a[rows] for a in (self.counts, self.logit))
-        return View(self.probability[rows], self.outcome[rows], counts, logit)
+        optional = self.counts, self.logit, self.weights, self.groups
+        parts = (None if array is None else array[rows] for array in optional)
+        return View(self.probability[rows], self.outcome[rows], *parts)
 
 
-def view_of_scores(scores: Array, is_logit: bool, outcome: Array, counts: Array | None) -> View:
-    if is_logit:
-        return View(expit(scores), outcome, counts, scores)
-    return View(scores, outcome, counts)
+def view_of_scores(scores: Array, is_logit: bool, outcome: Array, sample: Rows) -> View:
+    probability, logit = (expit(scores), scores) if is_logit else (scores, None)
+    return View(probability, outcome, sample.counts, logit, sample.weights, sample.groups)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,12 +91,12 @@ class RowSummary:
     squares: Array
 
 
-@remembered
+@cached
 def row_summary(data: Predictions) -> RowSummary:
     labels = labels_of(data)
 
     def summarise(rows: slice) -> Array:
-        block = np.array(probability_block(data, rows), order="C")
+        block = np.array(data.output.block(rows), order="C")
         each = np.arange(len(block))
         predicted = block.argmax(axis=1)
         top, of_truth = block[each, predicted], block[each, labels[rows]]
@@ -102,7 +104,7 @@ def row_summary(data: Predictions) -> RowSummary:
         block[each, predicted] = 0
         return np.column_stack([predicted, top, np.einsum("ij->i", block), of_truth, squares])
 
-    table = fill_blocks(np.empty((len(labels), 5), order="F"), summarise, width(data))
+    table = fill_blocks(np.empty((len(labels), 5), order="F"), summarise, data.output.width)
     return RowSummary(table[:, 0].astype(np.int32), *table.T[1:])
 
 
@@ -110,19 +112,25 @@ def predicted_of(data: Predictions) -> Array:
     return row_summary(data).predicted if data.kind == "multiclass" else predicted_classes(data)
 
 
-@remembered
+@cached
 def main_view(data: Predictions) -> View:
     """The positive class for binary data; otherwise the top label, and whether it is right."""
     labels, is_logit = labels_of(data), data.scale == "logit"
+    if data.kind == "multilabel":
+        raise CalibrationError(
+            "Multi-label data has no one score per row.", "Name a tag with {}.", "of_class"
+        )
     outcome = labels == (1 if data.kind == "binary" else predicted_of(data))
     if data.kind != "multiclass":
-        return view_of_scores(data._values, is_logit, outcome, data.counts)
+        return view_of_scores(data.output.values, is_logit, outcome, data.sample)
     summary = row_summary(data)
     logit = np.log(summary.top / (summary.others + TINY)) if is_logit else None
-    return View(summary.top, outcome, data.counts, logit)
+    return replace(view_of_scores(summary.top, False, outcome, data.sample), logit=logit)
 
 
 def view_name(data: Predictions, of_class: Any = None) -> str:
+    if data.kind == "multilabel":
+        return "each tag" if of_class is None else f'the tag "{of_class}"'
     if of_class is not None:
         return f'class "{data.classes[class_index(data.classes, of_class)]}" against the rest'
     return f'the positive class "{data.classes[1]}"' if data.kind == "binary" else "the top label"
@@ -141,37 +149,49 @@ def view_for(data: Predictions, of_class: Any = None) -> View:
 
 
 def class_views(data: Predictions, indices: range | None = None) -> Iterator[View]:
-    """Each class against the rest, for binary and multiclass data."""
+    """Each class against the rest, or each tag."""
     labels = labels_of(data)
     indices = range(len(data.classes)) if indices is None else indices
+    if data.kind == "multilabel":
+        stored = replace(data, output=data.output.stored())
+        yield from (main_view(tag_data(stored, index)) for index in indices)
+        return
     if data.kind == "binary":
         view = main_view(data)
         logit = None if view.logit is None else -view.logit
         for index in indices:
-            yield view if index else View(1 - view.probability, ~view.outcome, view.counts, logit)
+            yield (
+                view
+                if index
+                else replace(
+                    view, probability=1 - view.probability, outcome=~view.outcome, logit=logit
+                )
+            )
         return
     step = max(1, COLUMN_CELLS // len(labels))
     for start in range(indices.start, indices.stop, step):
         columns = _columns(data, slice(start, min(start + step, indices.stop)))
         for index, column in enumerate(columns.T, start):
-            yield View(column.copy(), labels == index, data.counts)
+            yield view_of_scores(column.copy(), False, labels == index, data.sample)
 
 
 def _columns(data: Predictions, chosen: slice) -> Array:
-    out = np.empty((len(data._values), chosen.stop - chosen.start), order="F")
-    return fill_blocks(out, lambda rows: probability_block(data, rows)[:, chosen], width(data))
+    out = np.empty((data.sample.size, chosen.stop - chosen.start), order="F")
+    return fill_blocks(out, lambda rows: data.output.block(rows)[:, chosen], data.output.width)
 
 
 def top_k_views(data: Predictions, most: int) -> list[View]:
     """For k from 1 to `most`: the k top probabilities summed, and whether they hold the truth."""
-    labels, positions = labels_of(data), np.arange(width(data))
+    labels, positions = labels_of(data), np.arange(data.output.width)
 
     def summarise(rows: slice) -> Array:
-        block, truth = probability_block(data, rows), labels[rows, None]
+        block, truth = data.output.block(rows), labels[rows, None]
         of_truth = np.take_along_axis(block, truth, axis=1)
         ahead = (block > of_truth) | ((block == of_truth) & (positions < truth))
         largest = np.sort(np.partition(block, -most, axis=1)[:, -most:], axis=1)[:, ::-1]
         return np.column_stack([ahead.sum(axis=1), largest.cumsum(axis=1).clip(max=1)])
 
-    table = fill_blocks(np.empty((len(labels), most + 1), order="F"), summarise, width(data))
-    return [View(table[:, k], table[:, 0] < k, data.counts) for k in range(1, most + 1)]
+    table = fill_blocks(np.empty((len(labels), most + 1), order="F"), summarise, data.output.width)
+    return [
+        view_of_scores(table[:, k], False, table[:, 0] < k, data.sample) for k in range(1, most + 1)
+    ]

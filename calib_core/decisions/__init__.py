@@ -8,6 +8,7 @@ from .choosing import (
     choose_in_view,
     choose_threshold,
     goal_of,
+    no_guarantee,
     require_positives,
 )
 from .curve import at_round_thresholds, thinned_curve, threshold_curve

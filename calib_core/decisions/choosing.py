@@ -51,8 +51,12 @@ def choose_threshold(
     goal = goal_of(precision, recall, confidence)
     view = view_for(data, of_class)
     require_positives(view)
-    choice = choose_in_view(view, goal, data._no_guarantee)
+    choice = choose_in_view(view, goal, no_guarantee(data))
     return replace(choice, of_class=None if of_class is None else class_name(of_class))
+
+
+def no_guarantee(data: Predictions) -> str:
+    return "; ".join(data.sample.doubts)
 
 
 def require_positives(view: View) -> None:
@@ -79,11 +83,11 @@ def goal_of(precision: float | None, recall: float | None, confidence: float | N
     return Goal(metric, float(target), None if confidence is None else float(confidence))
 
 
-def choose_in_view(view: View, goal: Goal, no_guarantee: str | None = None) -> ThresholdChoice:
+def choose_in_view(view: View, goal: Goal, obstacle: str = "") -> ThresholdChoice:
     cuts, find = safe_cuts(view), _rule(goal)
     confidence, notes = goal.confidence, []
-    if no_guarantee and confidence is not None:
-        confidence, notes = None, [f"No guarantee: {no_guarantee}."]
+    if obstacle and confidence is not None:
+        confidence, notes = None, [f"No guarantee: {obstacle}."]
     choice = ThresholdChoice(None, goal.metric, goal.target, confidence, notes=tuple(notes))
     position = find(cuts, goal.target)
     if position is None:
@@ -139,7 +143,7 @@ def choose_for_each_class(data: Predictions, goal: Goal) -> pd.DataFrame:
     for name, view in zip(data.classes, class_views(data), strict=True):
         row: dict[str, Any] = {"class": name, "rows": view.positives}
         if view.positives:
-            choice = choose_in_view(view, goal, data._no_guarantee)
+            choice = choose_in_view(view, goal, no_guarantee(data))
             row["threshold"] = choice.value
             row |= {key: getattr(choice, key) for key in ("precision", "recall", "best_target")}
         rows.append(row)

@@ -5,8 +5,8 @@ from decimal import ROUND_FLOOR, Decimal
 import numpy as np
 
 from ..data import View
-from ..measures import exact_interval, percent, points
-from ..util import Array
+from ..measures import exact_interval
+from ..util import Array, percent, points
 from .choice import ThresholdChoice
 from .counts import highest_below
 

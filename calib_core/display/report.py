@@ -28,9 +28,9 @@ td { white-space: nowrap }
 
 def report(comparison: Comparison, method: str, decision: Decision | str, name: str) -> str:
     """`decision` is the threshold for `method`, or the reason why there is none."""
-    test, trial, axis = comparison.test, comparison._trials[method], ProbabilityAxis()
+    test, trial, axis = comparison.test, comparison.trials[method], ProbabilityAxis()
     shown = {"none": test, method: trial.calibrated}
-    bins, binning = comparison._bins, comparison._binning
+    bins, binning = comparison.bins, comparison.binning
     evaluations = {key: evaluate(data, bins=bins, binning=binning) for key, data in shown.items()}
     diagram = reliability.overlaid(
         {key: evaluation.reliability for key, evaluation in evaluations.items()},
@@ -38,14 +38,14 @@ def report(comparison: Comparison, method: str, decision: Decision | str, name: 
         axis,
         {key: score_histogram(data) for key, data in shown.items()},
     )
-    maps = {key: map_points(test, each) for key, each in comparison._trials.items()}
+    maps = {key: map_points(test, each) for key, each in comparison.trials.items()}
     table = comparison.table
-    settings = {**comparison._plan.settings, "measuring bins": f"{bins} of equal {binning}"}
+    settings = {**comparison.plan.settings, "measuring bins": f"{bins} of equal {binning}"}
     settings |= {"method shown": method, **trial.calibrator.fitted["options"]}
     parts = [
         f"<h1>Calibration report: {escape(name)}</h1>",
         _answer("Can I trust these probabilities?", evaluations["none"].summary),
-        _text(f"Measures look at {view_name(test)}. {comparison._plan.description}"),
+        _text(f"Measures look at {view_name(test)}. {comparison.plan.description}"),
         _figure(diagram),
         _answer("Which method?", comparison.reason),
         _table(tables.methods_table(comparison, table)),

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from ..decisions import shortened
-from ..measures import percent
 from ..study import Comparison, Curves, Decision
+from ..util import percent
 
 HEADINGS = {
     "nll": "Log loss",

@@ -6,4 +6,3 @@ from .corp import Corp
 from .evaluation import Evaluation, bin_free, evaluate
 from .scoring import row_losses
 from .series import LOG_ODDS_LIMIT, ece_by_bin_count, log_odds_histogram, score_histogram
-from .verdict import percent, points

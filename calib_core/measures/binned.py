@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from ..data import Predictions, View, class_views, labels_of, probability_block, width
+from ..data import Predictions, View, class_views, labels_of
 from ..util import TALL_BLOCK_ROWS, Array, mass_starts, sum_blocks, width_bin, width_edges
 
 NOISE_DRAWS = 4000
@@ -103,7 +103,7 @@ def bin_view(view: View, bins: int, binning: str) -> Binned:
         return bin_pooled(view, mass_starts(view.pooled.rows.cumsum(), bins))
 
     def block(rows: slice) -> Array:
-        p, counts = view.probability[rows], None if view.counts is None else view.counts[rows]
+        p, counts = view.probability[rows], None if view.mass is None else view.mass[rows]
         index = width_bin(p, bins)
         weighted = p if counts is None else p * counts
         sums = [np.bincount(index, values, bins) for values in (weighted, weighted * p)]
@@ -131,14 +131,14 @@ def bin_pooled(view: View, starts: Array) -> Binned:
 def classwise_ece(data: Predictions, bins: int, binning: str) -> float:
     if binning == "mass" or data.kind == "binary" or bins > 100:
         return float(np.mean([bin_view(view, bins, binning).ece for view in class_views(data)]))
-    labels, classes = labels_of(data), width(data)
+    labels, classes = labels_of(data), data.output.width
 
     def block(rows: slice) -> Array:
-        p = probability_block(data, rows)
+        p = data.output.block(rows)
         residual = p.copy()
         residual[np.arange(len(p)), labels[rows]] -= 1
-        if data.counts is not None:
-            residual *= data.counts[rows, None]
+        if data.sample.mass is not None:
+            residual *= data.sample.mass[rows, None]
         cell = width_bin(p, bins) + np.arange(classes) * bins
         return np.bincount(cell.ravel(), residual.ravel(), classes * bins)
 

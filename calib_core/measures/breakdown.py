@@ -26,7 +26,7 @@ MOST_K = 5
 
 def by_class(raw: Predictions, calibrated: Predictions, bins: int, binning: str) -> pd.DataFrame:
     """Each class against the rest. `rows` counts the rows that truly are of that class."""
-    sizes = np.bincount(labels_of(raw), raw.counts, len(raw.classes))
+    sizes = np.bincount(labels_of(raw), raw.sample.mass, len(raw.classes))
     return _table(raw.classes, class_views(raw), class_views(calibrated), bins, binning, sizes)
 
 

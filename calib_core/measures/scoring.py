@@ -3,14 +3,14 @@
 import numpy as np
 from scipy.special import expit
 
-from ..data import Predictions, View, main_view, remembered, row_summary
+from ..data import Predictions, View, cached, main_view, row_summary
 from ..methods import epsilon, platt
 from ..util import Array, pool
 
 PROBABILITY_FLOOR = 1e-15
 
 
-@remembered
+@cached
 def row_losses(data: Predictions) -> Array:
     """Each row's log loss, in nats."""
     view = main_view(data)
@@ -34,7 +34,7 @@ def brier(data: Predictions) -> float:
 def auc(view: View) -> float | None:
     if view.positives in (0, view.rows):
         return None
-    pooled = pool(view.score, view.outcome, view.counts)  # not kept: few methods need it again
+    pooled = pool(view.score, view.outcome, view.mass)  # not kept: few methods need it again
     positives, negatives = pooled.positives, pooled.rows - pooled.positives
     beaten = negatives.cumsum() - negatives / 2  # a tie counts half
     return float((positives * beaten).sum() / view.positives / (view.rows - view.positives))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit, rel_entr
 
 from ..methods import fit_logistic
-from ..util import Array
+from ..util import Array, percent, points
 from .binned import Binned
 
 FEWEST_ROWS = 100
@@ -17,19 +17,6 @@ BLUNT_FLOOR = 0.10  # a test that cannot see an error this large has told us not
 class Verdict:
     label: str
     sentence: str
-
-
-def points(share: float) -> str:
-    """A difference of probabilities, in percentage points."""
-    size = 100 * abs(share)
-    return f"{size:.1f} points" if size >= 0.95 or size < 1e-6 else f"{size:.2g} points"
-
-
-def percent(share: float) -> str:
-    """A share with enough digits to tell it from 0% and 100%."""
-    room = min(share, 1 - share)
-    digits = 1 if room <= 0 else int(np.clip(-np.floor(np.log10(room)) - 1, 1, 5))
-    return f"{share:.{digits}%}"
 
 
 def verdict(binned: Binned, top_label: bool) -> Verdict:

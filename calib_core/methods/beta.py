@@ -13,7 +13,7 @@ from .outcome import Fitted, by_log_loss
 
 def _solve(view: View, e: float) -> Solution:
     log_p, log_rest = log_sides(view.score, view.is_logit, e)
-    return fit_logistic([log_p, -log_rest], view.outcome, view.counts, least_weight=0)
+    return fit_logistic([log_p, -log_rest], view.outcome, view.mass, least_weight=0)
 
 
 def fit(view: View) -> Fitted:

@@ -22,8 +22,8 @@ def fit(view: View, *, bins: int = 15, binning: str = "width") -> Fitted:
     edges = width_edges(bins)
     cuts = logit(edges[1:-1]) + LOGIT_EDGE_SLACK if view.is_logit else edges[1:-1]
     index = np.searchsorted(cuts, view.score)
-    rows = np.bincount(index, view.counts, bins)
-    positives = np.bincount(index, view.outcome * (1 if view.counts is None else view.counts), bins)
+    rows = np.bincount(index, view.mass, bins)
+    positives = np.bincount(index, view.outcome * (1 if view.mass is None else view.mass), bins)
     # An empty bin knows nothing, so it leaves its scores about where they were.
     values = np.divide(positives, rows, out=(edges[:-1] + edges[1:]) / 2, where=rows > 0)
     return Fitted(Steps(cuts, values))

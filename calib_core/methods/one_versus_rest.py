@@ -31,7 +31,7 @@ def fit(data: Predictions, fit_view: Callable[[View], Fitted]) -> Fitted:
     for start in range(0, len(data.classes), step):
         for index, scores in enumerate(_scores(data, start, step).T, start):
             stop_if_asked()
-            view = view_of_scores(scores, is_logit, labels == index, data.counts)
+            view = view_of_scores(scores, is_logit, labels == index, data.sample)
             fits.append(fit_view(view) if view.positives else Fitted(Identity(), notes=(NO_ROWS,)))
     classes_by_note: dict[str, list[str]] = {}
     for name, fitted in zip(data.classes, fits, strict=True):

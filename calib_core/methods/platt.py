@@ -9,7 +9,7 @@ from .outcome import Fitted, by_log_loss
 
 
 def solve(view: View, e: float) -> Solution:
-    return fit_logistic([view.logits(e)], view.outcome, view.counts)
+    return fit_logistic([view.logits(e)], view.outcome, view.mass)
 
 
 def fitted_epsilon(view: View) -> float:

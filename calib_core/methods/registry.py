@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..data import Predictions, labels_of, main_view, width
+from ..data import Predictions, labels_of, main_view
 from ..util import CalibrationError, listed, require_choice
 from . import (
     bbq,
@@ -68,11 +68,11 @@ def why_unsuited(name: str, data: Predictions) -> str | None:
 
 def why_too_costly(name: str, data: Predictions) -> str | None:
     limit = METHODS[name].most_classes
-    if width(data) <= limit:
+    if data.output.width <= limit:
         return None
     return (
         f"Left out by default: {name} is slow, and has too many parameters, on "
-        f"{width(data):,} classes (over {limit}). Ask for it by name to fit it anyway."
+        f"{data.output.width:,} classes (over {limit}). Ask for it by name to fit it anyway."
     )
 
 

@@ -96,7 +96,7 @@ def fit_softmax(data: Predictions, *, full: bool, structured: bool) -> Fitted:
 
     as_given = data.scale == "logit" and not structured
     x = values if as_given else fill_blocks(np.empty_like(values), features, classes)
-    counts = np.ones(len(x)) if data.counts is None else data.counts
+    counts = np.ones(len(x)) if data.sample.mass is None else data.sample.mass
     diagonal = np.eye(classes) if full else np.ones(classes)
     ridge = classes / data.rows if structured else 0.0
     weights, bias, loss, converged = _minimise(

@@ -5,7 +5,7 @@ The log loss is convex in 1 / T, so that is what is solved for.
 
 import numpy as np
 
-from ..data import Predictions, View, labels_of, main_view, remembered, values_of
+from ..data import Predictions, View, cached, labels_of, main_view, values_of
 from ..util import Array, sum_blocks
 from . import epsilon
 from .logistic import fit_logistic
@@ -25,7 +25,7 @@ def fit(data: Predictions) -> Fitted:
     return by_log_loss(Temperature(1 / inverse, e), solution.loss, solution.converged, flipped)
 
 
-@remembered
+@cached
 def solve(data: Predictions) -> tuple[Solution, float]:
     """1 / T and e. The vector and matrix methods start from these too."""
     if data.kind != "multiclass":
@@ -34,22 +34,24 @@ def solve(data: Predictions) -> tuple[Solution, float]:
         return _solve_binary(view, e), e
     values, labels = values_of(data), labels_of(data)
     if data.scale == "logit":
-        return _solve_multiclass(values, None, labels, data.counts), 0.0
+        return _solve_multiclass(values, None, labels, data.sample.mass), 0.0
     e = epsilon.negligible(values)
     if values.min() == 0:
         # Rows whose truth got an exact zero decide e, so the sample keeps them all.
         stride = max(1, values.size // SEARCH_CELLS)
         decisive = values[np.arange(len(values)), labels] == 0
         kept = np.flatnonzero(decisive | (np.arange(len(values)) % stride == 0))
-        weights = np.where(decisive, 1, stride) * (1 if data.counts is None else data.counts)
+        weights = np.where(decisive, 1, stride) * (
+            1 if data.sample.mass is None else data.sample.mass
+        )
         sample = values[kept], labels[kept], weights[kept]
         e = epsilon.search(lambda e: _solve_multiclass(sample[0], e, *sample[1:]).loss, e)
-    return _solve_multiclass(values, e, labels, data.counts), e
+    return _solve_multiclass(values, e, labels, data.sample.mass), e
 
 
 def _solve_binary(view: View, e: float) -> Solution:
     z = view.logits(e)
-    return fit_logistic([z], view.outcome, view.counts, intercept=False, least_weight=LEAST_INVERSE)
+    return fit_logistic([z], view.outcome, view.mass, intercept=False, least_weight=LEAST_INVERSE)
 
 
 def logit_block(block: Array, e: float | None) -> Array:

@@ -10,7 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..data import MOST_ROWS, Predictions, as_binary, from_scores, in_natural_order, scales
+from ..data import (
+    MOST_ROWS,
+    Predictions,
+    Scores,
+    checked_rows,
+    cleaned_values,
+    in_natural_order,
+    scales,
+)
 from ..util import Array, CalibrationError, counted, listed
 from . import cells
 from .column import Column, Lines, as_text
@@ -45,18 +53,13 @@ def assemble(table: Table, layout: Layout) -> Predictions:
     def part(array: Any) -> Any:
         return array if kept is None or array is None else array[kept]
 
-    # Labels are attached as indices, which spares turning millions of them into names and back.
-    data = from_scores(part(scores), layout.scale, counts=part(counts))
-    data = replace(data, classes=classes, labels=part(labels))
-    if chosen:
-        data = replace(data, kind="top-label", _predicted=part(predicted))
-        data = as_binary(data, classes) if layout.kind == "binary" else data
-    return replace(
-        data,
-        columns=_other_columns(table, layout, kept),
-        _origin=origin,
-        _repairs=(*table.notes, *layout.notes, *notes, *data._repairs),
-    )
+    values, repairs = cleaned_values(part(scores), layout.scale)
+    output = Scores(layout.kind, layout.scale, classes, values, part(predicted), origin)
+    if chosen and layout.kind == "binary":
+        output = output.as_binary(classes)
+    sample = checked_rows(len(values), part(labels), counts=part(counts))
+    sample = replace(sample, columns=_other_columns(table, layout, kept))
+    return Predictions(sample, output, (*table.notes, *layout.notes, *notes, *repairs))
 
 
 def _unscored(table: Table, layout: Layout, scores: Array) -> Array:

@@ -14,7 +14,7 @@ _PLURALS = {
 
 def describe_reading(data: Predictions) -> str:
     """Which columns were read, on which scale, and which class is the positive one."""
-    origin = data._origin
+    origin = data.output.origin
     source = f" from {listed(origin.scores, 4)}" if origin.scores else ""
     parts = [f"Read {_PLURALS[data.scale]}{source}"]
     if origin.predicted:
@@ -34,7 +34,7 @@ def describe_reading(data: Predictions) -> str:
 
 def roles(table: Table, data: Predictions) -> dict[str, str]:
     """What each column of the table was used as."""
-    origin = data._origin
+    origin = data.output.origin
     kept = set(() if data.columns is None else data.columns.columns)
     found = {
         # Any plain column that is neither kept nor named in the origin is part of a one-hot truth.

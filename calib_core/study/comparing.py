@@ -25,32 +25,32 @@ STORED_METRICS = ("rows", "nll", "ece", "noise_floor", "bins", "binning", "brier
 class Comparison:
     """What `compare` returns."""
 
-    _plan: Plan
-    _trials: Mapping[str, Trial]
-    _failures: Mapping[str, str]
-    _ranking: Ranking
-    _bins: int
-    _binning: str
+    plan: Plan
+    trials: Mapping[str, Trial]
+    failures: Mapping[str, str]
+    ranking: Ranking
+    bins: int
+    binning: str
 
     @property
     def recommended(self) -> str:
         """The simplest method within one standard error of the best. It may be "none"."""
-        return self._ranking.recommended
+        return self.ranking.recommended
 
     @property
     def reason(self) -> str:
         """Why that method, in a sentence."""
-        return self._ranking.reason
+        return self.ranking.reason
 
     @property
     def test(self) -> Predictions:
         """The uncalibrated rows that everything was measured on."""
-        return self._plan.test
+        return self.plan.test
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Repairs and doubts about the data and the split."""
-        plan, test_file = self._plan, self._plan.settings["split"] == "test file"
+        plan, test_file = self.plan, self.plan.settings["split"] == "test file"
         of_test = [f"Test set: {note}" for note in plan.test.notes] if test_file else []
         return (*plan.data_notes, *of_test, *plan.notes)
 
@@ -58,14 +58,14 @@ class Comparison:
     def evaluations(self) -> dict[str, Evaluation]:
         """Each fitted method's held-out metrics, best first."""
         return {
-            name: evaluate(self._trials[name].calibrated, bins=self._bins, binning=self._binning)
-            for name in self._ranking.standings
+            name: evaluate(self.trials[name].calibrated, bins=self.bins, binning=self.binning)
+            for name in self.ranking.standings
         }
 
     @cached_property
     def calibrators(self) -> dict[str, Calibrator]:
         """Each fitted method's calibrator, best first."""
-        return {name: calibrator_of(self, name) for name in self._ranking.standings}
+        return {name: calibrator_of(self, name) for name in self.ranking.standings}
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -159,17 +159,17 @@ def assemble(plan: Plan, results: Mapping[str, Trial | str], bins: int, binning:
 
 def calibrator_of(comparison: Comparison, name: str) -> Calibrator:
     held_out = {key: getattr(comparison.evaluations[name], key) for key in STORED_METRICS}
-    return replace(comparison._trials[name].calibrator, held_out=held_out)
+    return replace(comparison.trials[name].calibrator, held_out=held_out)
 
 
 def method_notes(comparison: Comparison, name: str) -> tuple[str, ...]:
-    warning = comparison._ranking.standings[name].warning
-    return (*comparison._trials[name].calibrator.notes, *([warning] if warning else ()))
+    warning = comparison.ranking.standings[name].warning
+    return (*comparison.trials[name].calibrator.notes, *([warning] if warning else ()))
 
 
 def table_of(comparison: Comparison, metrics: Sequence[str]) -> pd.DataFrame:
     rows: list[dict[str, Any]] = []
-    for name, standing in comparison._ranking.standings.items():
+    for name, standing in comparison.ranking.standings.items():
         values = {metric: getattr(comparison.evaluations[name], metric) for metric in metrics}
         rows.append(
             {
@@ -185,6 +185,6 @@ def table_of(comparison: Comparison, metrics: Sequence[str]) -> pd.DataFrame:
             }
         )
     rows += [
-        {"method": name, "tied": False, "note": why} for name, why in comparison._failures.items()
+        {"method": name, "tied": False, "note": why} for name, why in comparison.failures.items()
     ]
     return pd.DataFrame(rows, index=[row["method"] for row in rows])

@@ -11,6 +11,7 @@ from ..decisions import (
     ThresholdChoice,
     at_round_thresholds,
     choose_in_view,
+    no_guarantee,
     require_positives,
     statements,
     thinned_curve,
@@ -73,6 +74,6 @@ def curves_of(plan: Plan, trial: Trial, of_class: str | None) -> Curves:
 
 
 def decide_on(curves: Curves, trial: Trial, goal: Goal) -> Decision:
-    chosen = choose_in_view(curves.view, goal, trial.calibrated._no_guarantee)
+    chosen = choose_in_view(curves.view, goal, no_guarantee(trial.calibrated))
     empirical = choose_in_view(curves.view, replace(goal, confidence=None))
     return Decision(curves, replace(chosen, of_class=curves.of_class), empirical)

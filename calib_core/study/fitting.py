@@ -41,7 +41,9 @@ def fit(data: Predictions, method: str = "auto", **options: Any) -> Calibrator:
             f"auto has no option {listed(sorted(unknown))}. It takes {listed(AUTO_OPTIONS)}."
         )
     require_both_outcomes(data)
-    folds = options.pop("folds", None) or (AUTO_FOLDS if data._values.size < LARGE_CELLS else 2)
+    folds = options.pop("folds", None) or (
+        AUTO_FOLDS if data.output.values.size < LARGE_CELLS else 2
+    )
     comparison = compare(data, methods=_candidates(data), folds=folds, **options)
     calibrator = calibrator_of(comparison, comparison.recommended)
     return replace(calibrator, fitted={**calibrator.fitted, "chosen": comparison.reason})

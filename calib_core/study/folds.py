@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..data import Predictions, column_of, labels_of, main_view, remembered
+from ..data import Predictions, cached, column_of, labels_of, main_view
 from ..util import Array, CalibrationError
 
 MOST_ROWS_TO_EXPAND = 2_000_000
@@ -61,12 +61,12 @@ def ids_repeat(data: Predictions, column: str) -> bool:
     return bool(id_codes(data, column).max() + 1 < data.rows)
 
 
-@remembered
+@cached
 def likely_id_column(data: Predictions) -> str | None:
     """A column that is named like an id, and has many values, some of them repeated."""
     for name in () if data.columns is None else data.columns:
         if _ID_NAME.search(str(name)):
             distinct = id_codes(data, name).max() + 1
-            if max(20, len(data._values) / 200) <= distinct < len(data._values):
+            if max(20, data.sample.size / 200) <= distinct < data.sample.size:
                 return name
     return None

@@ -20,5 +20,5 @@ def map_points(raw: Predictions, trial: Trial) -> pd.DataFrame:
         x, y = (np.bincount(index, p * counts)[rows > 0] / rows[rows > 0] for p in (before, after))
     else:
         x = np.union1d(np.linspace(0.002, 0.998, 300), expit(np.linspace(-14, 14, 57)))
-        y = trial.calibrator._apply(logit(x) if raw.scale == "logit" else x)
+        y = trial.calibrator.apply(logit(x) if raw.scale == "logit" else x)
     return pd.DataFrame({"raw": x, "calibrated": y})

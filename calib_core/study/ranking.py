@@ -63,7 +63,7 @@ def rank(plan: Plan, trials: Mapping[str, Trial]) -> Ranking:
 
 def _is_flawless_by_chance(raw: Predictions) -> bool:
     """With no mistake in sight, standard errors know nothing of what a mistake would cost."""
-    return evaluate(raw).accuracy == 1 and not evaluate(raw)._binned.above_noise
+    return evaluate(raw).accuracy == 1 and not evaluate(raw).binned.above_noise
 
 
 def _mean_and_error(values: Array, counts: Array | None, ids: Array | None) -> tuple[float, float]:

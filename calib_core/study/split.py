@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..data import Predictions, column_of, labels_of, matched, take, values_of
-from ..util import Array, CalibrationError, counted, require_whole
+from ..util import Array, CalibrationError, Note, counted, require_whole
 from .folds import deal, ids_repeat, likely_id_column
 
 FEWEST_ROWS = 10
@@ -90,7 +90,7 @@ def make_plan(
         f'Ids in "{group}" repeat. The ranking of methods allows for that; noise floors and the '
         "intervals in diagrams do not, and may be too small."
     )
-    return replace(plan, test=replace(plan.test, _no_guarantee=reason), notes=(*plan.notes, note))
+    return replace(plan, test=_doubting(plan.test, reason), notes=(*plan.notes, note))
 
 
 def _with_test_set(data: Predictions, test: Predictions, group: str | None) -> Plan:
@@ -106,7 +106,7 @@ def _with_test_set(data: Predictions, test: Predictions, group: str | None) -> P
     if overlap is None:
         return Plan(data, test, {"split": "test file"})
     note = f"The results are too favourable: {overlap}."
-    return Plan(data, replace(test, _no_guarantee=overlap), {"split": "test file"}, notes=(note,))
+    return Plan(data, _doubting(test, overlap), {"split": "test file"}, notes=(note,))
 
 
 def _with_split(data: Predictions, test_size: float, seed: int, group: str | None) -> Plan:
@@ -127,7 +127,11 @@ def _with_folds(data: Predictions, folds: int, seed: int, group: str | None) -> 
     rows, fold = np.nonzero(copies)
     test = data if data.counts is None else take(data, rows, copies[rows, fold])
     settings = {"split": "cross-validation", "folds": folds, "seed": seed}
-    return Plan(data, replace(test, _no_guarantee=REFITTED), settings, fold)
+    return Plan(data, _doubting(test, REFITTED), settings, fold)
+
+
+def _doubting(data: Predictions, doubt: str) -> Predictions:
+    return replace(data, sample=data.sample.doubting(Note(doubt)))
 
 
 def _rows(data: Predictions, copies: Array, rows: Array) -> Predictions:

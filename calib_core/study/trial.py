@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..calibrator import Calibrator, fingerprint
-from ..data import Predictions, take, values_of
+from ..data import Predictions, Provenance, calibrated_scores, take, values_of
 from ..measures import row_losses
 from ..methods import fit_map, options_for
 from ..util import Array, CalibrationError
@@ -31,7 +31,7 @@ def fit_method(data: Predictions, method: str, options: Mapping[str, Any]) -> Ca
         "converged": found.converged,
         "fingerprint": fingerprint(data),
     }
-    parts = data.kind, data.scale, data.classes, found.map, data._origin
+    parts = data.kind, data.scale, data.classes, found.map, data.output.origin
     return Calibrator(method, *parts, fitted=fitted, notes=found.notes)
 
 
@@ -68,9 +68,7 @@ def _out_of_fold(
         out = np.empty(values[rows].shape)
         for part, calibrator in fits.items():
             left_out = fold[rows] == part
-            out[left_out] = calibrator._apply(values[rows][left_out])
+            out[left_out] = calibrator.apply(values[rows][left_out])
         return out
 
-    if data.kind == "multiclass":
-        return replace(data, scale="probability", _lazy=calibrated)
-    return replace(data, scale="probability", _values=calibrated(slice(None)))
+    return replace(data, output=calibrated_scores(data.output, calibrated, Provenance()))

@@ -13,6 +13,7 @@ from .blocks import (
     stop_signal,
     sum_blocks,
 )
-from .errors import CalibrationError, counted, listed, require_choice, require_whole
+from .errors import CalibrationError, Note, Setting, require_choice, require_whole, worded
 from .files import replacing, write_file
 from .pooling import Pooled, pool
+from .wording import counted, listed, percent, points

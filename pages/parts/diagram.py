@@ -38,7 +38,7 @@ def reliability_diagram(evaluations: Mapping[str, Evaluation]) -> None:
     with st.container(horizontal=True):
         axis = probability_axis()
         no_bins = st.toggle("Bin-free", key="corp", help=HELP["Bin-free"], persist_state="session")
-    shown = {method: evaluation._data for method, evaluation in evaluations.items()}
+    shown = {method: evaluation.data for method, evaluation in evaluations.items()}
     top_label = shown["none"].kind != "binary"
     count = log_odds_histogram if axis.log_odds else score_histogram
     histograms = {method: count(data) for method, data in shown.items()}

@@ -40,8 +40,8 @@ def _guesses(data: Predictions | None, hints: Hints) -> dict[str, str]:
     """What was found for each role that the user left open."""
     if data is None:
         return {}
-    found = {role: getattr(data._origin, role) for role in ("label", "predicted", "count")}
-    found |= {"scores": ", ".join(data._origin.scores[:4]), "scale": data.scale}
+    found = {role: getattr(data.output.origin, role) for role in ("label", "predicted", "count")}
+    found |= {"scores": ", ".join(data.output.origin.scores[:4]), "scale": data.scale}
     found["positive"] = data.classes[1] if data.kind == "binary" else None
     return {
         role: f"(found: {name or 'none'})"

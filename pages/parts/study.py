@@ -82,10 +82,10 @@ class Study:
             self.deadline = None
         fits, bins, binning = tuple(done.items()), self.settings.bins, self.settings.binning
         ranked = self.jobs.now("ranking", fits, partial(assemble, self.plan, done, bins, binning))
-        rebinned = partial(replace, ranked, _bins=bins, _binning=binning)
+        rebinned = partial(replace, ranked, bins=bins, binning=binning)
         comparison = self.jobs.now("comparison", (ranked, bins, binning), rebinned)
         shown = self.settings.shown
-        method = shown if shown in comparison._trials else comparison.recommended
+        method = shown if shown in comparison.trials else comparison.recommended
         return Results(self, comparison, method, pending)
 
     def _start_fits(self) -> dict[str, Future[Trial | str]]:
@@ -114,7 +114,7 @@ class Results:
 
     @property
     def trial(self) -> Trial:
-        return self.comparison._trials[self.method]
+        return self.comparison.trials[self.method]
 
     @property
     def calibrator(self) -> Calibrator:

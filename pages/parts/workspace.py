@@ -84,7 +84,7 @@ class Workspace:
 
     def read_test(self, upload: Upload, like: Predictions) -> None:
         try:
-            data = read_like(upload.table, labels=upload.labels, **layout_of(like))
+            data = read_like(upload.table, labels=upload.labels, **layout_of(like.output))
         except CalibrationError as error:
             self.unread_test = upload
             self.problem = "Could not read the test file", f"{upload.name}: {error}"

@@ -23,7 +23,9 @@ VIEWS = {
 
 def top_label_frame():
     data = made.top_label_data()
-    return pd.DataFrame({"label": data.labels, "pred": data._predicted, "confidence": data.scores})
+    return pd.DataFrame(
+        {"label": data.labels, "pred": data.output.predicted, "confidence": data.scores}
+    )
 
 
 def multiclass_frame(rows, classes):

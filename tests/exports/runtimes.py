@@ -38,7 +38,7 @@ def run_sql(engine, calibrator, given, **options):
 
 
 def score_columns(calibrator, scores):
-    return dict(zip(calibrator._origin.scores, scores.reshape(len(scores), -1).T, strict=True))
+    return dict(zip(calibrator.origin.scores, scores.reshape(len(scores), -1).T, strict=True))
 
 
 def onnx_session(calibrator, **options):

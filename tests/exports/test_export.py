@@ -8,10 +8,10 @@ import pytest
 import calib_core as cc
 from calib_core.data import scales
 from calib_core.data.origin import Origin
-from calib_core.data.predictions import from_scores
 from calib_core.deploy.exports import export, formula
 from calib_core.methods import METHODS, maps
 
+from ..made import from_scores
 from .cases import CASES, calibrator_of
 from .runtimes import run_onnx, run_sql, score_columns
 
@@ -27,7 +27,7 @@ def test_every_method_decides_alike_on_the_rows_of_its_threshold(duckdb, method,
     labels = (logits / 2 + rng.gumbel(size=logits.shape)).argmax(axis=1)
     scores = logits if scale == "logit" else scales.softmax(logits).round(3)
     data = from_scores(scores, scale, labels)
-    calibrator = replace(cc.fit(data, method), _origin=Origin(scores=tuple("abc"[:width])))
+    calibrator = replace(cc.fit(data, method), origin=Origin(scores=tuple("abc"[:width])))
     choice = cc.choose_threshold(calibrator.calibrate(data), recall=0.7, confidence=None)
     calibrator = calibrator.with_threshold(choice)
     kept = slice(1, 2) if width == 2 else slice(None)

@@ -5,7 +5,8 @@ import pyarrow as pa
 import pytest
 
 from calib_core import CalibrationError
-from calib_core.data.predictions import as_binary, from_confidence
+from calib_core.data import scales
+from calib_core.data.building import confidence_scores
 from calib_core.deploy.exports import export
 from calib_core.methods import maps
 
@@ -81,7 +82,9 @@ def test_predicted_class_and_confidence_become_the_positive_score(
     origin = {"form": "confidence", "scores": ("sure",), "predicted": "guess"}
     calibrator = calibrator_of(steps, "binary", scale, classes, **origin)
     confidence = [0.7, 0.7, 0.95]
-    scores = as_binary(from_confidence(confidence, scale, predicted), classes).scores
+    scores = scales.on_scale(
+        confidence_scores(confidence, scale, predicted, None)[0].as_binary(classes).values, scale
+    )
     results = run_sql(engine, calibrator, {"sure": [*confidence, 0.8], "guess": [*predicted, None]})
     assert_matches(calibrator, np.r_[scores, np.nan], *results)
 

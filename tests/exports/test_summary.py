@@ -7,9 +7,10 @@ from scipy.special import expit, logit
 
 import calib_core as cc
 from calib_core.data import scales
-from calib_core.data.predictions import from_scores
 from calib_core.deploy.exports import export, sample_query, summary_query
 from calib_core.reading import read_predictions
+
+from ..made import from_scores
 
 
 def overconfident(rows):

@@ -104,7 +104,7 @@ def test_numbers_are_parsed_exactly():
 
 def test_an_array_stays_single_precision_and_is_held_once():
     content = npy(LOGITS.astype(np.float32))
-    values = read_predictions(content, labels_file=npy(TRUTH))._values
+    values = read_predictions(content, labels_file=npy(TRUTH)).output.values
     assert values.dtype == np.float32
     assert np.shares_memory(values, np.frombuffer(content, np.uint8))
 

@@ -36,14 +36,18 @@ ANIMAL_FILE = csv({"y": ANIMALS[TRUTH], **spread("p_{}", SHARES, ANIMALS)})
 def like(first, later, **options):
     first = first if isinstance(first, Predictions) else read_predictions(first)
     fixed = {"kind": first.kind, "classes": first.classes, "scale": first.scale}
-    return read_like(read_table(later), origin=first._origin, **fixed, **options)
+    return read_like(read_table(later), origin=first.output.origin, **fixed, **options)
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_file_is_like_itself(name):
     first = read_predictions(FILES[name])
     again = like(first, FILES[name])
-    assert (again.kind, again.classes, again._origin) == (first.kind, first.classes, first._origin)
+    assert (again.kind, again.classes, again.output.origin) == (
+        first.kind,
+        first.classes,
+        first.output.origin,
+    )
     np.testing.assert_array_equal(again.scores, first.scores)
     np.testing.assert_array_equal(again.labels, first.labels)
 

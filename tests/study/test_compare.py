@@ -106,7 +106,7 @@ def test_a_costly_method_is_left_out_with_its_reason():
 def test_folds_measure_on_unseen_rows_and_refit_on_all():
     data = made.binary_data(200)
     comparison = cc.compare(data, methods=["isotonic"], folds=4)
-    fold, held_out = comparison._plan.fold, []
+    fold, held_out = comparison.plan.fold, []
     for part in range(4):
         fit_rows, rows = (
             cc.Predictions.from_probabilities(data.scores[chosen], data.labels[chosen])

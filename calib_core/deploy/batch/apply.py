@@ -113,7 +113,7 @@ class _Job:
         calibrator = self.calibrator
         if self.layout is None:
             fitted = Layout(
-                calibrator._origin, calibrator.kind, calibrator.scale, calibrator.classes
+                calibrator.origin, calibrator.kind, calibrator.scale, calibrator.classes
             )
             self.layout = locate_scores(table, fitted, self.hints)
             self.notes |= dict.fromkeys((*table.notes, *self.layout.notes))

@@ -17,7 +17,7 @@ _PROBABILITY = {
 
 def formula(calibrator: Calibrator) -> tuple[str, str]:
     """The map as LaTeX, and two sentences that define its symbols."""
-    mapping, is_logit = calibrator._map, calibrator.scale == "logit"
+    mapping, is_logit = calibrator.map, calibrator.scale == "logit"
     several = calibrator.kind == "multiclass"
     if isinstance(mapping, maps.OneVersusRest):
         # A class with too few rows to fit may have a plainer shape than the others.
@@ -68,7 +68,7 @@ def _shape(
 
 
 def _inputs(calibrator: Calibrator) -> str:
-    mapping = calibrator._map
+    mapping = calibrator.map
     by_class = isinstance(mapping, maps.OneVersusRest)
     words = "q is the calibrated probability"
     if calibrator.scale == "logit":

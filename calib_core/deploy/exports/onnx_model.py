@@ -43,11 +43,11 @@ class Scores(NamedTuple):
 
 def onnx_model(calibrator: Calibrator, columns: tuple[str, ...]) -> bytes:
     instead = "Choose a smaller method such as temperature"
-    require_at_most(MOST_PARAMETERS, parameter_count(calibrator._map), "parameter", "ONNX", instead)
+    require_at_most(MOST_PARAMETERS, parameter_count(calibrator.map), "parameter", "ONNX", instead)
     op, width = Graph(), _width(calibrator, columns)
     table = op("Unsqueeze", INPUT, [1]) if width == 1 else INPUT
     scores, usable = _cleaned(op, table, width, calibrator.scale)
-    q = _calibrated(op, calibrator._map, scores, several=width > 2)
+    q = _calibrated(op, calibrator.map, scores, several=width > 2)
     require_at_most(MOST_OPERATORS, len(op.nodes), "operator", "ONNX", instead)
 
     by_class = q if width > 2 else op("Concat", op("Sub", 1.0, q), q, axis=1)
@@ -75,7 +75,7 @@ def _width(calibrator: Calibrator, columns: tuple[str, ...]) -> int:
         return len(columns)
     if calibrator.kind == "multiclass":
         return len(calibrator.classes)
-    origin = calibrator._origin
+    origin = calibrator.origin
     return 2 if calibrator.kind == "binary" and len(origin.order or origin.scores) == 2 else 1
 
 

@@ -22,7 +22,7 @@ MOST_PARAMETERS = 250_000
 
 
 def python_module(calibrator: Calibrator, columns: tuple[str, ...]) -> str:
-    mapping = calibrator._map
+    mapping = calibrator.map
     instead = "Export to ONNX, choose a smaller method such as temperature"
     require_at_most(MOST_PARAMETERS, parameter_count(mapping), "parameter", "Python", instead)
     if columns:
@@ -31,7 +31,7 @@ def python_module(calibrator: Calibrator, columns: tuple[str, ...]) -> str:
     constants: dict[str, Any] = {}
     if calibrator.kind != "top-label":
         constants["CLASSES"] = [str(name) for name in calibrator.classes]
-        constants["COLUMNS"] = list(columns or calibrator._origin.scores)
+        constants["COLUMNS"] = list(columns or calibrator.origin.scores)
     if (cut := cut_value(calibrator)) is not None:
         constants["THRESHOLD"] = cut
         functions.append(_predict(calibrator))

@@ -28,7 +28,7 @@ def shown(*names: str) -> str:
 
 
 def source_of(calibrator: Calibrator, columns: tuple[str, ...]) -> Source:
-    origin, classes, kind = calibrator._origin, calibrator.classes, calibrator.kind
+    origin, classes, kind = calibrator.origin, calibrator.classes, calibrator.kind
     score = SCORE_WORDS[calibrator.scale]
     if origin.form == "named" and not columns:
         raise CalibrationError(

@@ -21,11 +21,11 @@ def sql_query(
     instead = "Export to Python or ONNX"
     require_at_most(MOST_CLASSES, len(added), "class", "SQL", instead)
     instead += ", choose a smaller method such as temperature"
-    require_at_most(MOST_PARAMETERS, parameter_count(calibrator._map), "parameter", "SQL", instead)
+    require_at_most(MOST_PARAMETERS, parameter_count(calibrator.map), "parameter", "SQL", instead)
 
     plan, source = Plan(dialect), inputs.source_of(calibrator, columns)
     scores, usable = inputs.cleaned(plan, calibrator, source)
-    values = shapes.calibrated(plan, calibrator._map, scores, calibrator.scale == "logit")
+    values = shapes.calibrated(plan, calibrator.map, scores, calibrator.scale == "logit")
     results = plan.let_last("result", (f"CASE WHEN {usable} THEN {value} END" for value in values))
     if (cut := cut_value(calibrator)) is not None:
         added.append("decision")
