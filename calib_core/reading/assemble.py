@@ -34,7 +34,7 @@ def assemble(table: Table, layout: Layout) -> Predictions:
     origin, gaps = layout.origin, {}
     scores = read_scores(table, layout)
     gaps["no score"] = _unscored(table, layout, scores)
-    chosen = table.require(origin.predicted, "--predicted") if origin.predicted else None
+    chosen = table.require(origin.predicted, "predicted") if origin.predicted else None
     classes = layout.classes or _top_label_classes(chosen, layout.label)
     labels = predicted = counts = None
     if layout.label:
@@ -47,7 +47,7 @@ def assemble(table: Table, layout: Layout) -> Predictions:
         _refuse_strangers(chosen, predicted, classes, "predicted class")
         gaps["no predicted class"] = np.flatnonzero(predicted < 0)
     if origin.count:
-        counts = _counts(table.require(origin.count, "--count"), gaps)
+        counts = _counts(table.require(origin.count, "count"), gaps)
     kept, notes = _kept_rows(table, gaps, counts)
 
     def part(array: Any) -> Any:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -109,6 +110,16 @@ class Column:
 
     def counts(self) -> Array:
         return cells.to_counts(self.data) if self.is_text else self.numbers()
+
+    def series(self, kept: Array | None = None) -> pd.Series | None:
+        """The rows in the mask `kept`, for pandas. None for vectors and records."""
+        if self.holds_vectors or pa.types.is_nested(self.data.type):
+            return None
+        values = self.data if kept is None else self.data.filter(kept)
+        if self.is_text:
+            return cells.typed(pc.utf8_trim_whitespace(values)).to_pandas()
+        is_plain = pa.types.is_primitive(values.type) and not pa.types.is_temporal(values.type)
+        return (values if is_plain else as_text(values)).to_pandas()
 
     @cached_property
     def categories(self) -> Categories:

@@ -22,7 +22,7 @@ def aligned_labels(table: Table, labels: Table, name: str | None) -> tuple[list[
             "the same rows, in the same order."
         )
     name = None if name == UNNAMED else name
-    columns = [labels.require(name, "--label")] if name else list(labels.columns.values())
+    columns = [labels.require(name, "label")] if name else list(labels.columns.values())
     columns = [column for column in columns if column.name != key or len(columns) == 1]
     if len(columns) == 1 and is_unnamed(columns[0].name):
         columns = [replace(columns[0], name=UNNAMED)]

@@ -105,7 +105,7 @@ def _other_scores(
 ) -> Scores:
     widths = {"top-label": [1], "binary": [1, 2]}.get(fitted.kind, [len(fitted.classes)])
     if hints.scores:
-        members = tuple(profiles[table.require(name, "--scores")] for name in hints.scores)
+        members = tuple(profiles[table.require(name, "scores")] for name in hints.scores)
         scores = given_scores(members, fitted.scale)
     else:
         try:
@@ -187,7 +187,7 @@ def _predicted(
     """The column of the classes that the score is a confidence in, if it is one."""
     stored = fitted.origin
     if hints.predicted is not None:
-        return table.require(hints.predicted, "--predicted").name if hints.predicted else None
+        return table.require(hints.predicted, "predicted").name if hints.predicted else None
     if column := table.find(stored.predicted):
         return column.name
     is_correctness = words.role(stored.label or "") == "correct"

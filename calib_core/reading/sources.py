@@ -43,7 +43,9 @@ _DAMAGE = (
 )
 
 
-def read_table(source: Any, name: str | None = None) -> Table:
+def read_table(
+    source: Any, name: str | None = None, *, encoding: str | None = None, sheet: str | None = None
+) -> Table:
     """Parse a path, bytes, a binary file object or a DataFrame. `name` is for messages."""
     if isinstance(source, Table):
         return source
@@ -174,7 +176,9 @@ def is_typed(path: Path) -> bool:
     return head.startswith((b"PAR1", b"\x93NUMPY")) or json_text.is_json(head)
 
 
-def read_batches(path: Path) -> Iterator[tuple[Table, float]]:
+def read_batches(
+    path: Path, *, encoding: str | None = None, sheet: str | None = None
+) -> Iterator[tuple[Table, float]]:
     """A file in parts, each with the share read so far. Only text and Parquet have many parts."""
     is_empty = True
     with explained(str(path)), ExitStack() as files:

@@ -20,6 +20,9 @@ class Table:
     columns: dict[str, Column]  # with records unpacked
     written: tuple[tuple[str, Any], ...]  # headers and cells as the file has them
     notes: tuple[str, ...] = ()
+    encoding: str | None = None  # None if the format is not text
+    sheets: tuple[str, ...] = ()  # all that a workbook has
+    sheet: str | None = None  # the one that was read
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -43,11 +46,13 @@ class Table:
         alike = [c for c in self.columns.values() if _loosely(c.name) == _loosely(name)]
         return alike[0] if len(alike) == 1 else None
 
-    def require(self, name: str, flag: str) -> Column:
+    def require(self, name: str, setting: str) -> Column:
         column = self.find(name)
         if column is None:
             raise CalibrationError(
-                f'There is no column "{name}". For {flag}, choose from {listed(self.names, 20)}.'
+                f'There is no column "{name}". The columns are {listed(self.names, 20)}.',
+                "Choose one of them for {}.",
+                setting,
             )
         return column
 

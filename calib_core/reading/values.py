@@ -15,7 +15,7 @@ from .table import Table
 
 
 def score_columns(table: Table, layout: Layout) -> list[Column]:
-    return [table.require(name, "--scores") for name in layout.origin.scores]
+    return [table.require(name, "scores") for name in layout.origin.scores]
 
 
 def read_scores(table: Table, layout: Layout) -> Array:

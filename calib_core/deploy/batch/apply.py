@@ -140,7 +140,7 @@ class _Job:
         calibrator, scores = self.calibrator, read_scores(table, layout)
         usable, sides = usable_scores(scores, layout), None
         if layout.origin.predicted and layout.kind == "binary":
-            column = table.require(layout.origin.predicted, "--predicted")
+            column = table.require(layout.origin.predicted, "predicted")
             spelled = equivalent_classes(column.categories.names, layout.classes)
             sides = class_indices(column, spelled, layout.classes)
             usable &= sides >= 0
