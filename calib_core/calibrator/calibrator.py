@@ -1,6 +1,5 @@
 """Apply, save and load a fitted calibrator."""
 
-import zlib
 from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from pathlib import Path
@@ -19,6 +18,7 @@ from ..data import (
     class_name,
     matched,
     scales,
+    shares_rows,
     values_of,
 )
 from ..decisions import ThresholdChoice
@@ -107,7 +107,7 @@ class Calibrator:
         data = matched(data, self.kind, self.classes, self.scale)
         if isinstance(self.map, maps.Identity):
             return data
-        if self.fitted.get("fingerprint") == fingerprint(data):
+        if shares_rows(self.fitted.get("fingerprint"), data):
             data = replace(data, sample=data.sample.doubting(Note(SAME_ROWS)))
         values = values_of(data)
         output = calibrated_scores(
@@ -195,14 +195,6 @@ def decide(calibrator: Calibrator, calibrated: Array) -> Array:
     if calibrated.ndim == 2:
         return calibrated[:, index] >= choice.value
     return (calibrated if index == 1 else 1 - calibrated) >= choice.value
-
-
-def fingerprint(data: Predictions) -> str:
-    """Recognises the rows of a fit. Looks at a sample: a false match only withholds a guarantee."""
-    step = max(1, data.sample.size * data.output.width // 50_000)
-    parts = (data.output.values, data.labels, data.counts)
-    content = b"".join(part[::step].tobytes() for part in parts if part is not None)
-    return f"{data.rows}-{zlib.crc32(content):08x}"
 
 
 def from_json(text: str | bytes) -> Calibrator:

@@ -13,6 +13,7 @@ from .labels import (
 )
 from .matching import layout_of, matched
 from .origin import Form, Origin
+from .overlap import fingerprint, shares_rows
 from .predictions import (
     Predictions,
     cached,

@@ -10,6 +10,8 @@ from .outcome import Fitted
 
 # A logit that stands for a bin edge is computed, so it may come out a rounding error too high.
 LOGIT_EDGE_SLACK = 1e-12
+# A decimal on an edge, such as 0.2, must stay in its bin when it arrives as float32.
+EDGE_SLACK = 1e-7
 
 
 def fit(view: View, *, bins: int = 15, binning: str = "width") -> Fitted:
@@ -20,7 +22,7 @@ def fit(view: View, *, bins: int = 15, binning: str = "width") -> Fitted:
         values = np.add.reduceat(pooled.positives, starts) / np.add.reduceat(pooled.rows, starts)
         return Fitted(Steps(cuts_before(pooled.scores, starts), values))
     edges = width_edges(bins)
-    cuts = logit(edges[1:-1]) + LOGIT_EDGE_SLACK if view.is_logit else edges[1:-1]
+    cuts = logit(edges[1:-1]) + LOGIT_EDGE_SLACK if view.is_logit else edges[1:-1] + EDGE_SLACK
     index = np.searchsorted(cuts, view.score)
     rows = np.bincount(index, view.mass, bins)
     positives = np.bincount(index, view.outcome * (1 if view.mass is None else view.mass), bins)

@@ -24,7 +24,7 @@ class Identity:
 
 @dataclass(frozen=True, eq=False)
 class Temperature:
-    """sigmoid(z / T) for one score a row, softmax(z / T) for more."""
+    """sigmoid(z / T) for one score per row, softmax(z / T) for more."""
 
     shape: ClassVar = "temperature"
     temperature: float
@@ -125,7 +125,7 @@ BinaryMap: TypeAlias = Identity | Temperature | Sigmoid | Beta | Steps | Curve |
 
 @dataclass(frozen=True, eq=False)
 class OneVersusRest:
-    """One map a class on `scales.against_rest`, divided by their sum.
+    """One map per class on `scales.against_rest`, divided by their sum.
 
     A row whose outputs are all zero keeps the model's own probabilities.
     """
@@ -143,13 +143,27 @@ class OneVersusRest:
         return out
 
 
-Map: TypeAlias = BinaryMap | Softmax | OneVersusRest
+@dataclass(frozen=True, eq=False)
+class PerTag:
+    """One map per tag, each on its own column. A row need not sum to 1."""
+
+    shape: ClassVar = "per-tag"
+    maps: tuple[BinaryMap, ...]
+
+    def __call__(self, scores: Array, is_logit: bool) -> Array:
+        by_tag = zip(self.maps, np.ascontiguousarray(scores.T), strict=True)
+        return np.array([part(column, is_logit) for part, column in by_tag]).T
+
+
+Map: TypeAlias = BinaryMap | Softmax | OneVersusRest | PerTag
 SHAPES: dict[str, Any] = {shape.shape: shape for shape in get_args(Map)}
 
 
 def is_increasing(mapping: Map) -> bool:
-    """Whether a higher binary score never gets a lower probability."""
+    """Whether a higher binary score, or tag's score, never gets a lower probability."""
     match mapping:
+        case PerTag():
+            return all(map(is_increasing, mapping.maps))
         case Sigmoid():
             return mapping.a >= 0
         case Beta():
@@ -159,9 +173,33 @@ def is_increasing(mapping: Map) -> bool:
     return isinstance(mapping, Identity | Temperature)
 
 
+def keeps_order(mapping: Map) -> bool:
+    """Whether a higher binary score, or tag's score, always gets a higher probability."""
+    match mapping:
+        case PerTag():
+            return all(map(keeps_order, mapping.maps))
+        case Sigmoid():
+            return mapping.a > 0
+        case Beta():
+            return is_increasing(mapping) and mapping.a + mapping.b > 0
+        case LogitCurve():
+            return bool((np.diff(mapping.y) > 0).all())
+    return isinstance(mapping, Identity | Temperature)
+
+
+def claims_certainty(mapping: Map) -> bool:
+    """Whether a whole range of scores gets exactly 0 or 1."""
+    match mapping:
+        case OneVersusRest() | PerTag():
+            return any(map(claims_certainty, mapping.maps))
+        case Steps(values=heights) | Curve(y=heights):
+            return bool(heights.min() == 0 or heights.max() == 1)
+    return False
+
+
 def describe(mapping: Map) -> dict[str, Any]:
     """The shape's name and its parameters, as plain JSON values."""
-    if isinstance(mapping, OneVersusRest):
+    if isinstance(mapping, OneVersusRest | PerTag):
         parameters: dict[str, Any] = {"maps": [describe(part) for part in mapping.maps]}
     else:
         values = {item.name: getattr(mapping, item.name) for item in fields(mapping)}

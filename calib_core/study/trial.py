@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..calibrator import Calibrator, fingerprint
-from ..data import Predictions, Provenance, calibrated_scores, take, values_of
+from ..calibrator import Calibrator
+from ..data import Predictions, Provenance, calibrated_scores, fingerprint, take, values_of
 from ..measures import row_losses
 from ..methods import fit_map, options_for
 from ..util import Array, CalibrationError
