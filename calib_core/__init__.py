@@ -5,7 +5,7 @@ from .data import Predictions
 from .decisions import choose_threshold, threshold_curve
 from .deploy import export
 from .measures import evaluate
-from .reading import read_predictions
+from .reading import read_models, read_predictions
 from .study import compare, fit
 from .util import CalibrationError
 
@@ -19,6 +19,7 @@ __all__ = [
     "export",
     "fit",
     "load",
+    "read_models",
     "read_predictions",
     "threshold_curve",
 ]

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 import click
 
-from ..data import SCALES, Predictions, layout_of
-from ..reading import read_like, read_predictions, read_table
+from ..data import SCALES, Predictions
+from ..reading import interpret, read_predictions, read_table
 from ..util import BINNINGS, CalibrationError
 
 Command: TypeAlias = Callable[..., None]
@@ -79,7 +79,7 @@ def split_of(data: Predictions, flags: dict[str, Any]) -> dict[str, Any]:
     labels = flags["test_labels_file"] and read_table(flags["test_labels_file"])
     return {
         **split,
-        "test": read_like(read_table(flags["test"]), labels=labels, **layout_of(data.output)),
+        "test": interpret(read_table(flags["test"]), labels=labels, like=data.output),
     }
 
 

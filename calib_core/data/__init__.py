@@ -11,7 +11,7 @@ from .labels import (
     known_pair,
     numbered,
 )
-from .matching import layout_of, matched
+from .matching import matched
 from .origin import Form, Origin
 from .overlap import fingerprint, shares_rows
 from .predictions import (

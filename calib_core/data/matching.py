@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,11 +10,6 @@ from .labels import index_labels, numbered
 from .predictions import Predictions
 from .scales import Scale
 from .scores import Kind, Scores
-
-
-def layout_of(fitted: Any) -> dict[str, Any]:
-    """What `reading.read_like` needs to know of earlier Scores, or of a Calibrator."""
-    return {name: getattr(fitted, name) for name in ("origin", "kind", "classes", "scale")}
 
 
 def matched(data: Predictions, kind: Kind, classes: Sequence[str], scale: Scale) -> Predictions:

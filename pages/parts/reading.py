@@ -70,7 +70,8 @@ def editor(upload: Upload, data: Predictions | None) -> None:
         )
 
     def read_again() -> None:
-        chosen = {role: st.session_state[f"{key}-{role}"] for role in Hints.__annotations__}
+        shown = ("label", "scores", "predicted", "scale", "positive", "count")
+        chosen = {role: st.session_state[f"{key}-{role}"] for role in shown}
         chosen["scores"] = tuple(chosen["scores"]) or None
         with one_reader():
             workspace().read(replace(upload, hints=Hints(**chosen)))

@@ -14,9 +14,8 @@ import pyarrow as pa
 import streamlit as st
 
 from calib_core import CalibrationError, Predictions
-from calib_core.data import layout_of
 from calib_core.examples import EXAMPLES, Example
-from calib_core.reading import Hints, Table, interpret, read_like, read_table
+from calib_core.reading import Hints, Table, interpret, read_table
 
 if TYPE_CHECKING:
     from .study import Study
@@ -84,7 +83,7 @@ class Workspace:
 
     def read_test(self, upload: Upload, like: Predictions) -> None:
         try:
-            data = read_like(upload.table, labels=upload.labels, **layout_of(like.output))
+            data = interpret(upload.table, upload.hints, upload.labels, like=like.output)
         except CalibrationError as error:
             self.unread_test = upload
             self.problem = "Could not read the test file", f"{upload.name}: {error}"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from calib_core import CalibrationError, Predictions
-from calib_core.reading import read_like, read_predictions, read_table
+from calib_core.reading import interpret, read_predictions, read_table
 
 from . import test_tools
 from .models import (
@@ -35,8 +35,7 @@ ANIMAL_FILE = csv({"y": ANIMALS[TRUTH], **spread("p_{}", SHARES, ANIMALS)})
 
 def like(first, later, **options):
     first = first if isinstance(first, Predictions) else read_predictions(first)
-    fixed = {"kind": first.kind, "classes": first.classes, "scale": first.scale}
-    return read_like(read_table(later), origin=first.output.origin, **fixed, **options)
+    return interpret(read_table(later), like=first.output, **options)
 
 
 @pytest.mark.parametrize("name", FILES)

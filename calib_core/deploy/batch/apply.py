@@ -11,21 +11,15 @@ import numpy as np
 import pyarrow as pa
 
 from ...calibrator import Calibrator, decide
-from ...data import scales
 from ...reading import (
     Hints,
-    Layout,
     Lines,
+    ScoreReader,
     Table,
-    class_indices,
     distinct_names,
-    equivalent_classes,
     is_typed,
-    locate_scores,
     read_batches,
-    read_scores,
     score_names,
-    usable_scores,
 )
 from ...util import Array, CalibrationError, counted, listed, replacing
 from . import writers
@@ -102,7 +96,7 @@ class _Job:
 
     calibrator: Calibrator
     hints: Hints
-    layout: Layout | None = None
+    reader: ScoreReader | None = None
     rows: int = 0
     unusable: int = 0
     first_unusable: list[int] = field(default_factory=list)
@@ -111,13 +105,10 @@ class _Job:
     def extended(self, table: Table) -> pa.Table:
         """The table's own columns, then the results."""
         calibrator = self.calibrator
-        if self.layout is None:
-            fitted = Layout(
-                calibrator.origin, calibrator.kind, calibrator.scale, calibrator.classes
-            )
-            self.layout = locate_scores(table, fitted, self.hints)
-            self.notes |= dict.fromkeys((*table.notes, *self.layout.notes))
-        usable, calibrated = self._calibrated(table, self.layout)
+        if self.reader is None:
+            self.reader = ScoreReader.locate(table, calibrator, self.hints)
+            self.notes |= dict.fromkeys((*table.notes, *self.reader.notes))
+        usable, calibrated = self._calibrated(table, self.reader)
         skipped = np.flatnonzero(~usable)
         self.first_unusable += (skipped + self.rows + 1)[
             : ROWS_NAMED - len(self.first_unusable)
@@ -135,29 +126,16 @@ class _Job:
         columns += [_spread(values, usable, len(skipped)) for values in results.values()]
         return pa.table(columns, names=[*self._headers(table, list(results)), *results])
 
-    def _calibrated(self, table: Table, layout: Layout) -> tuple[Array, Array]:
+    def _calibrated(self, table: Table, reader: ScoreReader) -> tuple[Array, Array]:
         """Which rows are usable, and the probabilities of those."""
-        calibrator, scores = self.calibrator, read_scores(table, layout)
-        usable, sides = usable_scores(scores, layout), None
-        if layout.origin.predicted and layout.kind == "binary":
-            column = table.require(layout.origin.predicted, "predicted")
-            spelled = equivalent_classes(column.categories.names, layout.classes)
-            sides = class_indices(column, spelled, layout.classes)
-            usable &= sides >= 0
-        scores = scores if usable.all() else scores[usable]
-        values, repairs = scales.clean(scores, layout.scale)
-        if repairs:
+        usable, values, repaired = reader.read(table)
+        if repaired:
             self.notes["Some scores were clipped to their range or renormalised to sum to 1."] = (
                 None
             )
-        if sides is not None:
-            is_logit = layout.scale == "logit"
-            values = values.astype(np.float64)
-            scores = np.where(
-                sides[usable] == 1, values, -values if is_logit else scales.complement(values)
-            )
-            calibrator = replace(calibrator, scale="logit" if is_logit else "probability")
-        calibrated = calibrator.predict_proba(scores)
+        is_logit = self.calibrator.scale == "logit"
+        calibrator = replace(self.calibrator, scale="logit" if is_logit else "probability")
+        calibrated = calibrator.predict_proba(values)
         return usable, calibrated[:, 1] if calibrated.ndim > values.ndim else calibrated
 
     def _headers(self, table: Table, results: list[str]) -> list[str]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ...calibrator import Calibrator
-from ...data import Predictions, layout_of
-from ...reading import Hints, Table, read_like
+from ...data import Predictions
+from ...reading import Hints, Table, interpret
 from ...util import CalibrationError
 from .apply import apply_table
 
@@ -21,7 +21,7 @@ class Checked:
 def apply_and_check(calibrator: Calibrator, table: Table, hints: Hints) -> Checked:
     csv, applied = apply_table(calibrator, table, scores=hints.scores, predicted=hints.predicted)
     try:
-        raw = read_like(table, need_labels=False, hints=hints, **layout_of(calibrator))
+        raw = interpret(table, hints, like=calibrator, need_labels=False)
     except CalibrationError as error:
         return Checked(csv, applied.rows, (*applied.notes, f"Nothing could be checked. {error}"))
     if raw.labels is None:

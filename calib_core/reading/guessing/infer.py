@@ -29,7 +29,7 @@ def infer(table: Table, hints: Hints, labels: Sequence[Column], need_labels: boo
     def given(name: str | None, flag: str) -> Profile | None:
         return by_column[table.require(name, flag)] if name else None
 
-    label = None if outside else given(hints.label, "label")
+    label = None if outside else given(str(hints.label or ""), "label")
     label = outside[0] if len(outside) == 1 else label
     predicted, count = given(hints.predicted, "predicted"), given(hints.count, "--count")
     members = tuple(by_column[table.require(name, "scores")] for name in hints.scores or ())

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...util import Array, CalibrationError, listed
 from .. import cells, words
+from ..questions import NoLabelsError
 from ..spelling import pair_of
 from . import evidence
 from .candidates import Scores
@@ -18,7 +19,7 @@ _TIERS = {"truth": 4, "label": 3, "correct": 2, "class": 1}
 MANY_ERRORS = 10  # expected of a calibrated model; none at all is then no luck
 
 
-class NoTruthError(CalibrationError):
+class NoTruthError(NoLabelsError):
     """The true labels are absent, or it is open which column holds them."""
 
 

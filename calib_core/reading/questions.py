@@ -1,0 +1,35 @@
+"""The ways in which the reader stops to ask."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ..util import CalibrationError, Setting, listed
+
+MOST_CHOICES = 4
+
+
+class NoLabelsError(CalibrationError):
+    """The scores were found, and only the true labels are missing."""
+
+
+class SeveralModelsError(CalibrationError):
+    """The file holds the scores of several models. `model=` takes any of `names`."""
+
+    names: tuple[str, ...] = ()
+
+
+def choices(setting: str, values: Iterable[Any]) -> tuple[Any, ...]:
+    """The `fix` and settings of a question with one answer per value."""
+    settings = [Setting(setting, value) for value in values]
+    if len(settings) > MOST_CHOICES:
+        return "Choose one with {}.", Setting(setting)
+    return f"Choose one: {' or '.join(['{}'] * len(settings))}.", *settings
+
+
+def several_models(cause: str, names: Sequence[str]) -> SeveralModelsError:
+    fix, *settings = choices("model", names)
+    error = SeveralModelsError(
+        f"{cause}: {listed(names)}.", fix + " To compare them, use {}.", *settings, "models"
+    )
+    error.names = tuple(names)
+    return error
