@@ -14,6 +14,6 @@ from .blocks import (
     sum_blocks,
 )
 from .errors import CalibrationError, Note, Setting, require_choice, require_whole, worded
-from .files import replacing, write_file
+from .files import replacing, require_writable, write_file
 from .pooling import Pooled, pool
 from .wording import counted, listed, percent, points
