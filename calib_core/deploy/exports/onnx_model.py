@@ -29,16 +29,16 @@ MOST_PARAMETERS = 25_000_000
 MOST_OPERATORS = 50_000
 
 
-class Scores(NamedTuple):
+class Cleaned(NamedTuple):
     """Cleaned probabilities or logits."""
 
     values: str
     is_logit: bool
     logs: str | None = None  # of the probabilities, where they came as logs
 
-    def column(self, op: Graph, index: int) -> "Scores":
+    def column(self, op: Graph, index: int) -> "Cleaned":
         logs = self.logs and _column(op, self.logs, index)
-        return Scores(_column(op, self.values, index), self.is_logit, logs)
+        return Cleaned(_column(op, self.values, index), self.is_logit, logs)
 
 
 def onnx_model(calibrator: Calibrator, columns: tuple[str, ...]) -> bytes:
@@ -87,7 +87,7 @@ def _row_sums(op: Graph, table: str) -> str:
     return op("ReduceSum", table, [1])
 
 
-def _cleaned(op: Graph, table: str, width: int, scale: scales.Scale) -> tuple[Scores, str]:
+def _cleaned(op: Graph, table: str, width: int, scale: scales.Scale) -> tuple[Cleaned, str]:
     """As `scales.clean`, with a mark on the usable rows. Others get harmless scores."""
     limit, logs = scales.LOGIT_LIMIT, None
     low, high = -scales.RANGE_SLACK, 1 + scales.RANGE_SLACK
@@ -110,12 +110,12 @@ def _cleaned(op: Graph, table: str, width: int, scale: scales.Scale) -> tuple[Sc
         divisor = op("Where", off, total, 1.0)
         table, logs = op("Div", table, divisor), logs and op("Sub", logs, op("Log", divisor))
     if width == 2 and scale == "logit":
-        return Scores(op("Sub", _column(op, table, 1), _column(op, table, 0)), True), usable
-    scores = Scores(table, scale == "logit", logs)
+        return Cleaned(op("Sub", _column(op, table, 1), _column(op, table, 0)), True), usable
+    scores = Cleaned(table, scale == "logit", logs)
     return scores.column(op, 1) if width == 2 else scores, usable
 
 
-def _calibrated(op: Graph, mapping: maps.Map, given: Scores, several: bool) -> str:
+def _calibrated(op: Graph, mapping: maps.Map, given: Cleaned, several: bool) -> str:
     scores, is_logit, logs = given
     link = _softmax if several else _sigmoid
 
@@ -200,7 +200,7 @@ def _interpolated(op: Graph, scores: str, x: Array, y: Array) -> str:
     return op("Add", op("Mul", slope, op("Max", op("Sub", scores, start), 0.0)), height)
 
 
-def _one_versus_rest(op: Graph, mapping: maps.OneVersusRest, scores: Scores) -> str:
+def _one_versus_rest(op: Graph, mapping: maps.OneVersusRest, scores: Cleaned) -> str:
     own = scores.values
     if scores.is_logit:  # as `scales.against_rest`
         own = _softmax(op, own)
@@ -208,7 +208,7 @@ def _one_versus_rest(op: Graph, mapping: maps.OneVersusRest, scores: Scores) -> 
         others = _row_sums(op, op("Where", leading, 0.0, own))
         rest = op("Where", leading, others, op("Sub", 1.0, own))
         odds = op("Div", _plus(op, own, scales.TINY), _plus(op, rest, scales.TINY))
-        scores = Scores(op("Log", odds), True)
+        scores = Cleaned(op("Log", odds), True)
     outputs = [
         _calibrated(op, part, scores.column(op, index), several=False)
         for index, part in enumerate(mapping.maps)

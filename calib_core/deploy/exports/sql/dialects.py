@@ -3,11 +3,14 @@
 import re
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
 
 from ....util import Array, CalibrationError, listed, require_choice
 
 Step = dict[str, str]  # column name to expression
+Let = Callable[[str, str], str]  # names a value as a helper column
 
 INPUT = "_calib_input"
 HELPER = re.compile(r"_calib_[a-z]+\d+")
@@ -76,7 +79,7 @@ class Dialect(ABC):
         """values[index], counted from 0."""
 
     @abstractmethod
-    def count_below(self, cuts: Array, value: str, inclusive: bool) -> str:
+    def count_below(self, cuts: Array, value: str, inclusive: bool, let: Let) -> str:
         """How many of the rising cuts are below the value, by binary search."""
 
     @abstractmethod
@@ -87,13 +90,6 @@ class Dialect(ABC):
         # Thinning to about twice the sample first spares the engine a sort of the whole table.
         thinned = f"random() * (SELECT count(*) FROM {table}) < {2 * rows + 100}"
         return f"SELECT * FROM {table}\nWHERE {thinned}\nORDER BY random()\nLIMIT {rows}"
-
-    def _halving(self, cuts: Array, value: str, inclusive: bool) -> tuple[str, str]:
-        """The strides of a binary search, and the expression that takes one if it can."""
-        strides = ", ".join(str(2**power) for power in reversed(range(len(cuts).bit_length())))
-        ahead = f"least(_found + _stride, {len(cuts)})"
-        below = f"{self.pick(cuts, ahead + ' - 1')} {'<=' if inclusive else '<'} {value}"
-        return strides, f"CASE WHEN {below} THEN {ahead} ELSE _found END"
 
 
 class DuckDB(Dialect):
@@ -110,9 +106,18 @@ class DuckDB(Dialect):
     def pick(self, values: Array, index: str) -> str:
         return f"[{_wrapped(map(self.number, values))}][{index} + 1]"
 
-    def count_below(self, cuts: Array, value: str, inclusive: bool) -> str:
-        strides, advance = self._halving(cuts, value, inclusive)
-        return f"list_reduce([0, {strides}], lambda _found, _stride: {advance})"
+    def count_below(self, cuts: Array, value: str, inclusive: bool, let: Let) -> str:
+        # A step for each level of the search tree, as no syntax for lambdas suits all versions.
+        levels = len(cuts).bit_length()
+        padded = np.pad(cuts, (0, 2**levels - 1 - len(cuts)), mode="edge")
+        node = "0"
+        for stride in (2**power for power in reversed(range(levels))):
+            cut = self.pick(padded[stride - 1 :: 2 * stride][: len(cuts) // stride // 2 + 1], node)
+            below = f"{cut} {'<=' if inclusive else '<'} {value}"
+            node = let(
+                "node", f"least(2 * {node} + CAST({below} AS INTEGER), {len(cuts) // stride})"
+            )
+        return node
 
     def sample(self, table: str, rows: int) -> str:
         # DuckDB would draw the thinning number once for the whole table.
@@ -176,7 +181,7 @@ class PostgreSQL(Dialect):
     def pick(self, values: Array, index: str) -> str:
         return f"({self._array(values)})[{index} + 1]"
 
-    def count_below(self, cuts: Array, value: str, inclusive: bool) -> str:
+    def count_below(self, cuts: Array, value: str, inclusive: bool, let: Let) -> str:
         if inclusive:
             return f"width_bucket({value}, {self._array(cuts)})"
         return f"{len(cuts)} - width_bucket(-{value}, {self._array(-cuts[::-1])})"
@@ -230,8 +235,11 @@ class Spark(Dialect):
     def pick(self, values: Array, index: str) -> str:
         return f"array({_wrapped(map(self.number, values))})[{index}]"
 
-    def count_below(self, cuts: Array, value: str, inclusive: bool) -> str:
-        strides, advance = self._halving(cuts, value, inclusive)
+    def count_below(self, cuts: Array, value: str, inclusive: bool, let: Let) -> str:
+        strides = ", ".join(str(2**power) for power in reversed(range(len(cuts).bit_length())))
+        ahead = f"least(_found + _stride, {len(cuts)})"
+        below = f"{self.pick(cuts, ahead + ' - 1')} {'<=' if inclusive else '<'} {value}"
+        advance = f"CASE WHEN {below} THEN {ahead} ELSE _found END"
         return f"aggregate(array({strides}), 0, (_found, _stride) -> {advance})"
 
     def select(self, table: str, steps: Sequence[Step], results: Step) -> str:

@@ -1,12 +1,13 @@
-"""Named intermediate values, sorted into the fewest steps."""
+"""Helper columns: named intermediate values, sorted into the fewest steps."""
 
 from collections import Counter
 from collections.abc import Iterable
 
+from ....util import Array
 from .dialects import HELPER, Dialect, Step
 
 
-class Plan:
+class Helpers:
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
         self.steps: list[Step] = []
@@ -26,6 +27,9 @@ class Plan:
         """Name values in one new step."""
         step = len(self.steps)
         return [self._add(word, value, step) for value in values]
+
+    def count_below(self, cuts: Array, value: str, inclusive: bool) -> str:
+        return self.let("bin", self.dialect.count_below(cuts, value, inclusive, self.let))
 
     def _add(self, word: str, value: str, step: int) -> str:
         self._uses[word] += 1

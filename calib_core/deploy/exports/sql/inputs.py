@@ -8,7 +8,7 @@ from ....data import scales
 from ....util import CalibrationError, listed
 from ..common import LOWEST_LOG, SCORE_WORDS, require_width
 from .dialects import INPUT, Dialect
-from .steps import Plan, clipped
+from .helpers import Helpers, clipped
 
 
 @dataclass(frozen=True)
@@ -56,25 +56,25 @@ def source_of(calibrator: Calibrator, columns: tuple[str, ...]) -> Source:
     return Source(names, f"the {score} of {whose} in {shown(*names)}")
 
 
-def cleaned(plan: Plan, calibrator: Calibrator, source: Source) -> tuple[list[str], str]:
+def cleaned(helpers: Helpers, calibrator: Calibrator, source: Source) -> tuple[list[str], str]:
     """The cleaned scores, and whether the row is usable. Other rows get harmless scores."""
-    dialect, is_logit = plan.dialect, calibrator.scale == "logit"
+    dialect, is_logit = helpers.dialect, calibrator.scale == "logit"
     columns = [f"{INPUT}.{dialect.name(name)}" for name in source.columns]
     entries = [dialect.entry(columns[0], at, len(source.entries)) for at in source.entries]
-    scores = plan.let_each("score", entries or map(dialect.double, columns))
+    scores = helpers.let_each("score", entries or map(dialect.double, columns))
     if is_logit:
-        values, usable = _logits(plan, scores)
+        values, usable = _logits(helpers, scores)
     else:
-        values, usable = _probabilities(plan, scores, calibrator.scale)
+        values, usable = _probabilities(helpers, scores, calibrator.scale)
     if len(values) == 2:
-        values = [plan.let("z", f"{values[1]} - {values[0]}") if is_logit else values[1]]
+        values = [helpers.let("z", f"{values[1]} - {values[0]}") if is_logit else values[1]]
     if source.predicted is None:
         return values, usable
-    positive = _is_positive(plan, source.predicted, calibrator.classes)
+    positive = _is_positive(helpers, source.predicted, calibrator.classes)
     unit = dialect.number(scales.COMPLEMENT_UNIT)
     other = f"-{values[0]}" if is_logit else f"({unit} - {values[0]} * {unit}) / {unit}"
-    value = plan.let("binary", f"CASE WHEN {positive} THEN {values[0]} ELSE {other} END")
-    return [value], plan.let("usable", f"{usable} AND {positive} IS NOT NULL")
+    value = helpers.let("binary", f"CASE WHEN {positive} THEN {values[0]} ELSE {other} END")
+    return [value], helpers.let("usable", f"{usable} AND {positive} IS NOT NULL")
 
 
 def is_number(dialect: Dialect, score: str) -> str:
@@ -88,43 +88,49 @@ def as_probability(dialect: Dialect, score: str, scale: scales.Scale) -> str:
     return dialect.exp(f"least({score}, 1)") if scale == "log-probability" else score
 
 
-def _logits(plan: Plan, scores: list[str]) -> tuple[list[str], str]:
+def _logits(helpers: Helpers, scores: list[str]) -> tuple[list[str], str]:
     limit = scales.LOGIT_LIMIT
-    usable = plan.let("usable", " AND ".join(is_number(plan.dialect, score) for score in scores))
-    return plan.let_each("z", (clipped(score, -limit, limit) for score in scores)), usable
+    usable = helpers.let(
+        "usable", " AND ".join(is_number(helpers.dialect, score) for score in scores)
+    )
+    return helpers.let_each("z", (clipped(score, -limit, limit) for score in scores)), usable
 
 
-def _probabilities(plan: Plan, scores: list[str], scale: scales.Scale) -> tuple[list[str], str]:
-    number, given = plan.dialect.number, scores
+def _probabilities(
+    helpers: Helpers, scores: list[str], scale: scales.Scale
+) -> tuple[list[str], str]:
+    number, given = helpers.dialect.number, scores
     if scale != "probability":
-        given = plan.let_each("given", (as_probability(plan.dialect, s, scale) for s in scores))
+        given = helpers.let_each(
+            "given", (as_probability(helpers.dialect, s, scale) for s in scores)
+        )
     low, high = number(-scales.RANGE_SLACK), number(1 + scales.RANGE_SLACK)
     usable = " AND ".join(f"{p} BETWEEN {low} AND {high}" for p in given)
-    values = plan.let_each("p", (clipped(p, 0, 1) for p in given))
+    values = helpers.let_each("p", (clipped(p, 0, 1) for p in given))
     logs = [clipped(score, LOWEST_LOG, 0) for score in scores]
     if len(scores) > 1:
-        total = plan.let("total", " + ".join(values))
+        total = helpers.let("total", " + ".join(values))
         gap, slack = f"abs({total} - 1)", number(scales.sum_slack(len(scores)))
         usable += f" AND {gap} <= {slack}"
         off = f"{gap} > {number(scales.SUM_EXACT)} AND {gap} <= {slack}"
-        divisor = plan.let("divisor", f"CASE WHEN {off} THEN {total} ELSE 1 END")
-        values = plan.let_each("share", (f"{value} / {divisor}" for value in values))
+        divisor = helpers.let("divisor", f"CASE WHEN {off} THEN {total} ELSE 1 END")
+        values = helpers.let_each("share", (f"{value} / {divisor}" for value in values))
         logs = [f"{log} - ln({divisor})" for log in logs]
     if scale == "log-probability":
-        plan.logs.update(zip(values, logs, strict=True))
-    return values, plan.let("usable", usable)
+        helpers.logs.update(zip(values, logs, strict=True))
+    return values, helpers.let("usable", usable)
 
 
-def _is_positive(plan: Plan, column: str, classes: tuple[str, ...]) -> str:
+def _is_positive(helpers: Helpers, column: str, classes: tuple[str, ...]) -> str:
     """Whether the predicted class is the positive one; NULL if it is neither."""
-    dialect = plan.dialect
+    dialect = helpers.dialect
     cases = "".join(
         f" WHEN {dialect.text(spelling)} THEN {answer}"
         for name, answer in zip(classes, ("FALSE", "TRUE"), strict=True)
         for spelling in (name, *(other for other in _as_typed(name) if other not in classes))
     )
     predicted = f"CAST({INPUT}.{dialect.name(column)} AS {dialect.text_type})"
-    return plan.let("positive", f"CASE {predicted}{cases} END")
+    return helpers.let("positive", f"CASE {predicted}{cases} END")
 
 
 def _as_typed(name: str) -> list[str]:

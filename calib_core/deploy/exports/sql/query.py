@@ -6,7 +6,7 @@ from ....calibrator import Calibrator
 from ..common import cut_class, cut_value, parameter_count, require_at_most
 from . import inputs, shapes
 from .dialects import Dialect
-from .steps import Plan
+from .helpers import Helpers
 
 MOST_CLASSES = 200
 MOST_PARAMETERS = 100_000
@@ -23,10 +23,12 @@ def sql_query(
     instead += ", choose a smaller method such as temperature"
     require_at_most(MOST_PARAMETERS, parameter_count(calibrator.map), "parameter", "SQL", instead)
 
-    plan, source = Plan(dialect), inputs.source_of(calibrator, columns)
-    scores, usable = inputs.cleaned(plan, calibrator, source)
-    values = shapes.calibrated(plan, calibrator.map, scores, calibrator.scale == "logit")
-    results = plan.let_last("result", (f"CASE WHEN {usable} THEN {value} END" for value in values))
+    helpers, source = Helpers(dialect), inputs.source_of(calibrator, columns)
+    scores, usable = inputs.cleaned(helpers, calibrator, source)
+    values = shapes.calibrated(helpers, calibrator.map, scores, calibrator.scale == "logit")
+    results = helpers.let_last(
+        "result", (f"CASE WHEN {usable} THEN {value} END" for value in values)
+    )
     if (cut := cut_value(calibrator)) is not None:
         added.append("decision")
         results.append(f"{_cut_score(results, cut_class(calibrator))} >= {dialect.number(cut)}")
@@ -34,7 +36,7 @@ def sql_query(
     read = source.columns if source.predicted is None else (*source.columns, source.predicted)
     dialect.check_columns(read, added)
     outputs = dict(zip(map(dialect.name, added), results, strict=True))
-    select = dialect.select(dialect.table(table), plan.steps, outputs)
+    select = dialect.select(dialect.table(table), helpers.steps, outputs)
     header = comment(
         f"Calibration by the {calibrator.method} method, for {dialect.title}.",
         f"Expects {source.description}.",

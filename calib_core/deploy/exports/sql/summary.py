@@ -4,9 +4,9 @@ from ....data import LOGIT_LIMIT, SCALES, Scale
 from ....util import CalibrationError, require_choice, require_whole
 from ..common import SCORE_WORDS
 from .dialects import INPUT, dialect_named
+from .helpers import clipped
 from .inputs import as_probability, is_number, shown
 from .query import comment
-from .steps import clipped
 
 BUCKETS_A_LOGIT = 2048
 # Past this logit a probability is within 3e-16 of 0 or 1, and buckets widen with the logit.
