@@ -39,7 +39,7 @@ from .scales import (
     to_probabilities,
 )
 from .scores import Kind, Provenance, Scores, calibrated_scores
-from .times import as_times
+from .times import DateError, as_times
 from .views import (
     COLUMN_CELLS,
     View,

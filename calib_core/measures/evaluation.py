@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from ..data import Predictions, View, cached, labels_of, main_view, predicted_of, view_name
@@ -148,7 +149,7 @@ def evaluate(data: Predictions, *, bins: int = 15, binning: str = "width") -> Ev
 # These do not depend on the bins, so they stay with the data when the bins change.
 @cached
 def _nll(data: Predictions) -> float:
-    return main_view(data).mean(scoring.row_losses(data))
+    return float(np.average(scoring.row_losses(data), weights=data.sample.mass))
 
 
 @cached

@@ -1,34 +1,59 @@
 """Scores that need no bins: log loss, Brier, AUC, and the calibration slope."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import expit
 
-from ..data import Predictions, View, cached, main_view, row_summary
+from ..data import Predictions, View, cached, labels_of, main_view, row_summary
 from ..methods import epsilon, platt
-from ..util import Array, pool
+from ..util import Array, fill_blocks, pool
 
 PROBABILITY_FLOOR = 1e-15
 
 
 @cached
 def row_losses(data: Predictions) -> Array:
-    """Each row's log loss, in nats."""
-    view = main_view(data)
+    """Each row's log loss, in nats; for tags, its mean over them."""
     if data.kind == "multiclass":
-        of_truth = row_summary(data).of_truth
-    elif view.logit is not None:
-        of_truth = expit(np.where(view.outcome, view.logit, -view.logit))
-    else:
-        of_truth = np.abs(view.probability - ~view.outcome)
+        return -np.log(np.maximum(row_summary(data).of_truth, PROBABILITY_FLOOR))
+    if data.kind == "multilabel":
+        return _mean_over_tags(data, lambda p, truth: _losses(p, False, truth))
+    view = main_view(data)
+    return fill_blocks(
+        np.empty(len(view.outcome)),
+        lambda rows: _losses(view.score[rows], view.is_logit, view.outcome[rows]),
+    )
+
+
+def row_briers(data: Predictions) -> Array:
+    """Each row's squared error, summed over classes; for tags, its mean over them."""
+    if data.kind == "multiclass":
+        summary = row_summary(data)
+        return summary.squares - 2 * summary.of_truth + 1
+    if data.kind == "multilabel":
+        return _mean_over_tags(data, lambda p, truth: (p - truth) ** 2)
+    view = main_view(data)
+    errors = view.probability - view.outcome
+    return np.square(errors, out=errors)
+
+
+def _losses(scores: Array, is_logit: bool, outcome: Array) -> Array:
+    of_truth = expit(np.where(outcome, scores, -scores)) if is_logit else np.abs(scores - ~outcome)
     return -np.log(np.maximum(of_truth, PROBABILITY_FLOOR))
 
 
+def _mean_over_tags(data: Predictions, measure: Callable[[Array, Array], Array]) -> Array:
+    labels = labels_of(data)
+
+    def block(rows: slice) -> Array:
+        return measure(data.output.block(rows), labels[rows]).mean(axis=1)
+
+    return fill_blocks(np.empty(len(labels)), block, data.output.width)
+
+
 def brier(data: Predictions) -> float:
-    view = main_view(data)
-    if data.kind != "multiclass":
-        return view.mean((view.probability - view.outcome) ** 2)
-    summary = row_summary(data)
-    return view.mean(summary.squares - 2 * summary.of_truth + 1)
+    return float(np.average(row_briers(data), weights=data.sample.mass))
 
 
 def auc(view: View) -> float | None:
