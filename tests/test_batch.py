@@ -1,6 +1,7 @@
 import csv as csv_module
 import gzip
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import calib_core as cc
-from calib_core.deploy.batch import apply_file, apply_table, safe_csv
-from calib_core.reading import read_predictions, read_table
+from calib_core.deploy.batch import apply_file, apply_table, safe_csv, writers
+from calib_core.reading import Hints, read_predictions, read_table
 from calib_core.reading.formats import delimited, frames
 
 from .reading import test_tools
@@ -137,7 +138,7 @@ def test_scores_can_be_named(binary):
     table = read_table(csv({"a": P**2, "b": P}))
     with pytest.raises(cc.CalibrationError, match=r'lacks "score".*--scores'):
         apply_table(binary, table)
-    content, _ = apply_table(binary, table, scores="b")
+    content, _ = apply_table(binary, table, Hints(scores=("b",)))
     assert (frame_of(io.BytesIO(content))["calibrated"] == binary.predict_proba(P)).all()
 
 
@@ -187,3 +188,65 @@ def test_safe_csv_writes_missing_values_as_empty_cells():
     frame = pd.DataFrame({"a": [np.nan, 0.1], "b": [None, "x"], "c": [1, "y"]})
     assert safe_csv(frame) == b"a,b,c\n,,1\n0.1,x,y\n"
     assert safe_csv(frame[:0]) == b"a,b,c\n"
+
+
+def test_the_apostrophes_are_counted_and_parquet_has_none(binary):
+    table = read_table(b"who,score\n@bob,0.5\n+44 20 7946,0.2\nann,0.1\n")
+    _, result = apply_table(binary, table)
+    assert result.guarded == 2
+    assert "2 cells" in result.notes[0]
+    assert "Parquet" in result.notes[0]
+    content, result = apply_table(binary, table, to="parquet")
+    assert pq.read_table(io.BytesIO(content))["who"].to_pylist() == ["@bob", "+44 20 7946", "ann"]
+    assert (result.guarded, result.notes) == (0, ())
+
+
+def test_text_becomes_a_number_in_parquet_only_if_that_changes_nothing(binary, tmp_path):
+    text = {
+        "phone": ("+14155550000", "14155550001"),
+        "version": ("1.1", "1.10"),
+        "release": ("1", "1.0"),
+        "zip": ("10001", "02134"),
+        "card": ("1", "4111111111111111111"),
+        "code": ("12", "12E3"),
+        "digits": ("0.1", "0.10000000000000000001"),
+    }
+    numbers = {
+        "age": (("41", "-7"), (41, -7)),
+        "amount": (("2.0", "1e-07"), (2.0, 1e-7)),
+        "mixed": (("3", "2.5"), (3.0, 2.5)),
+        "gaps": (("", "8"), (None, 8)),
+        "score": (("0.50", "1"), (0.5, 1.0)),
+    }
+    cells = text | {name: written for name, (written, _) in numbers.items()}
+    content = csv({name: [usual] * 299 + [last] for name, (usual, last) in cells.items()})
+    streamed = pq.read_table(applied(binary, content, tmp_path, "out.parquet")[0])
+    whole = apply_table(binary, read_table(content), to="parquet")[0]
+    assert pq.read_table(io.BytesIO(whole)).equals(streamed)
+    for name, wanted in (text | {name: read for name, (_, read) in numbers.items()}).items():
+        assert repr(tuple(streamed[name].to_pylist()[-2:])) == repr(wanted), name
+
+
+def test_the_summary_counts_the_rows_with_results(binary):
+    _, result = apply_table(binary, read_table(b"id,score\na,0.5\nb,\nc,0.25\n"))
+    assert (result.rows, result.calibrated, result.summary) == (3, 2, "Calibrated 2 of 3 rows.")
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_each_batch_is_seen_once(binary, tmp_path, name):
+    seen = []
+    applied(binary, SOURCES["csv"], tmp_path, name, each_batch=seen.append)
+    assert len(seen) > 1
+    assert sum(batch.table.rows for batch in seen) == ROWS
+    np.testing.assert_array_equal(np.concatenate([batch.values for batch in seen]), P)
+    calibrated = np.concatenate([batch.calibrated for batch in seen])
+    np.testing.assert_array_equal(calibrated, binary.predict_proba(P))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_a_full_disk_is_a_message(binary, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(writers, "open_output", lambda *_: Path("/dev/full").open("wb"))  # noqa: SIM115
+    with pytest.raises(cc.CalibrationError, match=r"Cannot write.*No space left"):
+        applied(binary, SOURCES["csv"], tmp_path, name)
+    assert [path.name for path in tmp_path.iterdir()] == ["in"]

@@ -9,6 +9,7 @@ from tqdm import tqdm
 from ..calibrator import load
 from ..data import SCALES
 from ..deploy import apply_file, exports
+from ..reading import Hints
 from ..util import CalibrationError, counted, write_file
 from . import options
 
@@ -36,11 +37,10 @@ def apply(
             calibrator,
             file,
             output,
-            scores=scores,
-            predicted=predicted,
+            Hints().changed(scores=scores, predicted=predicted),
             progress=lambda share: bar.update(share - bar.n),
         )
-    options.say(f'Wrote {counted(applied.rows)} to "{output}".')
+    options.say(f'Wrote {counted(applied.rows)} to "{output}". {applied.summary}')
     options.say_notes(applied.notes)
 
 

@@ -1,6 +1,6 @@
 """Put a calibrator to work: exports, batch apply, and checks on new data."""
 
 from . import exports
-from .batch import apply_file, safe_csv
+from .batch import Applied, Batch, apply_file, apply_table, safe_csv
 from .batch.checked import apply_and_check
 from .exports import DIALECTS, export, formula, sample_query, summary_query

@@ -19,7 +19,7 @@ class Checked:
 
 
 def apply_and_check(calibrator: Calibrator, table: Table, hints: Hints) -> Checked:
-    csv, applied = apply_table(calibrator, table, scores=hints.scores, predicted=hints.predicted)
+    csv, applied = apply_table(calibrator, table, hints)
     try:
         raw = interpret(table, hints, like=calibrator, need_labels=False)
     except CalibrationError as error:
