@@ -125,7 +125,7 @@ def test_a_perfect_model_is_read_when_its_truth_is_named_so():
 def test_hints_correct_a_failed_guess_on_the_same_table():
     table = read_table(csv({"a": Y, "b": NOISY, "m1": 100 * P, "m2": P**2}))
     assert_binary(interpret(table, Hints(label="a", scores=("m1",), scale="percent")))
-    with pytest.raises(CalibrationError, match=r'no column "c". For --label, choose from "a", "b"'):
+    with pytest.raises(CalibrationError, match=r'no column "c". The columns are "a", "b".*label='):
         interpret(table, Hints(label="c"))
     with pytest.raises(CalibrationError, match="named twice"):
         interpret(table, Hints(label="a", scores=("a",)))

@@ -31,7 +31,7 @@ def infer(table: Table, hints: Hints, labels: Sequence[Column], need_labels: boo
 
     label = None if outside else given(str(hints.label or ""), "label")
     label = outside[0] if len(outside) == 1 else label
-    predicted, count = given(hints.predicted, "predicted"), given(hints.count, "--count")
+    predicted, count = given(hints.predicted, "predicted"), given(hints.count, "count")
     members = tuple(by_column[table.require(name, "scores")] for name in hints.scores or ())
     _require_distinct([*members, *filter(None, (label, predicted, count))])
 
