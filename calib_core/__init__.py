@@ -4,7 +4,7 @@ from .calibrator import Calibrator, load
 from .data import Predictions
 from .decisions import choose_threshold, threshold_curve
 from .deploy import export
-from .measures import evaluate
+from .measures import breakdown, evaluate
 from .reading import read_models, read_predictions
 from .study import compare, fit
 from .util import CalibrationError
@@ -13,6 +13,7 @@ __all__ = [
     "CalibrationError",
     "Calibrator",
     "Predictions",
+    "breakdown",
     "choose_threshold",
     "compare",
     "evaluate",

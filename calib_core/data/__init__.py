@@ -39,12 +39,13 @@ from .scales import (
     to_probabilities,
 )
 from .scores import Kind, Provenance, Scores, calibrated_scores
-from .times import DateError, as_times
+from .times import DateError, as_times, times_or_missing
 from .views import (
     COLUMN_CELLS,
     View,
     class_views,
     main_view,
+    overall_view,
     predicted_of,
     row_summary,
     top_k_views,

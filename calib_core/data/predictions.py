@@ -157,7 +157,8 @@ class Predictions:
         >>> Predictions.from_probabilities([0.2, 0.9], [0, 1]).at_base_rate(0.1).weights
         array([1.8, 0.2])
         """
-        sample = replace(self.sample, weights=weights_for(base_rate, self.sample, self.output))
+        weights = weights_for(base_rate, self.sample, self.output)
+        sample = replace(self.sample, weights=weights, fixed_shares=True)
         shares = base_rate if isinstance(base_rate, Mapping) else {self.classes[1]: base_rate}
         stated = ", ".join(f'{percent(share)} "{name}"' for name, share in shares.items())
         note = f"Rows are weighted to a population with {stated}."

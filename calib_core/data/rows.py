@@ -31,6 +31,7 @@ class Rows:
     times: Array | None = None
     columns: pd.DataFrame | None = None
     doubts: tuple[Note, ...] = ()  # why no threshold can be guaranteed on these rows
+    fixed_shares: bool = False  # the weights set the classes' shares, so those are not sampled
 
     def __post_init__(self) -> None:
         for name in ARRAYS:

@@ -34,18 +34,22 @@ def as_times(values: Any, day_first: bool | None = None) -> Array:
     ['2024-01-31', '2024-02-01']
     """
     column = pd.Series(values)
-    if pd.api.types.is_datetime64_any_dtype(column):
-        times = _instants(column)
-    else:
-        codes, distinct = pd.factorize(column)
-        text = pd.Series(distinct).astype(str).str.strip()
-        times = np.append(_from_text(text, day_first), np.datetime64("NaT", "us"))[codes]
+    times = times_or_missing(column, day_first)
     if (unread := np.isnat(times)).any():
         row = int(unread.argmax())
         value = "" if pd.isna(column.iloc[row]) else str(column.iloc[row]).strip()
         found = f'has "{value[:60]}", which is not a date' if value else "has no date"
         raise DateError(row, f"{found}. Write it as 2024-12-31 or as a year, or remove the row.")
     return times
+
+
+def times_or_missing(column: pd.Series, day_first: bool | None) -> Array:
+    """As `as_times`, with NaT for each value that is no date."""
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return _instants(column)
+    codes, distinct = pd.factorize(column)
+    text = pd.Series(distinct).astype(str).str.strip()
+    return np.append(_from_text(text, day_first), np.datetime64("NaT", "us"))[codes]
 
 
 def _instants(values: pd.Series, **how: str) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from ..util import Array, CalibrationError, Pooled, fill_blocks, pool
+from ..util import Array, CalibrationError, Pooled, fill_blocks, log_odds_bin, pool
 from .labels import class_index
 from .predictions import Predictions, cached, labels_of, predicted_classes, tag_data
 from .rows import Rows, mass_of
@@ -25,6 +25,7 @@ class View:
     logit: Array | None = None  # where the input was logits, whose order outlasts saturation
     weights: Array | None = None
     groups: Array | None = None
+    whole: "View | None" = None  # the view that this one is a part of
 
     @property
     def is_logit(self) -> bool:
@@ -50,6 +51,20 @@ class View:
         return int(np.count_nonzero(chosen) if self.counts is None else chosen.sum())
 
     @cached_property
+    def rate(self) -> float:
+        """The share of positives in the population that the weights describe."""
+        return self.positives / self.rows if self.weights is None else self.mean(self.outcome)
+
+    @cached_property
+    def weight_ratio(self) -> float:
+        """How much a positive row weighs against a negative row with the same score."""
+        if self.whole is not None:
+            return self.whole.weight_ratio
+        if self.weights is None or self.positives in (0, self.rows):
+            return 1.0
+        return _weight_ratio(self, np.log(self.weights))
+
+    @cached_property
     def pooled(self) -> Pooled:
         return pool(self.score, self.outcome, self.mass)
 
@@ -70,9 +85,33 @@ class View:
         return float(np.average(values, weights=self.mass))
 
     def part(self, rows: Array | slice) -> "View":
+        """These rows. Their mass sums to their own number: compare parts by `weights`."""
         optional = self.counts, self.logit, self.weights, self.groups
-        parts = (None if array is None else array[rows] for array in optional)
-        return View(self.probability[rows], self.outcome[rows], *parts)
+        counts, logit, weights, groups = (None if a is None else a[rows] for a in optional)
+        whole = None if weights is None else self
+        return View(
+            self.probability[rows], self.outcome[rows], counts, logit, weights, groups, whole
+        )
+
+
+def _weight_ratio(view: View, logs: Array) -> float:
+    """Compare log weights within bins. Exact where weights depend on the outcome alone."""
+    cell = 2 * log_odds_bin(view.probability) + view.outcome
+    size = 2 * (cell.max() // 2 + 1)
+    rows = np.bincount(cell, view.counts, size).reshape(-1, 2)
+    sums = np.bincount(cell, logs if view.counts is None else logs * view.counts, size)
+    means = sums.reshape(-1, 2) / np.maximum(rows, 1)
+    pairs = rows.prod(axis=1, dtype=float) / np.maximum(rows.sum(axis=1), 1)
+    if not pairs.any():  # the scores separate the outcomes
+        return float(np.exp(logs[view.outcome].mean() - logs[~view.outcome].mean()))
+    difference = np.average(means[:, 1] - means[:, 0], weights=pairs)
+    variance = np.average((logs - means.ravel()[cell]) ** 2, weights=view.counts) / pairs.sum()
+    # Shrunk to nothing within two standard errors, as few positives give a noisy ratio.
+    return (
+        float(np.exp(difference - 4 * variance / difference))
+        if difference**2 > 4 * variance
+        else 1.0
+    )
 
 
 def view_of_scores(scores: Array, is_logit: bool, outcome: Array, sample: Rows) -> View:
@@ -126,6 +165,17 @@ def main_view(data: Predictions) -> View:
     summary = row_summary(data)
     logit = np.log(summary.top / (summary.others + TINY)) if is_logit else None
     return replace(view_of_scores(summary.top, False, outcome, data.sample), logit=logit)
+
+
+def overall_view(data: Predictions) -> View:
+    """The main view; for tags, every tag of every row in turn, with each row as one group."""
+    if data.kind != "multilabel":
+        return main_view(data)
+    sample, values = data.sample, data.output.stored().values.astype(np.float64, copy=False)
+    groups = np.arange(sample.size) if sample.groups is None else sample.groups
+    rows = Rows(sample.size, None, sample.counts, sample.weights, groups)
+    cells = rows.take(np.arange(sample.size).repeat(data.output.width))
+    return view_of_scores(values.ravel(), data.scale == "logit", labels_of(data).ravel(), cells)
 
 
 def view_name(data: Predictions, of_class: Any = None) -> str:

@@ -1,17 +1,21 @@
 """The metrics of one set of predictions, each computed on first use."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
-from ..data import Predictions, View, cached, labels_of, main_view, predicted_of, view_name
-from ..util import check_bins
-from . import scoring
-from .binned import Binned, bin_view, classwise_ece
-from .corp import Corp, corp
-from .verdict import Verdict, verdict
+from ..data import Predictions, View, labels_of, overall_view, view_name
+from ..util import check_bins, counted
+from . import metrics, scoring
+from .binned import Binned, bin_view, classwise_ece, drawable_bins, log_odds_bins
+from .evidence import Place
+from .intervals import Intervals
+from .tags import overall_verdict, tag_table
+from .verdict import Verdict, examine, verdict
+
+RARE = 0.05  # outcomes, or ends of the scale, that a linear axis squeezes into its last bin
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,7 +23,8 @@ class Evaluation:
     """What `evaluate` returns.
 
     ECE, MCE, AUC, slope and intercept look at `view`: the positive class of binary data, and the
-    top label otherwise. A metric that the data cannot give is None, and `notes` says why.
+    top label otherwise. For multi-label data, metrics are means over the tags. A metric that the
+    data cannot give is None, and `notes` says why.
     """
 
     data: Predictions
@@ -36,54 +41,72 @@ class Evaluation:
 
     @property
     def ece(self) -> float:
-        """The count-weighted mean over bins of |mean outcome - mean probability|."""
-        return self.binned.ece
+        """The weighted mean over bins of |mean outcome - mean probability|."""
+        return self.binned.ece if self.tags is None else float(self.tags["ece"].mean())
 
     @property
     def mce(self) -> float:
         """The largest gap of any bin."""
-        return self.binned.mce
+        return self.binned.mce if self.tags is None else float(self.tags["mce"].max())
 
     @property
     def noise_floor(self) -> float:
         """The ECE that a calibrated model with these scores stays under 95% of the time."""
-        return self.binned.noise_floor
+        tags = self.tags
+        return self.binned.noise_floor if tags is None else float(tags["noise_floor"].mean())
 
     @cached_property
     def classwise_ece(self) -> float | None:
         """The mean of each class's ECE against the rest. None for top-label data."""
         if self.data.kind == "top-label":
             return None
+        if self.data.kind == "multilabel":
+            return self.ece
         return classwise_ece(self.data, self.bins, self.binning)
 
     @property
     def nll(self) -> float:
         """Mean log loss in nats, with probabilities floored at 1e-15."""
-        return _nll(self.data)
+        return metrics.nll(self.data)
 
     @property
     def brier(self) -> float:
         """The mean of (p - y)², summed over classes for multiclass data."""
-        return _brier(self.data)
+        return metrics.brier(self.data)
 
     @property
     def accuracy(self) -> float:
-        return _accuracy(self.data)
+        return metrics.accuracy(self.data)
 
     @property
     def auc(self) -> float | None:
         """The chance that a positive (or right) row outscores a negative (or wrong) one."""
-        return _auc(self.data)
+        return metrics.auc(self.data)
 
     @property
     def slope(self) -> float | None:
         """Of the outcome regressed on the logit: 1 is ideal, and below 1 is too extreme."""
-        return line[0] if (line := _line(self.data)) else None
+        return line[0] if (line := metrics.line(self.data)) else None
 
     @property
     def intercept(self) -> float | None:
         """Of the same regression: 0 is ideal."""
-        return line[1] if (line := _line(self.data)) else None
+        return line[1] if (line := metrics.line(self.data)) else None
+
+    @property
+    def intercept_in_the_large(self) -> float | None:
+        """The intercept with the slope fixed at 1: above 0, the probabilities are too low."""
+        return metrics.intercept_in_the_large(self.data)
+
+    @property
+    def observed_expected(self) -> float | None:
+        """The positive (or right) rows over the sum of their probabilities: 1 is ideal."""
+        return metrics.observed_expected(self.data)
+
+    @property
+    def intervals(self) -> Mapping[str, tuple[float, float]]:
+        """The 95% interval of each metric that has one, allowing for weights and groups."""
+        return Intervals(self.data)
 
     @property
     def verdict(self) -> str:
@@ -97,29 +120,75 @@ class Evaluation:
         return self._verdict.sentence
 
     @property
+    def place(self) -> Place | None:
+        """The range of scores in which a fault is clearest."""
+        return self._verdict.place
+
+    @cached_property
+    def tags(self) -> pd.DataFrame | None:
+        """For multi-label data: each tag's verdict and figures, worst first."""
+        if self.data.kind != "multilabel":
+            return None
+        return tag_table(self.data, self.bins, self.binning)
+
+    @property
     def reliability(self) -> pd.DataFrame:
-        """A row for each bin that holds rows, with a 95% interval of its observed rate."""
+        """One row per bin that holds rows, with a 95% interval of its observed rate.
+
+        Tags are pooled, so a row of the data counts once per tag.
+        """
         return self.binned.table()
+
+    @property
+    def needs_log_odds(self) -> bool:
+        """Whether events are rare or a fault lies at an end, which a linear axis would hide."""
+        if not RARE < self._view.rate < 1 - RARE:
+            return True
+        place = self.place
+        at_an_end = place is not None and not RARE < place.probability < 1 - RARE
+        return at_an_end and place is not None and place.share < RARE
+
+    @cached_property
+    def log_odds_reliability(self) -> pd.DataFrame:
+        """As `reliability`, in bins that suit a log-odds axis."""
+        return drawable_bins(self._view, log_odds_bins(self._view)).table()
 
     @property
     def notes(self) -> tuple[str, ...]:
         """The data's notes, and cautions about these metrics."""
-        notes = [*self.data.notes, self.binned.caution]
-        if self._view.positives in (0, self.rows):
-            notes.append("There is no AUC, slope or intercept: every row has the same outcome.")
+        if self.data.kind == "multilabel":
+            return *self.data.notes, *_about_tags(self.data)
+        notes = *self.data.notes, self.binned.caution, *self._about_missing_metrics()
         return tuple(note for note in notes if note)
 
-    @property
-    def _view(self) -> View:
-        return main_view(self.data)
+    def _about_missing_metrics(self) -> Iterator[str]:
+        view = self._view
+        if view.positives in (0, view.rows):
+            yield "There is no AUC, slope or intercept: every row has the same outcome."
+            return
+        if exact := view.part(~scoring.has_logit(view)).rows:
+            yield (
+                f"{counted(exact)} left out of the slope and intercept: a probability of exactly "
+                "0 or 1 has no log-odds."
+            )
+        if self.slope is None and exact < view.rows:
+            yield "There is no slope or intercept: the scores of the two outcomes do not overlap."
+        if exact and self.intercept_in_the_large is None:
+            yield "There is no intercept in the large: no shift can move an exact 0 or 1."
 
     @cached_property
     def binned(self) -> Binned:
         return bin_view(self._view, self.bins, self.binning)
 
     @cached_property
+    def _view(self) -> View:
+        return overall_view(self.data)
+
+    @cached_property
     def _verdict(self) -> Verdict:
-        return verdict(self.binned, top_label=self.data.kind != "binary")
+        if self.tags is not None:
+            return overall_verdict(self.tags)
+        return verdict(examine(self._view, self.binned, top_label=self.data.kind != "binary"))
 
     def __repr__(self) -> str:
         return f"<Evaluation of {self.view}: {self.summary}>"
@@ -146,30 +215,7 @@ def evaluate(data: Predictions, *, bins: int = 15, binning: str = "width") -> Ev
     return Evaluation(data, int(bins), binning)
 
 
-# These do not depend on the bins, so they stay with the data when the bins change.
-@cached
-def _nll(data: Predictions) -> float:
-    return float(np.average(scoring.row_losses(data), weights=data.sample.mass))
-
-
-@cached
-def _accuracy(data: Predictions) -> float:
-    return main_view(data).mean(predicted_of(data) == labels_of(data))
-
-
-@cached
-def _auc(data: Predictions) -> float | None:
-    return scoring.auc(main_view(data))
-
-
-@cached
-def _line(data: Predictions) -> tuple[float, float] | None:
-    return scoring.slope_and_intercept(main_view(data))
-
-
-@cached
-def bin_free(data: Predictions) -> Corp:
-    return corp(main_view(data))
-
-
-_brier = cached(scoring.brier)
+def _about_tags(data: Predictions) -> Iterator[str]:
+    yield "The figures are means over the tags. There is no one slope or intercept for all tags."
+    if without := metrics.tag_aucs(data).count(None):
+        yield f"The AUC leaves out {counted(without, 'tag')} with the same outcome on every row."

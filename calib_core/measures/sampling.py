@@ -21,14 +21,38 @@ def mean_and_error(values: Array, sample: Sample) -> tuple[float, float]:
     units = independent_units(sample)
     if units < 2:
         return mean, math.inf
-    deviations, mass = values - mean, sample.mass
-    parts = deviations if mass is None else deviations * mass
+    squares, _ = _unit_squares(values - mean, sample)
+    return mean, math.sqrt(squares.sum() * units / (units - 1)) / _observed(sample)
+
+
+def margin(influence: Array, sample: Sample) -> float:
+    """Half the width of the 95% interval of an estimate whose error is the mean of `influence`.
+
+    Where a few rows or groups carry most of the variance, that variance is itself uncertain,
+    so the t quantile takes Satterthwaite's degrees of freedom.
+    """
+    units = independent_units(sample)
+    if units < 2:
+        return math.inf
+    squares, counts = _unit_squares(influence, sample)
+    total = float(squares.sum())
+    if total == 0:
+        return 0.0
+    squares /= total
+    unevenness = np.einsum("i,i", squares, squares if counts is None else squares / counts)
+    freedom = min(units - 1, 2 / max(unevenness - 1 / units, 1e-300))
+    return stdtrit(freedom, 0.975) * math.sqrt(total * units / (units - 1)) / _observed(sample)
+
+
+def _unit_squares(deviations: Array, sample: Sample) -> tuple[Array, Array | None]:
+    """Each group's or row's part in the variance of a sum, and how many units it stands for."""
+    parts = deviations if sample.mass is None else deviations * sample.mass
     if sample.groups is not None:
-        parts = np.bincount(sample.groups, parts)
-    elif sample.counts is not None:
-        parts = parts / np.sqrt(np.maximum(sample.counts, 1))
-    variance = np.einsum("i,i", parts, parts) * units / (units - 1)
-    return mean, math.sqrt(variance) / _observed(sample)
+        return np.square(np.bincount(sample.groups, parts), dtype=np.float64), None
+    if sample.counts is None:
+        return parts**2, None
+    counts = np.maximum(sample.counts, 1)
+    return parts**2 / counts, counts
 
 
 def independent_units(sample: Sample) -> int:

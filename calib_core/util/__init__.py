@@ -1,6 +1,15 @@
 """Errors, blocks, bins and atomic writes: helpers that know nothing of predictions."""
 
-from .bins import BINNINGS, check_bins, cuts_before, mass_starts, width_bin, width_edges
+from .bins import (
+    BINNINGS,
+    LOG_ODDS_EDGES,
+    check_bins,
+    cuts_before,
+    log_odds_bin,
+    mass_starts,
+    width_bin,
+    width_edges,
+)
 from .blocks import (
     BLOCK_CELLS,
     TALL_BLOCK_ROWS,

@@ -8,6 +8,12 @@ from .errors import require_choice, require_whole
 BINNINGS = ("width", "mass")
 MOST_BINS = 10_000
 
+_LOW = [float(f"{digit}e{power}") for power in range(-7, -1) for digit in (1, 2, 5)] + [0.1, 0.2]
+# Round numbers that are about evenly spaced in log-odds. Exact 0 and 1 each have their own bin.
+LOG_ODDS_EDGES = np.array(
+    [0, 0, *_LOW, 0.35, 0.5, 0.65, *(1 - np.array(_LOW[::-1])).round(7), 1, 1]
+)
+
 
 def check_bins(bins: int, binning: str) -> None:
     require_whole("The number of bins", bins, 1, MOST_BINS)
@@ -19,13 +25,23 @@ def width_edges(bins: int) -> Array:
 
 
 def width_bin(probability: Array, bins: int) -> Array:
-    """Each probability's equal-width bin: as a search among the edges, but faster."""
+    """Each probability's equal-width bin: as a search among the edges, but faster.
+
+    The float32 nearest to an edge stands for that edge, even where it lies just above it.
+    """
     # The product can round across an edge, so the nearest edge itself decides.
     nearest = np.rint(probability * bins)
     index = nearest.astype(np.intp)
     nearest /= bins
-    index -= probability <= nearest
+    index -= (probability <= nearest) | (probability == nearest.astype(np.float32))
     return np.maximum(index, 0, out=index)
+
+
+def log_odds_bin(probability: Array) -> Array:
+    """Each probability's bin among `LOG_ODDS_EDGES`."""
+    cuts = np.maximum(LOG_ODDS_EDGES[1:-1], LOG_ODDS_EDGES[1:-1].astype(np.float32))
+    cuts[-1] = np.nextafter(1, 0)
+    return cuts.searchsorted(probability)
 
 
 def mass_starts(running_rows: Array, bins: int) -> Array:
@@ -33,7 +49,9 @@ def mass_starts(running_rows: Array, bins: int) -> Array:
 
     Ties stay together, so there may be fewer bins than asked for.
     """
-    last_rows = (running_rows[-1] - 1) * np.arange(1, bins) // bins + 1
+    last_rows = (round(running_rows[-1]) - 1) * np.arange(1, bins) // bins + 1
+    if running_rows.dtype.kind == "f":  # sums of weights round, and that must not move a cut
+        last_rows = last_rows * (1 - 1e-12)
     starts = np.concatenate([[0], running_rows.searchsorted(last_rows) + 1, [len(running_rows)]])
     return starts[:-1][starts[:-1] < starts[1:]]
 

@@ -9,8 +9,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.isotonic import IsotonicRegression
 
 import calib_core as cc
-from calib_core.measures import breakdown
-from calib_core.measures.evaluation import bin_free
+from calib_core.measures import bin_free
 
 from .. import made
 
@@ -111,7 +110,7 @@ def test_breakdown_by_a_column_puts_the_worst_first():
     frame = made.binary_frame(6000, sharpen=1).assign(site=["a", "b", "007"] * 2000)
     frame.loc[frame["site"] == "007", "score"] **= 3
     data, worst = cc.read_predictions(frame), frame[frame["site"] == "007"]
-    first = breakdown.by_column(data, data, 15, "width", "site").iloc[0]
+    first = cc.breakdown(data, "site", calibrated=data).iloc[0]
     assert (first["group"], first["rows"], first["off"]) == ("007", 2000, True)
     assert first["ece_after"] == approx(literal_ece(worst["score"], worst["label"]))
 
@@ -119,9 +118,9 @@ def test_breakdown_by_a_column_puts_the_worst_first():
 def test_breakdown_by_class_and_top_k():
     data = made.multiclass_data()
     p, y = data.scores, data.labels
-    by_class = breakdown.by_class(data, data, 15, "width").set_index("group")
-    assert by_class.loc["2", "ece_before"] == approx(literal_ece(p[:, 2], y == 2))
+    by_class = cc.breakdown(data, "class").set_index("group")
+    assert by_class.loc["2", "ece"] == approx(literal_ece(p[:, 2], y == 2))
     assert by_class.loc["2", "rows"] == (y == 2).sum()
-    top_two = breakdown.by_top_k(data, data, 15, "width").set_index("group").loc["top 2"]
+    top_two = cc.breakdown(data, "top k").set_index("group").loc["top 2"]
     holds = (np.argsort(-p)[:, :2] == y[:, None]).any(axis=1)
-    assert top_two["ece_before"] == approx(literal_ece(np.sort(p)[:, -2:].sum(axis=1), holds))
+    assert top_two["ece"] == approx(literal_ece(np.sort(p)[:, -2:].sum(axis=1), holds))
