@@ -116,15 +116,12 @@ def _numbers(distinct: pd.Series) -> Array | None:
 
 
 def _range_names(lows: Array, highs: Array) -> list[str]:
-    """With the fewest digits, from three, that keep the ends apart."""
-    ends = np.union1d(lows, highs)
+    """With the fewest digits, from three, that tell the ranges apart."""
     for digits in range(3, 18):
-        text = {
-            end: f"{end:.0f}" if abs(end) >= 10**digits else f"{end:.{digits}g}" for end in ends
-        }
-        if len(set(text.values())) == len(ends):
+        starts, ends = (
+            [f"{end:.0f}" if abs(end) >= 10**digits else f"{end:.{digits}g}" for end in side]
+            for side in (lows, highs)
+        )
+        if len(set(starts)) == len(set(ends)) == len(lows):
             break
-    return [
-        text[low] if low == high else f"{text[low]} to {text[high]}"
-        for low, high in zip(lows, highs, strict=True)
-    ]
+    return [a if a == b else f"{a} to {b}" for a, b in zip(starts, ends, strict=True)]

@@ -51,7 +51,10 @@ def _avoidable_loss(fine: Binned) -> float:
     """The share of the log loss that miscalibration causes. It is fair to rare tags."""
     rate = fine.observed.clip(0, 1)
     excess = excess_loss(fine.rows, rate, fine.probability).sum()
-    by_chance = (fine.design.unit * fine.design.bin_inflation()).sum() / 2
+    # Chance adds half a nat per bin, or less where it expects hardly any of one outcome.
+    design = fine.design
+    nats = np.minimum(design.expected, design.rows - design.expected).clip(0, 0.5)
+    by_chance = nats @ (design.unit * design.bin_inflation())
     total = excess + fine.rows @ (entr(rate) + entr(1 - rate))
     return float(max(excess - by_chance, 0) / max(total, 1e-300))
 

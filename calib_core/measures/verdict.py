@@ -104,7 +104,7 @@ def _opening(label: str, examined: Examined) -> str:
     shown = examined.shown
     stated, seen = (sums.sum() / shown.rows.sum() for sums in (shown.expected, shown.positives))
     if label == "uneven":
-        return "The model is miscalibrated, in an uneven way"
+        return "The model's calibration is uneven"
     if label == "shifted":
         return (
             f"The model's probabilities are shifted too {'high' if stated > seen else 'low'}, "
