@@ -12,18 +12,10 @@ from ..data import Predictions, View, class_name, class_views, view_for
 from ..util import CalibrationError
 from . import rules
 from .choice import ThresholdChoice
+from .goal import Goal, goal_of
 from .counts import Cuts, safe_cuts, value_below
 
-Metric: TypeAlias = Literal["precision", "recall"]
-
 TARGET_STEPS = 10_000
-
-
-@dataclass(frozen=True)
-class Goal:
-    metric: Metric
-    target: float
-    confidence: float | None
 
 
 def choose_threshold(
@@ -49,6 +41,8 @@ def choose_threshold(
         As in `threshold_curve`.
     """
     goal = goal_of(precision, recall, confidence)
+    if goal is None:
+        raise CalibrationError("Give one target: either a precision or a recall.")
     view = view_for(data, of_class)
     require_positives(view)
     choice = choose_in_view(view, goal, no_guarantee(data))
@@ -67,23 +61,8 @@ def require_positives(view: View) -> None:
         )
 
 
-def goal_of(precision: float | None, recall: float | None, confidence: float | None) -> Goal:
-    if (precision is None) == (recall is None):
-        raise CalibrationError("Give one target: either a precision or a recall.")
-    metric: Metric = "precision" if recall is None else "recall"
-    target: Any = precision if recall is None else recall
-    if not (isinstance(target, Real) and 0 < float(target) <= 1):
-        raise CalibrationError(
-            f"The {metric} must be above 0 and at most 1, like 0.95, not {target!r}."
-        )
-    if confidence is not None and not (isinstance(confidence, Real) and 0 < confidence < 1):
-        raise CalibrationError(
-            f"The confidence must be between 0 and 1, like 0.95, not {confidence!r}."
-        )
-    return Goal(metric, float(target), None if confidence is None else float(confidence))
-
-
 def choose_in_view(view: View, goal: Goal, obstacle: str = "") -> ThresholdChoice:
+    assert goal.target
     cuts, find = safe_cuts(view), _rule(goal)
     confidence, notes = goal.confidence, []
     if obstacle and confidence is not None:
@@ -116,6 +95,7 @@ def _rule(goal: Goal) -> Callable[[Cuts, float], int | None]:
 
 
 def _out_of_reach(choice: ThresholdChoice, cuts: Cuts, goal: Goal) -> ThresholdChoice:
+    assert goal.target
     find, low, high = _rule(goal), 0, math.ceil(goal.target * TARGET_STEPS)
     while high - low > 1:
         middle = (low + high) // 2
