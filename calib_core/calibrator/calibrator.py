@@ -1,6 +1,9 @@
 """Apply, save and load a fitted calibrator."""
 
+import hashlib
+import json
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,13 +24,28 @@ from ..data import (
     shares_rows,
     values_of,
 )
-from ..decisions import ThresholdChoice
+from ..decisions import (
+    Policy,
+    ThresholdChoice,
+    found_for,
+    policies,
+    scores_name,
+    verified,
+    without_evidence,
+)
 from ..methods import maps
-from ..util import Array, CalibrationError, Note, fill_blocks, listed, write_file
-from . import version_1
+from ..util import Array, CalibrationError, fill_blocks, listed, write_file
+from . import entries, raw_cuts, version_1, version_2
 
 NEGLIGIBLE_EPSILON = 1e-12
-SAME_ROWS = "these are the rows that the calibrator was fitted on"
+OTHER_SCORES = (
+    "No guarantee: this threshold was chosen on other scores than this calibrator's, or changed "
+    "since, so its figures describe another rule. Choose it on this calibrator's output."
+)
+EDITED = (
+    "No guarantee: the threshold was edited after it was saved, so its figures describe another "
+    "rule. Choose it again on labelled rows."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +57,8 @@ class Calibrator:
     method : str
     kind, scale, classes
         Those of the predictions that it was fitted on; later scores must be the same.
-    threshold : ThresholdChoice or None
+    policy : Policy or None
+        How calibrated probabilities become decisions. See also `rules` and `threshold`.
     fitted : dict
         How it was fitted: rows, options, whether the fit converged, and the split if any.
     held_out : dict
@@ -53,7 +72,7 @@ class Calibrator:
     classes: tuple[str, ...]
     map: maps.Map
     origin: Origin = field(default_factory=Origin)
-    threshold: ThresholdChoice | None = None
+    policy: Policy | None = None
     fitted: dict[str, Any] = field(default_factory=dict)
     held_out: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -66,27 +85,36 @@ class Calibrator:
             del parameters["epsilon"]
         return parameters
 
+    @cached_property
+    def digest(self) -> str:
+        """Identifies the map. Empty for the identity, whose output is the model's own."""
+        if isinstance(self.map, maps.Identity):
+            return ""
+        return hashlib.sha256(json.dumps(maps.describe(self.map)).encode()).hexdigest()[:16]
+
+    @property
+    def rules(self) -> tuple[ThresholdChoice, ...]:
+        """Every threshold of the policy, each with its evidence."""
+        return () if self.policy is None else self.policy.rules
+
+    @property
+    def threshold(self) -> ThresholdChoice | None:
+        """The only rule. None if there are none, or several."""
+        return self.rules[0] if len(self.rules) == 1 else None
+
     @property
     def raw_threshold(self) -> float | None:
         """The raw score from which rows are selected, where such a single cut exists."""
-        if self.threshold is None or self.threshold.value is None:
-            return None
-        if self.kind == "multiclass" or not maps.is_increasing(self.map):
-            return None
-        if self.kind == "binary" and self.threshold.of_class == self.classes[0]:
-            return None
-        low, high = (
-            (-scales.LOGIT_LIMIT, scales.LOGIT_LIMIT) if self.scale == "logit" else (0.0, 1.0)
-        )
-        cut = self.threshold.value
-        lowest, highest = self.apply(np.array([low, high]))
-        if highest < cut:
-            return None
-        high = low if lowest >= cut else high
-        while low < (middle := (low + high) / 2) < high:
-            reaches = self.apply(np.array([middle]))[0] >= cut
-            low, high = (low, middle) if reaches else (middle, high)
-        return float(scales.on_scale(np.array(high), self.scale))
+        return raw_cuts.raw_threshold(self.map, self.scale, self.policy)
+
+    def raw_rule(self, data: Predictions | None = None) -> str | None:
+        """The policy as a sentence about the file's own columns, where it is a cut on them.
+
+        Given raw predictions, cuts have as few digits as select the same rows of those.
+        """
+        if data is not None:
+            data = matched(data, self.kind, self.classes, self.scale)
+        return raw_cuts.in_words(self.map, self.scale, self.origin, self.policy, data)
 
     def predict_proba(self, scores: Any) -> Array:
         """Calibrate scores on the fitted scale, in the order of `classes`. Keeps their shape."""
@@ -97,26 +125,52 @@ class Calibrator:
         return calibrated.reshape(given.shape)
 
     def predict(self, scores: Any) -> Array:
-        """Decide for each row: True where its calibrated probability reaches the threshold."""
-        return decide(self, self.apply(self._cleaned(self._in_class_order(scores))))
+        """Decide for each row: True where its calibrated probability reaches the threshold.
+
+        Under other policies, True is the positive one of two classes, or any class but review of
+        more. Tags get a boolean each. `scores` may also be Predictions.
+        """
+        return self._required_policy().selects(*self._inputs(scores)[:2])
+
+    def decide(self, scores: Any, *, predicted: Any = None) -> Array:
+        """Give each row a class name, or None for review. Tags get a boolean each.
+
+        Parameters
+        ----------
+        scores : array or Predictions
+            As for `predict_proba`.
+        predicted : class names, optional
+            The class that each top-label score belongs to. Predictions hold their own.
+        """
+        policy = self._required_policy()
+        calibrated, indices, names = self._inputs(scores, predicted)
+        if self.kind == "multilabel":
+            return policy.decide(calibrated)
+        if names is not None:
+            return np.where(policy.selects(calibrated, indices), names, np.array(None))
+        return np.array([*self.classes, None], object)[policy.decide(calibrated)]
 
     def calibrate(self, data: Predictions) -> Predictions:
         """Return the same rows with calibrated probabilities. Classes are matched by name."""
         if not isinstance(data, Predictions):
             raise CalibrationError("calibrate takes Predictions. For an array, use predict_proba.")
         data = matched(data, self.kind, self.classes, self.scale)
+        seen = data.output.provenance.seen
         if isinstance(self.map, maps.Identity):
-            return data
-        if shares_rows(self.fitted.get("fingerprint"), data):
-            data = replace(data, sample=data.sample.doubting(Note(SAME_ROWS)))
-        values = values_of(data)
-        output = calibrated_scores(
-            data.output, lambda rows: self._block(values[rows]), Provenance()
-        )
+            if not data.output.provenance.calibrator:
+                return data
+            return replace(data, output=replace(data.output, provenance=Provenance("", seen)))
+        if self.kind == "multiclass" or not maps.keeps_order(self.map):
+            seen = seen or shares_rows(self.fitted.get("fingerprint"), data)
+        block = partial(self._block, values_of(data))
+        output = calibrated_scores(data.output, block, Provenance(self.digest, seen))
         return replace(data, output=output)
 
     def with_threshold(self, choice: ThresholdChoice) -> "Calibrator":
-        """Return a copy that decides at `choice`, which was made on this calibrator's output."""
+        """Return a copy that decides at `choice`.
+
+        A choice that was not made on this calibrator's output loses its guarantee, with a note.
+        """
         if not isinstance(choice, ThresholdChoice):
             raise CalibrationError("with_threshold takes the result of choose_threshold.")
         if choice.value is None:
@@ -126,28 +180,78 @@ class Calibrator:
         if choice.of_class is not None:
             if self.kind == "top-label":
                 raise CalibrationError(
-                    "A top-label calibrator sees no class, so it cannot cut one. "
-                    "Choose the threshold without of_class."
+                    "A top-label calibrator sees no class, so it cannot cut one.",
+                    "Choose the threshold without {}.",
+                    "of_class",
                 )
             class_index(self.classes, choice.of_class)
-        return replace(self, threshold=choice)
+        return self.with_policy(policies.of_rule(self.kind, self.classes, choice))
+
+    def with_policy(self, policy: Policy) -> "Calibrator":
+        """Return a copy that decides by `policy`. Evidence is kept as in `with_threshold`."""
+        classes = self.classes
+        if self.kind == policy.kind == "top-label":  # a test file may hold further classes
+            classes = tuple(dict.fromkeys(classes + policy.classes))
+            policy = replace(policy, classes=classes)
+        if (policy.kind, policy.classes) != (self.kind, classes):
+            raise CalibrationError(
+                f"This policy is for the classes {listed(policy.classes)}, but the calibrator has "
+                f"{listed(classes)}. Choose it on this calibrator's output."
+            )
+        check = partial(verified, scores=_scores_name(self), note=OTHER_SCORES)
+        return replace(self, classes=classes, policy=policies.with_rules(policy, check))
 
     def to_json(self) -> str:
-        """The text of the calibrator file."""
-        inputs = version_1.check_inputs(self.kind, self.scale, len(self.classes))
-        outputs = self.predict_proba(inputs)
-        checks: dict[str, Any] = {"inputs": inputs.tolist(), "outputs": outputs.tolist()}
-        if self.threshold is not None:
-            checks["decisions"] = decide(self, outputs).tolist()
+        """The text of the calibrator file, in the oldest version that can express it."""
         parts = {item.name: getattr(self, item.name) for item in fields(self)}
-        return version_1.write(parts, self.raw_threshold, checks)
+        inputs = entries.check_inputs(self.kind, self.scale, len(self.classes))
+        codec = version_1 if version_1.can_express(self.kind, self.policy) else version_2
+        return entries.as_text(codec.write(parts, inputs, self.predict_proba(inputs)))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the calibrator file: versioned JSON that `load` reads."""
         write_file(path, self.to_json())
 
+    def apply(self, values: Array) -> Array:
+        """Calibrate scores that `scales.clean` has passed."""
+        columns = values.shape[1] if values.ndim == 2 else 1
+        return fill_blocks(np.empty(values.shape), partial(self._block, values), columns)
+
     def __repr__(self) -> str:
         return f"<Calibrator: {self.method}, {self.kind}, {self.scale} scale>"
+
+    def _required_policy(self) -> Policy:
+        if self.policy is None:
+            raise CalibrationError(
+                "This calibrator has no threshold.",
+                "Fit it with a goal, such as {}, or use its probabilities.",
+                "precision",
+            )
+        return self.policy
+
+    def _inputs(
+        self, scores: Any, predicted: Any = None
+    ) -> tuple[Array, Array | None, Array | None]:
+        """Calibrated probabilities; for top-label rows, also each class as an index and a name."""
+        if isinstance(scores, Predictions):
+            output = matched(scores, self.kind, self.classes, self.scale).output.stored()
+            calibrated = self.apply(output.values)
+            if predicted is None and self.kind == "top-label":
+                predicted = np.array(output.classes, object)[output.predicted]
+        else:
+            calibrated = self.apply(self._cleaned(self._in_class_order(scores)))
+        if predicted is None:
+            return calibrated, None, None
+        if self.kind != "top-label" or np.size(predicted) != len(calibrated):
+            raise CalibrationError(
+                "Predicted classes go with a top-label calibrator, one for each score.",
+                "Correct or leave out {}.",
+                "predicted",
+            )
+        names = [class_name(name) for name in np.ravel(predicted).tolist()]
+        known = {name: index for index, name in enumerate(self.classes)}
+        indices = np.array([known.get(name, -1) for name in names], np.intp)
+        return calibrated, indices, np.array(names, object)
 
     def _in_class_order(self, scores: Any) -> Array:
         headers = [class_name(name) for name in getattr(scores, "columns", ())]
@@ -159,56 +263,59 @@ class Calibrator:
 
     def _cleaned(self, given: Array) -> Array:
         count = len(self.classes)
-        if self.kind == "multiclass":
+        if self.kind in ("multiclass", "multilabel"):
             rows = np.atleast_2d(given) if given.size else given.reshape(0, count)
-            fits, expected = rows.shape[1:] == (count,), f"{count:,} scores a row"
+            fits, expected = rows.shape[1:] == (count,), f"{count:,} scores per row"
             expected += f", in the order {listed(self.classes)}"
         else:
             rows = np.atleast_1d(given)
             fits = rows.shape[1:] in ((), (1,), (2,) if self.kind == "binary" else ())
-            expected = "one score a row"
+            expected = "one score per row"
         if not fits:
             raise CalibrationError(
                 f"The scores have shape {given.shape}, but this calibrator takes {expected}."
             )
-        return scales.clean(rows, self.scale)[0]
+        return scales.clean(rows, self.scale, independent=self.kind == "multilabel")[0]
 
-    def _block(self, values: Array) -> Array:
-        return self.map(values.astype(np.float64, copy=False), self.scale == "logit")
+    def _block(self, values: Array, rows: slice) -> Array:
+        return self.map(values[rows].astype(np.float64, copy=False), self.scale == "logit")
 
-    def apply(self, values: Array) -> Array:
-        columns = values.shape[1] if values.ndim == 2 else 1
-        return fill_blocks(np.empty(values.shape), lambda rows: self._block(values[rows]), columns)
+
+def _scores_name(calibrator: Calibrator) -> str:
+    return scores_name(calibrator.digest, calibrator.kind, calibrator.classes)
 
 
 def decide(calibrator: Calibrator, calibrated: Array) -> Array:
-    """Apply the threshold to calibrated probabilities: one a row, or one a class if multiclass."""
-    choice = calibrator.threshold
-    if choice is None or choice.value is None:
-        raise CalibrationError(
-            "This calibrator has no threshold. Add one with with_threshold(choose_threshold(...)), "
-            "or use predict_proba for the probabilities."
-        )
-    if choice.of_class is None:
-        return (calibrated if calibrated.ndim == 1 else calibrated.max(axis=1)) >= choice.value
-    index = calibrator.classes.index(choice.of_class)
-    if calibrated.ndim == 2:
-        return calibrated[:, index] >= choice.value
-    return (calibrated if index == 1 else 1 - calibrated) >= choice.value
+    assert calibrator.policy is not None
+    return calibrator.policy.selects(calibrated)
 
 
 def from_json(text: str | bytes) -> Calibrator:
-    parts, checks = version_1.read(text)
-    calibrator = Calibrator(**parts)
+    """Read the text of a calibrator file. An edited rule loses its evidence."""
+    document = entries.parsed(text, latest=version_2.VERSION)
+    codec = version_1 if document["version"] == version_1.VERSION else version_2
+    with entries.reporting_damage(), np.errstate(all="ignore"):
+        calibrator = Calibrator(**codec.read(document))
+        outputs = _checked_outputs(calibrator, document["checks"])
+        if (policy := calibrator.policy) is None:
+            return calibrator
+        scores = _scores_name(calibrator)
+        if not codec.is_unedited(document, calibrator.map, policy, outputs):
+            policy = policies.with_rules(policy, partial(without_evidence, note=EDITED))
+        elif not codec.has_digests(document):
+            policy = policies.with_rules(policy, partial(found_for, scores=scores))
+    policy = policies.with_rules(policy, partial(verified, scores=scores, note=EDITED))
+    return replace(calibrator, policy=policy)
+
+
+def _checked_outputs(calibrator: Calibrator, checks: Any) -> Array:
     try:
-        with np.errstate(all="ignore"):
-            outputs = calibrator.predict_proba(checks["inputs"])
-        intact = outputs.size > 0 and np.allclose(outputs, checks["outputs"], rtol=0, atol=1e-9)
+        outputs = calibrator.predict_proba(checks["inputs"])
+        if outputs.size and np.allclose(outputs, checks["outputs"], rtol=0, atol=1e-9):
+            return outputs
     except (ValueError, TypeError, KeyError):
-        intact = False
-    if not intact:
-        raise version_1.damaged("its parameters do not give the outputs saved with them")
-    return calibrator
+        pass
+    raise entries.damaged("its parameters do not give the outputs saved with them")
 
 
 def load(path: str | PathLike[str]) -> Calibrator:

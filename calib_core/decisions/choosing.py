@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from numbers import Real
-from typing import Any, Literal, TypeAlias
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from ..data import Predictions, View, class_name, class_views, view_for
 from ..util import CalibrationError
 from . import rules
-from .choice import ThresholdChoice
-from .goal import Goal, goal_of
+from .choice import ThresholdChoice, found_for, scores_name
 from .counts import Cuts, safe_cuts, value_below
+from .goal import Goal, goal_of
 
 TARGET_STEPS = 10_000
 
@@ -46,11 +45,19 @@ def choose_threshold(
     view = view_for(data, of_class)
     require_positives(view)
     choice = choose_in_view(view, goal, no_guarantee(data))
-    return replace(choice, of_class=None if of_class is None else class_name(of_class))
+    choice = replace(choice, of_class=None if of_class is None else class_name(of_class))
+    return found_for(
+        choice, scores_name(data.output.provenance.calibrator, data.kind, data.classes)
+    )
 
 
 def no_guarantee(data: Predictions) -> str:
-    return "; ".join(data.sample.doubts)
+    return "; ".join(
+        [
+            *data.sample.doubts,
+            *["these are the rows that the calibrator was fitted on"] * data.output.provenance.seen,
+        ]
+    )
 
 
 def require_positives(view: View) -> None:
@@ -67,7 +74,14 @@ def choose_in_view(view: View, goal: Goal, obstacle: str = "") -> ThresholdChoic
     confidence, notes = goal.confidence, []
     if obstacle and confidence is not None:
         confidence, notes = None, [f"No guarantee: {obstacle}."]
-    choice = ThresholdChoice(None, goal.metric, goal.target, confidence, notes=tuple(notes))
+    choice = ThresholdChoice(
+        None,
+        goal.metric,
+        goal.target,
+        confidence,
+        notes=tuple(notes),
+        evidence="guaranteed" if confidence else "observed",
+    )
     position = find(cuts, goal.target)
     if position is None:
         return _out_of_reach(choice, cuts, goal)

@@ -23,6 +23,19 @@ class Goal:
     each_class: bool = False
     class_targets: tuple[tuple[str, float], ...] = ()
     costs: Costs | None = None
+    chosen_from: int = 1  # the number of models that this one was picked from, on these rows
+
+    @property
+    def promises(self) -> bool:
+        """Whether a guarantee is asked for."""
+        return self.confidence is not None
+
+    @property
+    def risk(self) -> float | None:
+        """The chance of a miss that each rule may take."""
+        if self.confidence is None:
+            return None
+        return (1 - self.confidence) / self.chosen_from / (2 if self.npv else 1)
 
     @property
     def by_order(self) -> bool:
@@ -41,6 +54,7 @@ def goal_of(
     budget: float | None = None,
     each_class: bool | Mapping[Any, float] | None = False,
     of_class: Any = None,
+    chosen_from: int = 1,
 ) -> Goal | None:
     """Check a request, given with the keywords of `fit`. None if nothing is asked."""
     if confidence is not None and not (isinstance(confidence, Real) and 0 < confidence < 1):
@@ -79,6 +93,7 @@ def goal_of(
         bool(each_class),
         class_targets,
         None if costs is None else costs_of(costs),
+        chosen_from,
     )
 
 

@@ -64,7 +64,7 @@ class _OneRule(_Form):
 
 @dataclass(frozen=True)
 class Threshold(_OneRule):
-    """One cut. Below it, a row gets the other of two classes, or goes to review if there are more."""
+    """One cut. Below it, a row gets the other of two classes; of more, it goes to review."""
 
     form: ClassVar = "threshold"
 
@@ -116,7 +116,7 @@ class PerClass(_RulePerClass):
 
     def decide(self, q: Array, predicted: Array | None = None) -> Array:
         top, probability = self._top(q, predicted)
-        return np.where(probability >= self.cuts[top], top, REVIEW)
+        return np.where(probability >= self.cuts[top], top, REVIEW)  # -1 stays REVIEW
 
 
 @dataclass(frozen=True)
@@ -170,6 +170,17 @@ class LeastCost(_Form):
 
 
 Policy: TypeAlias = Threshold | EitherClass | PerClass | PerTag | Band | LeastCost
+
+
+def of_rule(kind: Kind, classes: tuple[str, ...], rule: ThresholdChoice) -> Policy:
+    """The policy that consists of this one rule."""
+    if kind == "multilabel":
+        if rule.of_class is None:
+            raise CalibrationError("This threshold is for no tag.", "Name one with {}.", "of_class")
+        return PerTag(kind, classes, (rule,))
+    if rule.metric == "npv":
+        return Band(kind, classes, None, rule)
+    return (EitherClass if rule.metric == "accuracy" else Threshold)(kind, classes, rule)
 
 
 def with_rules(policy: Policy, change: Callable[[ThresholdChoice], ThresholdChoice]) -> Policy:

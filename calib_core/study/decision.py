@@ -11,8 +11,10 @@ from ..decisions import (
     ThresholdChoice,
     at_round_thresholds,
     choose_in_view,
+    found_for,
     no_guarantee,
     require_positives,
+    scores_name,
     statements,
     thinned_curve,
 )
@@ -76,4 +78,6 @@ def curves_of(plan: Plan, trial: Trial, of_class: str | None) -> Curves:
 def decide_on(curves: Curves, trial: Trial, goal: Goal) -> Decision:
     chosen = choose_in_view(curves.view, goal, no_guarantee(trial.calibrated))
     empirical = choose_in_view(curves.view, replace(goal, confidence=None))
-    return Decision(curves, replace(chosen, of_class=curves.of_class), empirical)
+    data = trial.calibrated
+    scores = scores_name(data.output.provenance.calibrator, data.kind, data.classes)
+    return Decision(curves, found_for(replace(chosen, of_class=curves.of_class), scores), empirical)

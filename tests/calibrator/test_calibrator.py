@@ -106,7 +106,7 @@ def test_the_raw_threshold_selects_the_same_rows(method):
 def test_misuse_is_refused(tmp_path):
     calibrator = cc.fit(made.multiclass_data(), "temperature")
     for call, cause in [
-        (lambda: calibrator.predict_proba([[0.5, 0.5]]), "takes 4 scores a row"),
+        (lambda: calibrator.predict_proba([[0.5, 0.5]]), "takes 4 scores per row"),
         (lambda: calibrator.predict_proba([[3, -1, 0, 2]]), "not on the probability scale"),
         (lambda: calibrator.predict([[1, 0, 0, 0]]), "no threshold"),
         (lambda: calibrator.calibrate(cc.Predictions.from_logits([[1, 0, 0, 0]])), "logit scale"),
