@@ -84,7 +84,8 @@ def test_rows_are_kept_and_equal_predict_proba(binary, tmp_path, source, name):
     frame = pd.read_parquet(out) if "parquet" in name else frame_of(out)
     expected = {**SCORED, "calibrated": binary.predict_proba(P), "decision": binary.predict(P)}
     pd.testing.assert_frame_equal(frame, pd.DataFrame(expected), check_exact=True)
-    assert (result.rows, result.notes) == (ROWS, ())
+    assert result.rows == ROWS
+    assert ["utf-16" in note for note in result.notes] == [True] * (source == "utf-16")
     assert len(shares) > 2
     assert (shares, shares[-1]) == (sorted(shares), 1)
 

@@ -28,6 +28,7 @@ _LOOKS_LIKE_VECTOR = re.compile(
 )
 _SPARSE = r"^\(([0-9]{1,6}),\s*\[([0-9,\s]*)\],\s*\[(.*)\]\)$"  # Spark: (3,[0,2],[0.4,0.6])
 _GROUPED = r"^[0-9]{1,3}(?:[,.' \x{a0}\x{202f}][0-9]{3})+$"
+_THOUSANDS = r"^-?[1-9][0-9]{0,2},[0-9]{3}$"
 _HALF_WIDTH = {ord(c) + 0xFEE0: c for c in string.ascii_letters + string.digits}
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,17}))(?:[.,]0*)?|-?[0-9]\.[0-9]+[eE]\+[0-9]{2}")
 
@@ -60,11 +61,26 @@ def to_numbers(text: pa.ChunkedArray, percent_points: bool = False) -> Array:
     text = pc.ascii_trim(text, " \t\r\n*+")  # Weka stars the predicted class
     if _holds(text, "("):
         text = pc.replace_substring_regex(text, _WRAPPED, r"\1")
+    if _holds(text, ","):
+        text = _with_decimal_points(text)
     if _holds(text, "%"):
         # An exponent, unlike a division, gives the very number that 0.5009 would.
         text = pc.replace_substring_regex(text, r"\s*%$", "" if percent_points else "e-2")
-    text = pc.replace_substring(text, ",", ".")
     return _floats(pc.if_else(pc.match_substring_regex(text, f"^{_NUMBER}$"), text, None))
+
+
+def _with_decimal_points(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """1,869 may be 1869. It is a number only if a cell such as 0,5 shows what commas mean."""
+    sure = pc.and_not(
+        pc.match_substring_regex(text, "^-?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+|\\s*%)?$"),
+        pc.match_substring_regex(text, _THOUSANDS),
+    )
+    return pc.replace_substring(text, ",", ".") if pc.any(sure).as_py() else text
+
+
+def is_ambiguous(cell: str) -> bool:
+    """Whether a cell's comma could mark either thousands or decimals."""
+    return bool(re.match(_THOUSANDS, cell.strip()))
 
 
 def to_counts(text: pa.ChunkedArray) -> Array:

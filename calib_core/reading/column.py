@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow.types import is_dictionary
 
 from ..data import KNOWN_PAIRS
 from ..util import Array, CalibrationError
@@ -31,6 +33,9 @@ class Lines:
 
     def number(self, row: int) -> int:
         return self.first + int(row) if self.numbers is None else int(self.numbers[row])
+
+    def all_numbers(self, rows: int) -> Array:
+        return self.first + np.arange(rows) if self.numbers is None else self.numbers
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.number(row):,}{self.of}"
@@ -53,7 +58,7 @@ class Categories:
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
-    data: Any  # an Arrow ChunkedArray, or a NumPy array with a vector a row
+    data: Any  # an Arrow ChunkedArray, or a NumPy array with a vector per row
     lines: Lines = Lines()
     keys: tuple[str, ...] = ()  # what the vectors' entries are called, where the file says
     is_named: bool = False  # every cell names its own entries, so their order means nothing
@@ -72,7 +77,7 @@ class Column:
         filled = self.first_cells if self.is_text else []
         return sum(map(cells.is_vector, filled)) > len(filled) / 2
 
-    @property
+    @cached_property
     def width(self) -> int:
         """How many numbers the first cells hold."""
         return replace(self, data=self.data[:20]).numbers()[0].size if self.holds_vectors else 1
@@ -87,20 +92,20 @@ class Column:
         return []
 
     def take(self, rows: Array) -> "Column":
-        data = self.data[rows] if isinstance(self.data, np.ndarray) else self.data.take(rows)
+        data = self.data[rows] if isinstance(self.data, np.ndarray) else _take(self.data, rows)
         return replace(self, data=data)
 
     def cell(self, row: int) -> str:
         """A cell as text, shortened for a message or a preview."""
         if not isinstance(self.data, np.ndarray):
-            return _shortened(cell_text(self.data[int(row)].as_py()))
+            return _shortened(_texts(self.data.slice(int(row), 1))[0])
         entries = [f"{value:.4g}" for value in self.data[row, :12]]
         if self.is_named:
             entries = [f"{key}: {entry}" for key, entry in zip(self.keys, entries, strict=False)]
         return _shortened(f"[{', '.join(entries)}]")
 
     def numbers(self, percent_points: bool = False) -> Array:
-        """One number or one vector a row; NaN where a cell holds none."""
+        """One number or one vector per row; NaN where a cell holds none."""
         if isinstance(self.data, np.ndarray):
             return self.data if self.data.dtype.kind == "f" else self.data.astype(np.float32)
         if not self.holds_vectors:
@@ -116,9 +121,9 @@ class Column:
         if self.holds_vectors or pa.types.is_nested(self.data.type):
             return None
         values = self.data if kept is None else self.data.filter(kept)
-        if self.is_text:
-            return cells.typed(pc.utf8_trim_whitespace(values)).to_pandas()
-        is_plain = pa.types.is_primitive(values.type) and not pa.types.is_temporal(values.type)
+        if self.is_text or pa.types.is_decimal(values.type):
+            return cells.typed(pc.utf8_trim_whitespace(as_text(values))).to_pandas()
+        is_plain = is_number(values.type) or values.type == pa.bool_() or is_dictionary(values.type)
         return (values if is_plain else as_text(values)).to_pandas()
 
     @cached_property
@@ -131,9 +136,12 @@ class Column:
         if len(encoded.dictionary) > limits.MOST_CLASSES:
             raise CalibrationError(
                 f'Column "{self.name}" holds {len(encoded.dictionary):,} different values, so they '
-                "are not classes. Name the right columns with --label and --predicted."
+                "are not classes.",
+                "Name the right columns with {} and {}.",
+                "label",
+                "predicted",
             )
-        spelled = [cells.class_text(cell_text(value)) for value in encoded.dictionary.to_pylist()]
+        spelled = [cells.class_text(text) for text in _texts(encoded.dictionary)]
         return _merged(np.asarray(encoded.indices.fill_null(-1)), spelled, self.name)
 
 
@@ -169,17 +177,42 @@ def cell_text(value: Any) -> str:
     if value is None or (isinstance(value, float) and np.isnan(value)):
         return ""
     if isinstance(value, bytes):
-        return value.decode(errors="replace")
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, Decimal):
+        return re.sub(r"\.0*$|(\.[0-9]*[1-9])0*$", r"\1", f"{value:f}")
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
-    return str(value)
+        value = json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    return str(value).encode(errors="backslashreplace").decode()  # JSON allows lone surrogates
+
+
+def python_values(values: pa.ChunkedArray | pa.Array) -> list[Any]:
+    """Arrow's own text stands in for what Python cannot hold, such as a date in year 300,000."""
+    try:
+        return list(values.to_pylist())
+    except (ValueError, OverflowError, KeyError):
+        return [values.slice(row, 1).to_string().strip("[] \n") for row in range(len(values))]
+
+
+def _texts(values: pa.ChunkedArray | pa.Array) -> list[str]:
+    if values.type == pa.float32():
+        values = values.cast(pa.string()).cast(pa.float64())  # 0.1, not 0.10000000149
+    return [cell_text(value) for value in python_values(values)]
 
 
 def as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
     try:
         return values if is_text(values.type) else values.cast(pa.string())
     except pa.ArrowException:
-        return pa.chunked_array([[cell_text(value) for value in values.to_pylist()]], pa.string())
+        return pa.chunked_array([_texts(values)], pa.string())
+
+
+def _take(values: pa.ChunkedArray, rows: Array) -> pa.ChunkedArray:
+    """Arrow's take first joins all chunks, which for a small sample costs more than a filter."""
+    if len(rows) > len(values) / 100 or (np.diff(rows) <= 0).any():
+        return values.take(rows)
+    mask = np.zeros(len(values), bool)
+    mask[rows] = True
+    return values.filter(mask)
 
 
 def _shortened(text: str, most: int = 60) -> str:

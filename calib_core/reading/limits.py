@@ -1,13 +1,16 @@
-"""Sizes past which a file is refused before it is unpacked. docs/input-files.md states them."""
+"""Sizes past which a file is refused before it is unpacked. docs/file-formats.md states them."""
 
 from ..util import CalibrationError
 
 MOST_BYTES = 2_000_000_000
 MOST_WORKBOOK_BYTES = 500_000_000
+MOST_SHEET_CELLS = 30_000_000
+MOST_CELL_CHARACTERS = 1 << 26
 MOST_CELLS = 250_000_000
 MOST_COLUMNS = 25_000
 MOST_CLASSES = 100_000
 MOST_NESTING = 16
+MOST_LAYERS = 2
 
 
 def require_within(amount: float, limit: int, unit: str) -> None:

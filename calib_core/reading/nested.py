@@ -2,7 +2,9 @@
 
 import json
 import re
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,25 +12,38 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..util import Array
 from . import cells, limits, words
-from .column import Column, cell_text, is_list, is_number
+from .column import Column, as_text, cell_text, is_list, is_number, is_text, python_values
 
 _RECORD_TEXT = re.compile(r"""[\[({\s]*(?:["']|[0-9]+\s*:)""")
 _PYTHON_PART = re.compile(
     r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?:np\.\w+|tensor)\((?P<inner>[^()]*)\)"""
     r"|(?<=[{ ])(?P<key>-?[0-9]+|True|False)(?=:)|[()]|\b(?:None|True|False|nan)\b"
 )
+LONGEST_REPEATED = 200  # characters
 _AS_JSON = {"(": "[", ")": "]", "None": "null", "True": "true", "False": "false", "nan": "NaN"}
 
 
-def from_values(values: Sequence[Any]) -> pa.ChunkedArray:
-    """Python values as an Arrow column; as text where their types are mixed."""
+def from_values(values: Sequence[Any] | Array) -> pa.ChunkedArray:
+    """Python values as an Arrow column; as text where their types or their keys are mixed."""
     for value in values[:100]:
         limits.require_within(_depth(value), limits.MOST_NESTING, "levels of nesting")
-    try:
-        return pa.chunked_array([pa.array(values, from_pandas=True)])
-    except (pa.ArrowException, OverflowError, TypeError, ValueError):
-        return pa.chunked_array([[cell_text(value) for value in values]], pa.string())
+    with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
+        if not any(isinstance(value, dict) for value in values[:100]) or _keys(values) is not None:
+            return pa.chunked_array([pa.array(values, from_pandas=True)])
+    return pa.chunked_array([[cell_text(value) for value in values]], pa.string())
+
+
+def _keys(records: Sequence[Any] | Array) -> list[Any] | None:
+    """All keys; None if a column for each would be nearly empty, as with word counts."""
+    found = [key for record in records if isinstance(record, dict) for key in record]
+    keys = list(dict.fromkeys(found))
+    return None if _is_sparse(len(records) * len(keys), len(found)) else keys
+
+
+def _is_sparse(cells: int, filled: int) -> bool:
+    return cells > 20 * filled + 100_000
 
 
 def _depth(value: Any) -> int:
@@ -40,7 +55,7 @@ def _depth(value: Any) -> int:
 
 
 def unpacked(columns: Sequence[Column]) -> list[Column]:
-    """The columns, with records turned into vectors of named scores or into a column a field."""
+    """The columns, with records turned into vectors of named scores or into a column per field."""
     flat = [part for column in columns for part in _unpack(_decoded(column))]
     return _with_parallel_names(flat)
 
@@ -53,14 +68,47 @@ def _decoded(column: Column) -> Column:
     if isinstance(data.type, pa.BaseExtensionType):
         data = pa.chunked_array([part.storage for part in data.chunks], data.type.storage_type)
     if pa.types.is_dictionary(data.type):
-        data = data.cast(data.type.value_type)
+        data = _expanded(data)
     if _is_dense_spark_vector(data):
         data = pc.struct_field(data, "values")
     if pa.types.is_float16(data.type):
         data = data.cast(pa.float32())
     if pa.types.is_string_view(data.type):
         data = data.cast(pa.large_string())
+    data = _valid(data)
     return column if data is column.data else replace(column, data=data)
+
+
+def _valid(data: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Parquet does not ensure that its text is UTF-8."""
+    try:
+        if is_text(data.type):
+            data.validate(full=True)
+    except pa.ArrowInvalid:
+        return as_text(data.cast(pa.large_binary()))
+    return data
+
+
+def _expanded(data: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A dictionary's values, unless they are long texts that many rows repeat."""
+    if is_text(data.type.value_type) and data.num_chunks:
+        lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in data.chunks)
+        size = sum(pc.sum(part, min_count=0).as_py() for part in lengths)
+        first = data.chunk(0).dictionary[:1].cast(pa.large_binary()).to_pylist()
+        are_scores = any(cells.is_vector(cell_text(c)) for c in first) and size < limits.MOST_BYTES
+        if size > max(LONGEST_REPEATED * len(data), 8 * data.nbytes, 1 << 24) and not are_scores:
+            return pa.chunked_array(map(_abridged, data.chunks))
+    return data.cast(data.type.value_type)
+
+
+def _abridged(part: pa.DictionaryArray) -> pa.DictionaryArray:
+    """A checksum keeps different texts different."""
+    texts = [
+        cell_text(text[:LONGEST_REPEATED])
+        + f"… {zlib.crc32(text):x}" * (len(text) > LONGEST_REPEATED)
+        for text in part.dictionary.cast(pa.large_binary()).fill_null(b"").to_pylist()
+    ]
+    return pa.DictionaryArray.from_arrays(part.indices, pa.array(texts, pa.string()))
 
 
 def _is_dense_spark_vector(data: pa.ChunkedArray) -> bool:
@@ -73,7 +121,7 @@ def _is_dense_spark_vector(data: pa.ChunkedArray) -> bool:
 
 def _unpack(column: Column) -> Iterator[Column]:
     records = _records(column)
-    if records is None:
+    if records is None or (_are_sparse_vectors(records) and not words.score_word(column.name)):
         yield column
         return
     vectors = [_spark_vector(record) for record in records]
@@ -82,14 +130,12 @@ def _unpack(column: Column) -> Iterator[Column]:
         yield replace(column, data=from_values(vectors))
     elif sum(map(bool, pairs)) > sum(map(bool, records)) / 2:
         yield from _named(column, pairs)
-    elif any(isinstance(record, dict) for record in records):
+    elif keys := _keys(records):
         records = [record if isinstance(record, dict) else {} for record in records]
-        keys = dict.fromkeys(key for record in records for key in record)
-        limits.require_shape(len(records), len(keys))
         for key in keys:
             values = from_values([record.get(key) for record in records])
-            yield from _unpack(Column(f"{column.name}.{key}", values, column.lines))
-    elif column.is_text and any(records):
+            yield from _unpack(Column(f"{column.name}.{cell_text(key)}", values, column.lines))
+    elif column.is_text and keys is not None and any(records):
         yield replace(column, data=from_values(records))
     else:
         yield column
@@ -107,7 +153,7 @@ def _records(column: Column) -> list[Any] | None:
     inner = kind.value_type if is_list(kind) else kind
     if not pa.types.is_nested(inner):
         return None
-    records = column.data.to_pylist()
+    records = python_values(column.data)
     return [
         record[0] if isinstance(record, list) and _is_batch_of_one(record) else record
         for record in records
@@ -134,6 +180,15 @@ def _json_part(match: re.Match[str]) -> str:
     if text[0] == "'":
         return json.dumps(text[1:-1].replace("\\'", "'"))
     return _AS_JSON.get(text, text)
+
+
+def _are_sparse_vectors(records: list[Any]) -> bool:
+    """Spark's features, which would be far larger in full."""
+    first = next(filter(None, records), None)
+    if not isinstance(first, dict) or not isinstance(first.get("size"), int):
+        return False
+    filled = len(indices) if isinstance(indices := first.get("indices"), list) else first["size"]
+    return _is_sparse(first["size"] * len(records), filled * len(records))
 
 
 def _spark_vector(record: Any) -> list[Any] | None:
@@ -192,7 +247,7 @@ def _pair(entry: Any) -> tuple[Any, Any]:
 def _named(column: Column, pairs: list[dict[str, float]]) -> Iterator[Column]:
     keys = sorted({key for row in pairs for key in row})
     if len(keys) > 1 and max(map(len, pairs)) == len(keys):
-        limits.require_shape(len(pairs), len(keys))
+        limits.require_within(len(pairs) * len(keys), limits.MOST_CELLS, "cells")
         scores = np.array([[row.get(key, np.nan) for key in keys] for row in pairs], np.float64)
         yield replace(column, data=scores, keys=tuple(keys), is_named=True)
         return

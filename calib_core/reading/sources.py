@@ -1,7 +1,6 @@
 """Open a source, unpack it, and tell its format from its first bytes."""
 
 import bz2
-import codecs
 import csv
 import gzip
 import io
@@ -14,6 +13,8 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,18 +24,21 @@ import pyarrow as pa
 from ..util import CalibrationError, listed
 from . import limits
 from .formats import arff, arrays, delimited, frames, json_text, workbook
-from .formats.encoding import encoding_of
-from .table import Table, from_arrow
+from .formats.encoding import encoding_notes, encoding_of, known_encoding, text_of
+from .table import Table, from_arrow, table_of
+
+Opener = Callable[[], IO[bytes]]  # each call starts again at the first byte
 
 HEAD_BYTES = 1 << 16
+LARGE_BYTES = 32 << 20  # from here, scores in text are parsed at once, which saves memory
 _PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd": partial(pa.CompressedInputStream, compression="zstd"),
 }
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|\([dl]p0\n|c(numpy|copy_reg|pandas)[\w.]*\n")
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
-_BINARY = (b"PK\x03\x04", b"\x93NUMPY", _OLD_WORKBOOK, *_PACKED)
+_ZIP, _PARQUET, _NPY, _XLS = b"PK\x03\x04", b"PAR1", b"\x93NUMPY", b"\xd0\xcf\x11\xe0"
 # What the libraries behind the formats raise for a damaged file.
 _DAMAGE = (
     *(ValueError, OSError, EOFError, OverflowError, SyntaxError, TypeError, RuntimeError),
@@ -50,35 +54,31 @@ def read_table(
     if isinstance(source, Table):
         return source
     is_path = isinstance(source, str | os.PathLike)
-    with explained(name or (str(source) if is_path else None)):
+    with _explained(name or (str(source) if is_path else None)), ExitStack() as files:
         if isinstance(source, pd.DataFrame | pd.Series):
             return frames.from_frame(pd.DataFrame(source))
         if is_path and Path(source).is_file():
             limits.require_within(Path(source).stat().st_size, limits.MOST_BYTES, "bytes")
-        with Path(source).open("rb") if is_path else io.BytesIO(_content(source)) as stream:
-            return _parse(stream if stream.seekable() else io.BytesIO(_content(stream)))
+            return _parse(lambda: files.enter_context(Path(source).open("rb")), encoding, sheet)
+        content = _content(files.enter_context(Path(source).open("rb")) if is_path else source)
+        return _parse(partial(io.BytesIO, content), encoding, sheet)
 
 
 @contextmanager
-def explained(name: str | None) -> Iterator[None]:
+def _explained(name: str | None) -> Iterator[None]:
     """Turn a library's complaint about a file into a CalibrationError."""
-    subject = f'"{name[:200]}"' if name else "the file"
+    lead = f'Cannot read "{name[:200]}"' if name else "Cannot read the file"
     try:
         yield
     except CalibrationError:
         raise
-    except RecursionError:
-        raise CalibrationError(
-            f"Cannot read {subject}: it has more than {limits.MOST_NESTING} levels of nesting. "
-            "Save one flat record a row."
-        ) from None
     except _DAMAGE as error:
         if isinstance(error, OSError) and error.filename:
             raise CalibrationError(
-                f"Cannot read {subject}: {error.strerror}. Give the path of one file."
+                f"{lead}: {error.strerror}. Give the path of one file."
             ) from None
         raise CalibrationError(
-            f"Cannot read {subject}: it is damaged or cut short ({str(error)[:120].strip()}). "
+            f"{lead}: it is damaged or cut short ({str(error)[:120].strip()}). "
             "Save or download it again."
         ) from None
 
@@ -97,68 +97,35 @@ def _content(source: Any) -> bytes:
     return source.encode() if isinstance(source, str) else bytes(source)
 
 
-def _head(stream: IO[bytes]) -> bytes:
-    head = stream.read(HEAD_BYTES)
-    stream.seek(0)
-    return head
+def _unpacking(start: Opener) -> Opener | None:
+    """None if the content is not compressed."""
+    head = start().read(8)
+    unpack = next((_PACKED[mark] for mark in _PACKED if re.match(mark, head)), None)
+    return (lambda: unpack(start())) if unpack else None
 
 
-def _unpacker(head: bytes) -> Callable[[IO[bytes]], Any] | None:
-    return next((unpack for mark, unpack in _PACKED.items() if head.startswith(mark)), None)
-
-
-def _parse(stream: IO[bytes], layers: int = 0) -> Table:
-    limits.require_within(layers, 2, "layers of compression")
-    head = _head(stream)
-    if unpack := _unpacker(head):
-        return _parse(io.BytesIO(_unpacked(unpack(stream))), layers + 1)
-    if _PICKLE.match(head):
-        raise CalibrationError(arrays.PICKLE_RECIPE)
-    if head.startswith(b"PK\x03\x04"):
-        return _parse_zip(stream, layers)
-    if head.startswith(b"PAR1"):
-        return frames.read_parquet(stream)
-    if head.startswith(b"\x93NUMPY"):
-        return arrays.read_npy(stream.read())
-    if head.startswith(_OLD_WORKBOOK):
-        return workbook.read_workbook(stream)
-    content = stream.read()
-    encoding = encoding_of(io.BytesIO(content))
-    if encoding != "utf-8":
-        content = content.decode(encoding, "replace").encode()
-    content = content.removeprefix(codecs.BOM_UTF8)
-    if json_text.is_json(content[:HEAD_BYTES]):
-        return json_text.read_json(content)
-    if arff.is_arff(content[:HEAD_BYTES]):
-        return arff.read_arff(content)
-    return delimited.read_delimited(content)
-
-
-def _unpacked(stream: IO[bytes]) -> bytes:
+def _unpacked(start: Opener) -> bytes:
     """Large contents are measured first, with nothing kept, since they may be past the limit."""
-    start = chunk = stream.read(1 << 27)
-    size = 0
+    stream, size = start(), 0
+    first = chunk = stream.read(1 << 27)
     while chunk:
         size += len(chunk)
         limits.require_within(size, limits.MOST_BYTES, "bytes unpacked")
         chunk = stream.read(1 << 22)
-    if size == len(start):
-        return start
-    stream.seek(0)
-    return stream.read(size)
+    return first if size == len(first) else start().read(size)
 
 
-def _parse_zip(stream: IO[bytes], layers: int) -> Table:
-    with zipfile.ZipFile(stream) as archive:
-        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-        if any(name.endswith(".pkl") for name in names):
-            raise CalibrationError(arrays.PICKLE_RECIPE)
-        size = sum(member.file_size for member in archive.infolist())
-        limits.require_within(size, limits.MOST_BYTES, "bytes unpacked")
+def _parse(start: Opener, encoding: str | None, sheet: str | None, layers: int = 0) -> Table:
+    limits.require_within(layers, limits.MOST_LAYERS, "layers of compression")
+    head = start().read(HEAD_BYTES)
+    if inner := _unpacking(start):
+        return _parse(partial(io.BytesIO, _unpacked(inner)), encoding, sheet, layers + 1)
+    if head.startswith(_ZIP):
+        archive = zipfile.ZipFile(start())
+        names = _members(archive)
         if any(name.startswith("xl/") for name in names):
             workbook.require_modest(archive)
-            stream.seek(0)
-            return workbook.read_workbook(stream)
+            return workbook.read_workbook(start(), sheet)
         if any(name.endswith(".npy") for name in names):
             return arrays.read_npz(archive)
         if len(names) != 1:
@@ -166,14 +133,59 @@ def _parse_zip(stream: IO[bytes], layers: int) -> Table:
                 f"The archive holds {listed(names) or 'nothing'}. Give one file of predictions, "
                 "such as CSV or xlsx."
             )
-        return _parse(io.BytesIO(archive.read(names[0])), layers + 1)
+        return _parse(partial(io.BytesIO, archive.read(names[0])), encoding, sheet, layers + 1)
+    if _PICKLE.match(head):
+        raise CalibrationError(arrays.PICKLE_RECIPE)
+    if head.startswith(_PARQUET):
+        return frames.read_parquet(start())
+    if head.startswith(_NPY):
+        return arrays.read_npy(start().read())
+    if head.startswith(_XLS):
+        return workbook.read_workbook(start(), sheet)
+    return _parse_text(start, encoding)
+
+
+def _members(archive: zipfile.ZipFile) -> list[str]:
+    names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+    if any(name.endswith(".pkl") for name in names):
+        raise CalibrationError(arrays.PICKLE_RECIPE)
+    size = sum(member.file_size for member in archive.infolist())
+    limits.require_within(size, limits.MOST_BYTES, "bytes unpacked")
+    return names
+
+
+class _Text:
+    """A text file, in the encoding that was given or else in the one that it seems to have."""
+
+    def __init__(self, start: Opener, given: str | None) -> None:
+        self.start = start
+        self.encoding = known_encoding(given) if given else encoding_of(start())
+        self.notes = () if given else encoding_notes(self.encoding)
+        head = self.open().read(HEAD_BYTES)
+        self.is_json, self.is_arff = json_text.is_json(head), arff.is_arff(head)
+
+    def open(self) -> IO[str]:
+        return text_of(self.start(), self.encoding)
+
+    def noted(self, table: Table) -> Table:
+        return replace(table, encoding=self.encoding, notes=(*self.notes, *table.notes))
+
+
+def _parse_text(start: Opener, encoding: str | None) -> Table:
+    text = _Text(start, encoding)
+    if text.is_json or text.is_arff:
+        read = json_text.read_json if text.is_json else arff.read_arff
+        return text.noted(read(text.open().read()))
+    shape = delimited.shape_of(text.open())
+    floats = shape.fractions if start().seek(0, os.SEEK_END) > LARGE_BYTES else ()
+    return text.noted(delimited.read_delimited(text.open(), shape, floats))
 
 
 def is_typed(path: Path) -> bool:
     """Whether a file's format tells numbers from text."""
-    with explained(str(path)), path.open("rb") as stream:
+    with _explained(str(path)), path.open("rb") as stream:
         head = stream.read(HEAD_BYTES)
-    return head.startswith((b"PAR1", b"\x93NUMPY")) or json_text.is_json(head)
+    return head.startswith((_PARQUET, _NPY)) or json_text.is_json(head.decode(errors="ignore"))
 
 
 def read_batches(
@@ -181,30 +193,32 @@ def read_batches(
 ) -> Iterator[tuple[Table, float]]:
     """A file in parts, each with the share read so far. Only text and Parquet have many parts."""
     is_empty = True
-    with explained(str(path)), ExitStack() as files:
-        for data, share in _streamed(path, files) if path.is_file() else ():
+    with _explained(str(path)), ExitStack() as files:
+        for part in _streamed(path, encoding, files) if path.is_file() else ():
             is_empty = False
-            yield from_arrow(data), share
+            yield part
     if is_empty:
-        yield read_table(path), 1
+        yield read_table(path, encoding=encoding, sheet=sheet), 1
 
 
-def _streamed(path: Path, files: ExitStack) -> Iterator[tuple[pa.Table, float]]:
+def _streamed(path: Path, encoding: str | None, files: ExitStack) -> Iterator[tuple[Table, float]]:
     """Nothing for a format that cannot be streamed."""
     opened: list[IO[bytes]] = []
 
-    def reopen() -> IO[bytes]:
+    def raw() -> IO[bytes]:
         opened.append(files.enter_context(path.open("rb")))
-        unpack = _unpacker(_head(opened[-1]))
-        return files.enter_context(unpack(opened[-1])) if unpack else opened[-1]
+        return opened[-1]
 
-    head = reopen().read(HEAD_BYTES)
-    if head.startswith(b"PAR1"):
-        yield from frames.parquet_batches(reopen())
-    elif not head.startswith(_BINARY) and not _PICKLE.match(head):
-        encoding = encoding_of(reopen())
-        text = head.decode(encoding, "replace").lstrip("\ufeff").encode()
-        if not json_text.is_json(text) and not arff.is_arff(text):
-            dialect = delimited.sniff(delimited.text_of(reopen(), encoding))
-            for data in delimited.batches(reopen, encoding, dialect):
-                yield data, 1 if opened[-1].closed else opened[-1].tell() / path.stat().st_size
+    if raw().read(4) == _PARQUET:
+        yield from ((from_arrow(data), share) for data, share in frames.parquet_batches(raw()))
+        return
+    start = _unpacking(raw) or raw
+    head = start().read(HEAD_BYTES)
+    if head.startswith((_ZIP, _PARQUET, _NPY, _XLS)) or _PICKLE.match(head) or _unpacking(start):
+        return
+    text = _Text(start, encoding)
+    if not text.is_json and not text.is_arff:
+        shape = delimited.shape_of(text.open())
+        for data, lines in delimited.blocks(text.open(), shape):
+            table = table_of(zip(shape.headers, data.columns, strict=True), lines)
+            yield text.noted(table), opened[-1].tell() / path.stat().st_size

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from ..util import CalibrationError, listed
-from . import limits
-from .column import Column, Lines
+from . import limits, words
+from .column import Column, Lines, cell_text
 from .nested import unpacked
 
 
@@ -67,9 +67,9 @@ def table_of(
     keys: tuple[str, ...] = (),
 ) -> Table:
     """Build a table from headers and cells. `keys` names the entries of vectors of its length."""
-    written = tuple(written)
+    written = tuple((cell_text(header), data) for header, data in written)
     if not written or len(written[0][1]) == 0:
-        raise CalibrationError("The file has no rows. Give a file with one prediction a row.")
+        raise CalibrationError("The file has no rows. Give a file with one prediction per row.")
     limits.require_shape(len(written[0][1]), len(written))
     names = distinct_names([header for header, _ in written])
     columns = [
@@ -78,6 +78,10 @@ def table_of(
     columns = unpacked(
         [replace(c, keys=keys) if keys and c.width == len(keys) else c for c in columns]
     )
+    for column in [column for column in columns if column.width > limits.MOST_CLASSES]:
+        if len(columns) < 3 or words.score_word(column.name):
+            limits.require_within(column.width, limits.MOST_CLASSES, "classes")
+        columns.remove(column)  # such as an image per row
     names = distinct_names([column.name for column in columns])
     by_name = {
         name: column if name == column.name else replace(column, name=name)

@@ -1,29 +1,46 @@
-"""Weka's ARFF: a list of attributes, then comma-separated rows."""
+"""Weka's ARFF: a list of attributes, then rows that are CSV but for their quoting.
 
+SciPy's reader mangles backslash escapes and liac-arff refuses dates, so Arrow reads the rows.
+"""
+
+import io
 import re
 
 from ...util import CalibrationError
 from ..table import Table
-from .delimited import Dialect, read_delimited
+from .delimited import Shape, read_delimited
 
-_ATTRIBUTE = re.compile(r"""^\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))""", re.I | re.M)
-
-
-def is_arff(head: bytes) -> bool:
-    lines = (line.strip() for line in head.splitlines())
-    first = next((line for line in lines if line and not line.startswith(b"%")), b"")
-    return first.lower().startswith(b"@relation")
+_QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|\S+)", re.I | re.M)
+_UNLIKE_CSV = re.compile(rf"(?<=\n)%.*|(?<=,) +|(?<![^,\s])({_QUOTED})")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-def read_arff(content: bytes) -> Table:
-    marker = re.search(rb"^[ \t]*@data[ \t]*\r?$", content, re.I | re.M)
-    declared = content[: marker.end()].decode() if marker else ""
-    names = ["".join(groups) for groups in _ATTRIBUTE.findall(declared)]
-    if not marker or not names:
+def is_arff(head: str) -> bool:
+    return bool(re.match(r"(?:\s*+%.*+)*+\s*@relation", head, re.I))
+
+
+def read_arff(text: str) -> Table:
+    declared, *body = re.split(r"^[ \t]*@data[ \t]*\r?$", text, maxsplit=1, flags=re.I | re.M)
+    names = [_unquoted(name) for name in _ATTRIBUTE.findall(declared)]
+    if not body or not names:
         raise CalibrationError("This ARFF file lacks @attribute lines or @data. Save it again.")
-    body = content[marker.end() :][:100_000]
-    if body.lstrip().startswith(b"{"):
+    if re.match(r"\s*\{", body[0]):
         raise CalibrationError("Sparse ARFF cannot be read. Save it as plain ARFF or as CSV.")
-    quote = '"' if body.count(b'"') > body.count(b"'") else "'"
-    is_regular = b", " not in body and b"\n%" not in content[marker.end() :]
-    return read_delimited(content, Dialect(",", names, declared.count("\n") + 1, quote, is_regular))
+    is_csv = not any(mark in body[0] for mark in "'\"% ")
+    rows = body[0] if is_csv else _UNLIKE_CSV.sub(_as_csv, body[0])
+    above = declared.count("\n")
+    return read_delimited(
+        io.StringIO("\n" * above + rows, newline=""), Shape(",", names, above + 1)
+    )
+
+
+def _unquoted(value: str) -> str:
+    if value[0] not in "'\"":
+        return value
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), value[1:-1])
+
+
+def _as_csv(match: re.Match[str]) -> str:
+    """Comments and padding go."""
+    return '"' + _unquoted(match[1]).replace('"', '""') + '"' if match[1] else ""

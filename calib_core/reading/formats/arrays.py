@@ -6,11 +6,11 @@ import zipfile
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.lib import format as npy
 
 from ...util import Array, CalibrationError
-from .. import limits
+from .. import limits, words
+from ..nested import from_values
 from ..table import Table, table_of
 from .json_text import class_names
 
@@ -32,12 +32,13 @@ def read_npz(archive: zipfile.ZipFile) -> Table:
     members = [name for name in archive.namelist() if name.endswith(".npy")]
     limits.require_shape(1, len(members))
     arrays = {name.removesuffix(".npy"): _array(archive.read(name)) for name in members}
-    for name, array in arrays.items():
-        if array is None:
+    readable = {name: array for name, array in arrays.items() if array is not None}
+    for name in arrays.keys() - readable.keys():
+        if len(readable) < 2 or words.is_plain(name) or words.lists_classes(name):
             raise CalibrationError(
                 f'"{name}" holds Python objects; save text with .astype(str). {PICKLE_RECIPE}'
             )
-    return _from_arrays({name: array for name, array in arrays.items() if array is not None})
+    return _from_arrays(readable)
 
 
 def _array(content: bytes) -> Array | None:
@@ -51,15 +52,16 @@ def _array(content: bytes) -> Array | None:
         return None
     limits.require_within(math.prod(max(size, 1) for size in shape), limits.MOST_CELLS, "cells")
     flat = np.frombuffer(content, dtype, math.prod(shape), stream.tell())
-    array = flat.reshape(shape, order="F" if is_fortran else "C")
-    return array.astype(dtype.newbyteorder("="), copy=False)
+    if dtype.names:  # NumPy's public header readers garble the UTF-8 field names of format 3.0
+        return npy.read_array(io.BytesIO(content), allow_pickle=False)
+    return flat.reshape(shape, order="F" if is_fortran else "C")
 
 
 def _from_arrays(arrays: dict[str, Array]) -> Table:
     arrays = {name: array for name, array in arrays.items() if array.ndim}
     rows = max(map(len, arrays.values()), default=0)
     kept = {name: array for name, array in arrays.items() if len(array) == rows}
-    shorter = {name: array.tolist() for name, array in arrays.items() if name not in kept}
+    shorter = {name: array for name, array in arrays.items() if name not in kept}
     written = [
         column for name, array in kept.items() for column in _columns(name, array, len(kept) == 1)
     ]
@@ -75,14 +77,15 @@ def _columns(name: str, array: Array, is_alone: bool) -> list[tuple[str, Any]]:
             return []
         raise CalibrationError(
             f"The array has shape {array.shape} and type {array.dtype}. Save real numbers with "
-            "one row a prediction: one score, or one score a class."
+            "one row per prediction: one score, or one per class."
         )
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
     if array.dtype.kind == "f" and array.dtype.itemsize not in (4, 8):
         array = array.astype(np.float32 if array.dtype.itemsize < 4 else np.float64)
     if array.ndim == 1:
         text = array.dtype.kind == "S"
         values = np.char.decode(array, "utf-8", "replace") if text else array
-        return [(name, pa.chunked_array([values.tolist() if values.dtype.kind == "U" else values]))]
+        return [(name, from_values(values.tolist() if values.dtype.kind == "U" else values))]
     if array.dtype.kind in "US" or (is_alone and _has_label_column(array)):
         limits.require_shape(*array.shape)
         return [part for column in array.T for part in _columns("", column, False)]

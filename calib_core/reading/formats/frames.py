@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from .. import limits
+from ..column import is_text
 from ..nested import from_values
 from ..table import Table, from_arrow, table_of
 from .buffers import arrow_input
@@ -20,18 +20,28 @@ BATCH_BYTES = 16 << 20
 OPEN_COLUMNS = 50
 
 
+def _parquet_file(source: Any, **options: Any) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    return ParquetFile(source, **options)
+
+
 def read_parquet(stream: IO[bytes]) -> Table:
-    file = pq.ParquetFile(arrow_input(stream.read()))
+    source = arrow_input(stream.read())
+    file = _parquet_file(source)
     limits.require_shape(file.metadata.num_rows, file.metadata.num_columns)
     values, size = _extent(file.metadata)
     limits.require_within(values, limits.MOST_CELLS, "cells")
     limits.require_within(size, limits.MOST_BYTES, "bytes unpacked")
-    data = file.read()
-    data.validate(full=True)
-    return from_arrow(data)
+    # Texts that the file stores once stay so, however many rows repeat them.
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    chunks = (group.column(place) for group in groups for place in range(group.num_columns))
+    texts = {field.name for field in file.schema_arrow if is_text(field.type)}
+    repeated = texts & {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
+    return from_arrow(_parquet_file(source, read_dictionary=list(repeated)).read())
 
 
-def _extent(metadata: pq.FileMetaData) -> tuple[int, int]:
+def _extent(metadata: Any) -> tuple[int, int]:
     """The number of values, entries of lists included, and their unpacked size."""
     values = size = 0
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
@@ -43,9 +53,14 @@ def _extent(metadata: pq.FileMetaData) -> tuple[int, int]:
 def parquet_batches(stream: IO[bytes]) -> Iterator[tuple[pa.Table, float]]:
     """The rows a few megabytes at a time, with the share that has been read."""
     # Without a buffer size, each column of a row group is read whole.
-    file = pq.ParquetFile(stream, buffer_size=1 << 13, pre_buffer=False)
+    file = _parquet_file(stream, buffer_size=1 << 13, pre_buffer=False)
     rows, done = max(file.metadata.num_rows, 1), 0
     values, size = _extent(file.metadata)
+    first = next(file.iter_batches(16), None) if file.metadata.num_columns <= OPEN_COLUMNS else None
+    if first:  # a repeated text is larger in memory than in the file
+        size = max(
+            size, rows * sum(c.nbytes for c in first.columns if is_text(c.type)) // len(first)
+        )
     step = min(BATCH_CELLS * rows // max(values, 1), BATCH_BYTES * rows // max(size, 1), 1 << 17)
     for group in range(file.num_row_groups):
         for batch in _group_batches(file, group, max(step, 1)):
@@ -53,7 +68,7 @@ def parquet_batches(stream: IO[bytes]) -> Iterator[tuple[pa.Table, float]]:
             yield pa.Table.from_batches([batch]), done / rows
 
 
-def _group_batches(file: pq.ParquetFile, group: int, step: int) -> Iterator[pa.RecordBatch]:
+def _group_batches(file: Any, group: int, step: int) -> Iterator[pa.RecordBatch]:
     """Each open column holds a page and a dictionary, so a wide group goes by way of the disk."""
     read = partial(file.iter_batches, step, [group], use_threads=False)
     schema, size = file.schema_arrow, file.metadata.row_group(group).total_byte_size

@@ -12,34 +12,41 @@ from ..column import Lines, cell_text
 from ..nested import from_values
 from ..table import Table, table_of
 
-_SPACE = re.compile(r"[\s,]*")
+_START = re.compile(r"[^\s,]")
+_NO_MARK = bytes(set(range(256)) - set(b'[]{}"'))
 
 
-def is_json(head: bytes) -> bool:
+def is_json(head: str) -> bool:
     """A header such as "[id],[score]" and a printed vector "[0.1 0.9]" are not JSON."""
-    return bool(re.match(rb'\s*(\{\s*["}]|\[\s*([\[\]{"]|[-0-9.eE]+\s*[,\]]|true|false))', head))
+    return bool(re.match(r'\s*(\{\s*["}]|\[\s*([\[\]{"]|[-0-9.eE]+\s*[,\]]|true|false))', head))
 
 
-def read_json(content: bytes) -> Table:
-    text = content.decode()
+def read_json(text: str) -> Table:
+    limits.require_within(_nesting(text), limits.MOST_NESTING, "levels of nesting")
     documents, starts = _documents(text)
     if len(documents) > 1:
         return _from_rows(documents, Lines("line", numbers=np.array(starts)))
     return _from_document(documents[0])
 
 
+def _nesting(text: str) -> int:
+    """The deepest level of brackets outside strings, known before anything is parsed."""
+    marks = np.frombuffer(re.sub(rb"\\.", b"", text.encode()).translate(None, _NO_MARK), np.uint8)
+    is_outside = ~np.logical_xor.accumulate(marks == ord('"'))
+    steps = np.isin(marks, list(b"[{")).astype(np.int8) - np.isin(marks, list(b"]}"))
+    return int(steps[is_outside].cumsum(dtype=np.int32).max(initial=0))
+
+
 def _documents(text: str) -> tuple[list[Any], list[int]]:
     """One document, or one after another; with the line on which each starts."""
     decode = json.JSONDecoder().raw_decode
-    documents, starts, line, counted = [], [], 1, 0
-    position = _skip(text, 0)
+    documents, starts, line, counted, end = [], [], 1, 0, 0
     try:
-        while position < len(text):
-            line, counted = line + text.count("\n", counted, position), position
-            document, end = decode(text, position)
+        while found := _START.search(text, end):
+            line, counted = line + text.count("\n", counted, found.start()), found.start()
+            document, end = decode(text, counted)
             documents.append(document)
             starts.append(line)
-            position = _skip(text, end)
     except json.JSONDecodeError as error:
         raise CalibrationError(
             f"The JSON breaks off at line {error.lineno:,}, character {error.colno:,}: "
@@ -48,13 +55,7 @@ def _documents(text: str) -> tuple[list[Any], list[int]]:
     return documents, starts
 
 
-def _skip(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position
-
-
-def _from_document(document: Any, depth: int = 0) -> Table:
-    limits.require_within(depth, limits.MOST_NESTING, "levels of nesting")
+def _from_document(document: Any) -> Table:
     if isinstance(document, list):
         return _from_rows(document, Lines("record"))
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
@@ -69,7 +70,7 @@ def _from_document(document: Any, depth: int = 0) -> Table:
     lists = {name: value for name, value in document.items() if isinstance(value, list) and value}
     inner = [value for value in values if isinstance(value, dict) and _holds_rows(value)]
     if not lists and len(inner) == 1:
-        return _from_document(inner[0], depth + 1)
+        return _from_document(inner[0])
     if not lists or _is_one_record(document, lists):
         return _from_rows([document], Lines("record"))
     return _from_lists(lists)
@@ -84,7 +85,7 @@ def _holds_rows(value: dict[str, Any]) -> bool:
 
 
 def _is_one_record(document: dict[str, Any], lists: dict[str, list[Any]]) -> bool:
-    """One line of JSON Lines, whose list is a score a class."""
+    """One line of JSON Lines, whose list is a score per class."""
     flat = [v for v in lists.values() if all(isinstance(entry, float) for entry in v)]
     shares = any(abs(sum(vector) - 1) < 1e-3 for vector in flat)
     has_label = any(words.role(key) in ("truth", "label") for key in document.keys() - lists.keys())
@@ -106,13 +107,14 @@ def class_names(shorter: dict[str, Any], rows: int, kept: list[str]) -> tuple[st
     """The class names among lists that are shorter than the rest. Short labels are an error."""
     keys: tuple[str, ...] = ()
     for name, values in shorter.items():
-        names = tuple(cells.class_text(cell_text(value)) for value in values[: limits.MOST_COLUMNS])
-        if words.lists_classes(name) and len(set(names)) == len(values):
+        given = values[: limits.MOST_CLASSES] if words.lists_classes(name) else ()
+        names = tuple(cells.class_text(cell_text(value)) for value in given)
+        if names and len(set(names)) == len(values):
             keys = names
         elif words.is_plain(name) and len(values) > 1:
             raise CalibrationError(
                 f'"{kept[0]}" has {rows:,} rows, but "{name}" has {len(values):,}. Save scores and '
-                "labels for the same rows, one set to a file."
+                "labels for the same rows, one set per file."
             )
     return keys
 

@@ -1,20 +1,20 @@
-"""Spreadsheets: the sheet that holds predictions, read like a text file."""
+"""Spreadsheets: one sheet, read like a text file."""
 
 import datetime
 import re
 import zipfile
+from dataclasses import replace
 from typing import IO, Any
 
 import pyarrow as pa
-from python_calamine import CalamineWorkbook
 
-from ...util import CalibrationError
+from ...util import CalibrationError, Note, Setting, listed
 from .. import limits, words
 from ..column import Lines
 from ..table import Table, table_of
 from .header import find_header
 
-MOST_SHEET_CELLS = 30_000_000
+Grid = tuple[list[str], list[list[str]], int]  # headers, rows of data, and the rows above those
 
 
 def require_modest(archive: zipfile.ZipFile) -> None:
@@ -27,15 +27,38 @@ def require_modest(archive: zipfile.ZipFile) -> None:
             rows = max((int(row) for _, row in filled), default=0)
             last = max({column for column, _ in filled}, key=lambda c: (len(c), c), default=b"")
             width = sum((letter - 64) * 26**power for power, letter in enumerate(last[::-1]))
-            limits.require_within(rows * width, MOST_SHEET_CELLS, "cells in one sheet")
+            limits.require_within(rows * width, limits.MOST_SHEET_CELLS, "cells in one sheet")
 
 
-def read_workbook(stream: IO[bytes]) -> Table:
+def read_workbook(stream: IO[bytes], sheet: str | None) -> Table:
+    """The named sheet, or else the one visible sheet that looks most like predictions."""
+    names, values = _load(stream, sheet)
+    grids = {name: _grid(rows) for name, rows in values.items() if rows}
+    if not grids and (len(names) > 1 or sheet not in (None, *names)):
+        cause = f'No sheet "{sheet}" holds rows.' if sheet else "No visible sheet holds rows."
+        raise CalibrationError(f"{cause} The sheets are {listed(names, 20)}.", "Set {}.", "sheet")
+    if not grids:
+        return table_of([])
+    name, notes = _chosen(grids), []
+    if len(grids) > 1 or (sheet is None and len(values) < len(names)):
+        cause = f'Of {len(names)} sheets, only "{name}" was read.'
+        notes = [Note(cause, "For another, set {}.", "sheet")]
+    headers, rows, start = grids[name]
+    columns = (pa.chunked_array([column], pa.string()) for column in zip(*rows, strict=True))
+    table = table_of(zip(headers, columns, strict=False), Lines("row", start + 1), notes)
+    return replace(table, sheets=names, sheet=name)
+
+
+def _load(stream: IO[bytes], sheet: str | None) -> tuple[tuple[str, ...], dict[str, Any]]:
+    """The names of all sheets, and the cells of the named one or of the visible ones."""
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
     try:
         book = CalamineWorkbook.from_filelike(stream)
-        sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            for name in book.sheet_names
+        return tuple(book.sheet_names), {
+            each.name: book.get_sheet_by_name(each.name).to_python(skip_empty_area=False)
+            for each in book.sheets_metadata
+            if (each.name == sheet if sheet else each.visible == SheetVisibleEnum.Visible)
         }
     except (KeyboardInterrupt, SystemExit):
         raise
@@ -43,20 +66,12 @@ def read_workbook(stream: IO[bytes]) -> Table:
         raise CalibrationError(
             f"The workbook cannot be opened ({error}). Save it again, with no password, or as CSV."
         ) from None
-    grids = {name: _grid(rows) for name, rows in sheets.items() if rows}
-    if not grids:
-        return table_of([])
-    name = max(grids, key=lambda name: _promise(*grids[name][:2]))
-    headers, rows, start = grids[name]
-    notes = [f'Of {len(grids)} sheets, only "{name}" was read.'] if len(grids) > 1 else []
-    columns = (pa.chunked_array([column], pa.string()) for column in zip(*rows, strict=True))
-    return table_of(zip(headers, columns, strict=False), Lines("row", start + 1), notes)
 
 
-def _grid(values: list[list[Any]]) -> tuple[list[str], list[list[str]], int]:
+def _grid(values: list[list[Any]]) -> Grid:
     used = [p for p in range(len(values[0])) if any(row[p] != "" for row in values)]
     rows = [[_text(row[place]) for place in used] for row in values]
-    headers, start = find_header(rows[:200], len(used))
+    headers, start = find_header(rows[:200])
     return headers, rows[start:], start
 
 
@@ -66,6 +81,20 @@ def _text(value: Any) -> str:
     return value.isoformat() if isinstance(value, datetime.date) else str(value)
 
 
-def _promise(headers: list[str], rows: list[list[str]]) -> tuple[bool, bool, int]:
+def _chosen(grids: dict[str, Grid]) -> str:
+    ranks = {name: _rank(headers, rows) for name, (headers, rows, _) in grids.items()}
+    best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
+    if len(best) > 1:
+        settings = [Setting("sheet", name) for name in best[:8]]
+        raise CalibrationError(
+            f"Several sheets could hold the predictions: {listed(best)}.",
+            f"Set {' or '.join(['{}'] * len(settings))}.",
+            *settings,
+        )
+    return best[0]
+
+
+def _rank(headers: list[str], rows: list[list[str]]) -> tuple[bool, bool, bool]:
+    """Predictions have fractions, more rows than a summary, and often known headers."""
     has_fractions = any(re.search(r"[0-9][.,][0-9]", cell) for row in rows[:50] for cell in row)
-    return has_fractions, len(rows) > 9 and any(map(words.is_plain, headers)), len(rows)
+    return has_fractions, len(rows) > 9, any(map(words.is_plain, headers))
