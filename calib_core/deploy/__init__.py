@@ -3,4 +3,13 @@
 from . import exports
 from .batch import Applied, Batch, apply_file, apply_table, safe_csv
 from .batch.checked import apply_and_check
-from .exports import DIALECTS, export, formula, sample_query, summary_query
+from .exports import (
+    DIALECTS,
+    TARGETS,
+    ExportInput,
+    export,
+    export_input,
+    formula,
+    sample_query,
+    summary_query,
+)

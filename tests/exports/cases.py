@@ -156,7 +156,7 @@ def _cases():
         yield f"float32-{scale}", _case(steps, "binary", scale, 2, "yes", np.float32)
     yield from _log_edges()
     calibrator, scores = _case(binary_maps(False)["curve"], "binary", "percent", 1)
-    yield "no-threshold", (replace(calibrator, threshold=None), scores)
+    yield "no-threshold", (replace(calibrator, policy=None), scores)
 
 
 CASES = dict(_cases())

@@ -1,5 +1,6 @@
 """The three SQL engines behind one interface: load an Arrow table, run a query."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -20,7 +21,10 @@ POSTGRES_TYPES = {
     "bool": "boolean",
     "string": "text",
     "decimal128(4, 3)": "numeric(4, 3)",
+    "large_string": "text",
     "list<item: double>": "float8[]",
+    "list<item: float>": "real[]",
+    "list<item: struct<label: string, score: double>>": "jsonb",
 }
 
 
@@ -31,6 +35,10 @@ def quoted(name, quote='"'):
 def frame(rows, names):
     """Results as Python objects, so that NULL stays apart from NaN."""
     return pd.DataFrame([tuple(row) for row in rows], columns=names, dtype=object)
+
+
+def _holds_records(cell):
+    return isinstance(cell, list) and any(isinstance(item, dict) for item in cell)
 
 
 class DuckDB:
@@ -62,7 +70,7 @@ class PostgreSQL(DuckDB):
         self.connection.execute(f"CREATE TABLE {quoted(name)} ({', '.join(columns)})")
         with self.connection.cursor().copy(f"COPY {quoted(name)} FROM STDIN") as copy:
             for row in table.to_pylist():
-                copy.write_row(list(row.values()))
+                copy.write_row([json.dumps(c) if _holds_records(c) else c for c in row.values()])
 
 
 class Spark:

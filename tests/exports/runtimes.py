@@ -1,13 +1,19 @@
 """Run an export on an array of scores, and compare it with the library."""
 
+import io
+import json
+
 import numpy as np
 import onnx
 import onnxruntime
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from calib_core.deploy.exports import export
+from calib_core.deploy import apply_table, export
+from calib_core.reading import read_table
 
 from .cases import expected
+from .engines import quoted
 
 
 def assert_matches(calibrator, scores, calibrated, decisions):
@@ -61,3 +67,57 @@ def run_onnx(calibrator, scores, **options):
     refused = np.isnan(calibrated.reshape(len(scores), -1)).any(axis=1)
     assert not decision[0][refused].any()
     return calibrated, np.where(refused, np.nan, decision[0])
+
+
+def python_results(calibrator, frame, **options):
+    """The results by name, from the export's own COLUMNS of a data frame."""
+    module = {}
+    exec(export(calibrator, "python", **options), module)
+    return module["apply"](frame[module["COLUMNS"]])
+
+
+def onnx_results(calibrator, frame, **options):
+    """The same from ONNX, which is fed the columns that its metadata names."""
+    session = onnx_session(calibrator, **options)
+    columns = json.loads(session.get_modelmeta().custom_metadata_map["columns"])
+    given = {}
+    if len(session.get_inputs()) == 2:
+        given["predicted"] = frame[columns.pop()].astype(str).fillna("").to_numpy(object)
+    scores = np.array(frame[columns[0]].tolist() if len(columns) == 1 else frame[columns], float)
+    shape = [len(frame), *session.get_inputs()[0].shape[1:]]
+    outputs = session.run(None, given | {"scores": scores.reshape(shape)})
+    results = {item.name: out for item, out in zip(session.get_outputs(), outputs, strict=True)}
+    q = results["calibrated"]
+    if calibrator.kind == "multiclass":
+        results |= {f"calibrated_{name}": q[:, i] for i, name in enumerate(calibrator.classes)}
+    elif calibrator.kind == "binary" and q.ndim == 2:
+        results["calibrated"] = q[:, 1]
+    if "decided_class" in results:
+        results["decided_class"] = [name or None for name in results["decided_class"]]
+    return results
+
+
+def sql_results(engine, calibrator, table, conversions=(), **options):
+    """The same from an engine. Each conversion is an expression that ends in AS and a name."""
+    engine.load(table.append_column("_row", pa.array(range(len(table)))), "loaded")
+    quote = "`" if engine.dialect == "spark" else '"'
+    made = [code.rpartition(" AS ")[2] for code in conversions]
+    names = (quoted(name, quote) for name in (*table.column_names, "_row"))
+    select = ", ".join([*conversions, *(name for name in names if name not in made)])
+    query = export(calibrator, "sql", dialect=engine.dialect, table="converted", **options)
+    source = f"WITH converted AS (SELECT {select} FROM loaded)"
+    return engine.run(f"{source} SELECT * FROM (\n{query}) AS result").sort_values("_row")
+
+
+def apply_results(calibrator, source):
+    content, _ = apply_table(calibrator, read_table(source), to="parquet")
+    return pq.read_table(io.BytesIO(content)).to_pydict()
+
+
+def assert_results(found, wanted):
+    for name, values in wanted.items():
+        if name.startswith("calibrated"):
+            given = np.array(list(found[name]), float)
+            np.testing.assert_allclose(given, values, rtol=0, atol=1e-9, err_msg=name)
+        else:
+            assert list(found[name]) == list(values), name

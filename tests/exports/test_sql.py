@@ -145,7 +145,7 @@ def test_score_column_named_like_a_result_is_refused():
 
 def test_named_cells_point_to_columns(duckdb):
     calibrator = calibrator_of(STEPS, form="named", scores=("output",))
-    with pytest.raises(CalibrationError, match="columns="):
+    with pytest.raises(CalibrationError, match=r"unnest.*columns="):
         export(calibrator, "sql")
     results = run_sql(duckdb, calibrator, {"p": [0.3]}, columns="p")
     assert_matches(calibrator, np.array([0.3]), *results)

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...calibrator import Calibrator, decide
+from ...calibrator import Calibrator
+from ...decisions import REVIEW
 from ...reading import Hints, Lines, ScoreReader, Table, distinct_names
-from ...util import Array, Note, counted, listed
-from ..outputs import calibrated_names
+from ...util import Array, CalibrationError, Note, counted, listed
+from ..outputs import DECIDED, calibrated_names, decision_names, names_class
 
 ROWS_NAMED = 8
 _REPAIRED = "Some scores were clipped to their range or renormalised to sum to 1."
+_UNKNOWN = "Rows whose predicted class was not in the fit go to review."
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Batch:
     usable: Array
     values: Array  # the cleaned scores, before calibration
     calibrated: Array
-    decided: Array | None  # as `Policy.decide` gives it
+    predicted: Array | None  # for top-label rows, as a policy's `decide` and `selects` take it
 
 
 @dataclass
@@ -77,9 +79,28 @@ class Job:
         usable, values, repaired = self.reader_for(table).read(table)
         if repaired:
             self.notes[_REPAIRED] = None
-        calibrated = self.calibrator.apply(values)
-        decided = decide(self.calibrator, calibrated) if self.calibrator.threshold else None
-        return Batch(table, usable, values, calibrated, decided)
+        predicted = self._predicted(table)
+        predicted = None if predicted is None else predicted[usable]
+        return Batch(table, usable, values, self.calibrator.apply(values), predicted)
+
+    def _predicted(self, table: Table) -> Array | None:
+        """Each top-label row's class, as an index; REVIEW for a class that the fit did not see."""
+        calibrator, name = self.calibrator, self.reader_for(table).origin.predicted
+        if calibrator.kind != "top-label" or not (names_class(calibrator) or self.each_batch):
+            return None
+        if name is None:
+            if not names_class(calibrator):
+                return None
+            raise CalibrationError(
+                "This calibrator has a threshold per class, so it needs the predicted class.",
+                "Add that column, or name it with {}.",
+                "predicted",
+            )
+        found = table.require(name, "predicted").categories
+        index = {each: place for place, each in enumerate(calibrator.classes)}
+        if not index.keys() >= set(found.names) and names_class(calibrator):
+            self.notes[_UNKNOWN] = None
+        return np.array([*(index.get(each, REVIEW) for each in found.names), REVIEW])[found.codes]
 
     def _headers(self, table: Table, results: list[str]) -> list[str]:
         """The table's headers. One that a result needs is renamed, whatever its letter case."""
@@ -119,11 +140,17 @@ class Job:
 
 
 def _results(calibrator: Calibrator, batch: Batch) -> dict[str, pa.Array]:
-    results = dict(zip(calibrated_names(calibrator), _columns(batch.calibrated), strict=True))
-    if batch.decided is not None:
-        results["decision"] = batch.decided
-    missing = None if batch.usable.all() else ~batch.usable
-    return {name: _spread(values, missing) for name, values in results.items()}
+    policy, missing = calibrator.policy, None if batch.usable.all() else ~batch.usable
+    values = dict(zip(calibrated_names(calibrator), _columns(batch.calibrated), strict=True))
+    if policy:
+        selected = policy.selects(batch.calibrated, batch.predicted)
+        values |= zip(decision_names(calibrator), _columns(selected), strict=True)
+    results = {name: _spread(column, missing) for name, column in values.items()}
+    if policy and names_class(calibrator):
+        decided = policy.decide(batch.calibrated, batch.predicted)
+        index = _spread(np.where(decided == REVIEW, len(policy.classes), decided), missing)
+        results[DECIDED] = pa.array([*policy.classes, None], pa.string()).take(index)
+    return results
 
 
 def _columns(values: Array) -> Array:

@@ -1,30 +1,29 @@
 """What every export needs to know about a calibrator."""
 
-from collections.abc import Sequence
 from dataclasses import fields
 
 import numpy as np
 
 from ...calibrator import Calibrator
+from ...decisions import ThresholdChoice, policies
 from ...methods import maps
 from ...util import Array, CalibrationError, counted
 
 LOWEST_LOG = -750.0  # exp is 0 from here down
-SCORE_WORDS = {
-    "probability": "probability",
-    "percent": "probability in percent",
-    "log-probability": "natural log of the probability",
-    "logit": "logit",
-}
+NEVER = 2.0  # the cut of a class without a rule: no probability reaches it
+
+# The forms whose results include the decided class.
+ClassPolicy = policies.EitherClass | policies.PerClass | policies.Band | policies.LeastCost
 
 
 def parts_of(mapping: maps.Map) -> tuple[maps.Map, ...]:
-    return mapping.maps if isinstance(mapping, maps.OneVersusRest) else (mapping,)
+    return mapping.maps if isinstance(mapping, maps.OneVersusRest | maps.PerTag) else (mapping,)
 
 
-def parameter_count(mapping: maps.Map) -> int:
-    parts = parts_of(mapping)
-    return sum(np.size(getattr(part, item.name)) for part in parts for item in fields(part))
+def parameter_count(calibrator: Calibrator) -> int:
+    parts = parts_of(calibrator.map)
+    in_map = sum(np.size(getattr(part, item.name)) for part in parts for item in fields(part))
+    return in_map + np.size(getattr(calibrator.policy, "costs", ()))
 
 
 def require_at_most(most: int, found: int, noun: str, target: str, alternative: str) -> None:
@@ -35,31 +34,15 @@ def require_at_most(most: int, found: int, noun: str, target: str, alternative: 
         )
 
 
-def require_width(calibrator: Calibrator, columns: Sequence[str]) -> None:
-    """Refuse a number of score columns that this calibrator cannot take."""
-    count = len(calibrator.classes)
-    widths, wanted = {
-        "binary": ((1, 2), "the positive class's column, or the negative's and the positive's"),
-        "top-label": ((1,), "one column: the confidence in the predicted class"),
-        "multiclass": ((count,), f"{count:,} columns, one a class, in the order of its classes"),
-    }[calibrator.kind]
-    if len(columns) not in widths:
-        raise CalibrationError(
-            f"columns= names {counted(len(columns), 'column')}, but this calibrator takes {wanted}."
-        )
+def cut_of(rule: ThresholdChoice | None) -> float:
+    return NEVER if rule is None or rule.value is None else float(rule.value)
 
 
-def cut_class(calibrator: Calibrator) -> int | None:
-    """The index of the class that the threshold cuts. None: the only score, or the highest."""
-    choice = calibrator.threshold
-    if choice is None or choice.of_class is None:
-        return None
-    return calibrator.classes.index(choice.of_class)
-
-
-def cut_value(calibrator: Calibrator) -> float | None:
-    choice = calibrator.threshold
-    return None if choice is None or choice.value is None else float(choice.value)
+def class_cuts(form: policies.EitherClass | policies.PerClass | policies.PerTag) -> Array:
+    """A finite cut for each class or tag."""
+    if isinstance(form, policies.EitherClass):
+        return np.full(len(form.classes), form.cut)
+    return form.cuts.clip(max=NEVER)
 
 
 def slopes(x: Array, y: Array) -> Array:

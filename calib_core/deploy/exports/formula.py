@@ -19,14 +19,17 @@ def formula(calibrator: Calibrator) -> tuple[str, str]:
     """The map as LaTeX, and two sentences that define its symbols."""
     mapping, is_logit = calibrator.map, calibrator.scale == "logit"
     several = calibrator.kind == "multiclass"
-    if isinstance(mapping, maps.OneVersusRest):
+    if isinstance(mapping, maps.OneVersusRest | maps.PerTag):
         # A class with too few rows to fit may have a plainer shape than the others.
         shapes = {part.shape: part for part in mapping.maps}
         described = [_shape(part, is_logit, several=False) for part in shapes.values()]
         each = r" \quad \text{or} \quad ".join(latex for latex, _ in described)
-        latex = rf"q_k = \frac{{f_k}}{{\sum_j f_j}}, \qquad f = {each}"
-        words = "Each class k has its own f against the rest, and a row whose f are all 0 keeps "
-        words += "the model's probabilities; " + "; ".join(words for _, words in described)
+        latex, words = f"q_k = {each}", "Each tag k is calibrated alone, by its own parameters; "
+        if isinstance(mapping, maps.OneVersusRest):
+            latex = rf"q_k = \frac{{f_k}}{{\sum_j f_j}}, \qquad f = {each}"
+            words = "Each class k has its own f against the rest, and a row whose f are all 0 "
+            words += "keeps the model's probabilities; "
+        words += "; ".join(words for _, words in described)
     else:
         right_side, words = _shape(mapping, is_logit, several)
         latex = f"q = {right_side}"
@@ -84,5 +87,6 @@ def _inputs(calibrator: Calibrator) -> str:
     if not all(isinstance(part, maps.Beta) for part in parts):
         several = calibrator.kind == "multiclass" and not by_class
         words += ", z = ln(p + ε)" + ("" if several else " − ln(1 − p + ε)")
-    size = f" = {epsilons.pop():.3g}" if len(epsilons) == 1 else ", saved for each class,"
+    noun = "class" if by_class else "tag"
+    size = f" = {epsilons.pop():.3g}" if len(epsilons) == 1 else f", saved for each {noun},"
     return f"{words}, and ε{size} keeps the logarithm of 0 finite"

@@ -8,7 +8,12 @@ from ...util import CalibrationError
 
 OPSET = 17
 IR_VERSION = 8  # the oldest that has this opset, so that older runtimes load the model
+ML_OPSET = 2
 INPUT = "scores"
+PREDICTED = "predicted"
+
+Shape = list[str | int]
+Tensor = tuple[str, type, Shape]  # its name in the graph, its NumPy type and its shape
 
 
 class Graph:
@@ -35,9 +40,14 @@ class Graph:
         self.nodes.append(self._onnx.helper.make_node(operator, inputs, [output], **attributes))
         return output
 
+    def look_up(self, text: str, indices: dict[str, int]) -> str:
+        """Each text's index; -1 for any other."""
+        table = {"keys_strings": list(indices), "values_int64s": list(indices.values())}
+        return self("LabelEncoder", text, domain="ai.onnx.ml", default_int64=-1, **table)
+
     def _constant(self, value: Any) -> str:
         array = np.asarray(value)
-        array = array.astype(np.int64 if array.dtype.kind == "i" else np.float64)
+        array = array.astype({"i": np.int64, "O": object}.get(array.dtype.kind, np.float64))
         key = (array.dtype, array.shape, array.tobytes())
         if key not in self._constants:
             name = f"constant_{len(self._constants)}"
@@ -45,19 +55,29 @@ class Graph:
         return str(self._constants[key].name)
 
     def model(
-        self, width: int, calibrated: str, decision: str | None, about: str, facts: dict[str, str]
+        self,
+        inputs: dict[str, Tensor],
+        outputs: dict[str, Tensor],
+        about: str,
+        facts: dict[str, str],
     ) -> bytes:
-        helper, types = self._onnx.helper, self._onnx.TensorProto
-        shape: list[str | int] = ["rows"] if width == 1 else ["rows", width]
-        nodes = [*self.nodes, helper.make_node("Identity", [calibrated], ["calibrated"])]
-        outputs = [helper.make_tensor_value_info("calibrated", types.DOUBLE, shape)]
-        if decision is not None:
-            nodes.append(helper.make_node("Identity", [decision], ["decision"]))
-            outputs.append(helper.make_tensor_value_info("decision", types.BOOL, ["rows"]))
-        inputs = [helper.make_tensor_value_info(INPUT, types.DOUBLE, shape)]
+        helper = self._onnx.helper
+
+        def declared(tensors: dict[str, Tensor]) -> list[Any]:
+            return [
+                helper.make_tensor_value_info(
+                    name, helper.np_dtype_to_tensor_dtype(np.dtype(kind)), shape
+                )
+                for name, (_, kind, shape) in tensors.items()
+            ]
+
+        renames = (helper.make_node("Identity", [out[0]], [name]) for name, out in outputs.items())
+        nodes, constants = [*self.nodes, *renames], list(self._constants.values())
+        versions = {"": OPSET, "ai.onnx.ml": ML_OPSET}
+        domains = sorted({node.domain for node in nodes})
         model = helper.make_model(
-            helper.make_graph(nodes, "calibrator", inputs, outputs, list(self._constants.values())),
-            opset_imports=[helper.make_opsetid("", OPSET)],
+            helper.make_graph(nodes, "calibrator", declared(inputs), declared(outputs), constants),
+            opset_imports=[helper.make_opsetid(domain, versions[domain]) for domain in domains],
             ir_version=IR_VERSION,
             producer_name="calib",
             doc_string=about,

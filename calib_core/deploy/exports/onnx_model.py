@@ -1,218 +1,108 @@
-"""The ONNX export. Every tensor of scores is a table: a row a prediction, a column a score.
-
-Sigmoid, softmax and the like are spelled out, as their float64 kernels are approximate or missing.
-"""
+"""The ONNX export: its inputs, its policy and its outputs."""
 
 import json
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 import numpy as np
 
 from ...calibrator import Calibrator
-from ...data import scales
-from ...methods import maps
-from ...util import Array
-from .common import (
-    LOWEST_LOG,
-    SCORE_WORDS,
-    cut_class,
-    cut_value,
-    log_cuts,
-    parameter_count,
-    require_at_most,
-    require_width,
-    slopes,
-)
-from .onnx_graph import INPUT, Graph
+from ...decisions import policies
+from ..outputs import DECIDED, calibrated_names, decision_names, names_class
+from .common import ClassPolicy, class_cuts, cut_of, parameter_count, require_at_most
+from .inputs import ExportInput
+from .onnx_graph import INPUT, PREDICTED, Graph, Shape, Tensor
+from .onnx_scores import calibrated, cleaned, column_of, positive_side
+from .source import Source, spellings
 
 MOST_PARAMETERS = 25_000_000
 MOST_OPERATORS = 50_000
+_ROWS: Shape = ["rows"]
 
 
-class Cleaned(NamedTuple):
-    """Cleaned probabilities or logits."""
-
-    values: str
-    is_logit: bool
-    logs: str | None = None  # of the probabilities, where they came as logs
-
-    def column(self, op: Graph, index: int) -> "Cleaned":
-        logs = self.logs and _column(op, self.logs, index)
-        return Cleaned(_column(op, self.values, index), self.is_logit, logs)
-
-
-def onnx_model(calibrator: Calibrator, columns: tuple[str, ...]) -> bytes:
+def onnx_model(calibrator: Calibrator, source: Source, expects: ExportInput) -> bytes:
     instead = "Choose a smaller method such as temperature"
-    require_at_most(MOST_PARAMETERS, parameter_count(calibrator.map), "parameter", "ONNX", instead)
-    op, width = Graph(), _width(calibrator, columns)
-    table = op("Unsqueeze", INPUT, [1]) if width == 1 else INPUT
-    scores, usable = _cleaned(op, table, width, calibrator.scale)
-    q = _calibrated(op, calibrator.map, scores, several=width > 2)
+    require_at_most(MOST_PARAMETERS, parameter_count(calibrator), "parameter", "ONNX", instead)
+    op, kind, width = Graph(), calibrator.kind, source.width
+    is_flat = width == 1 and kind != "multilabel"
+    shape: Shape = _ROWS if is_flat else ["rows", width]
+    inputs: dict[str, Tensor] = {INPUT: (INPUT, np.float64, shape)}
+    table = op("Unsqueeze", INPUT, [1]) if is_flat else INPUT
+    scores, usable = cleaned(op, table, width, calibrator.scale, kind == "multilabel")
+    predicted = None
+    if source.predicted is not None:
+        inputs[PREDICTED] = (PREDICTED, object, _ROWS)
+        predicted = op("Unsqueeze", op.look_up(PREDICTED, spellings(calibrator.classes)), [1])
+    if predicted and kind == "binary":
+        scores = positive_side(op, scores, op("Equal", predicted, 1))
+        usable, predicted = op("And", usable, op("Greater", predicted, -1)), None
+    q = calibrated(op, calibrator.map, scores, several=kind == "multiclass")
     require_at_most(MOST_OPERATORS, len(op.nodes), "operator", "ONNX", instead)
 
-    by_class = q if width > 2 else op("Concat", op("Sub", 1.0, q), q, axis=1)
-    decision = None
-    if (cut := cut_value(calibrator)) is not None:
-        index = cut_class(calibrator)
-        score = op("ReduceMax", q, axes=[1]) if index is None else _column(op, by_class, index)
-        decision = op("Squeeze", op("And", usable, op("GreaterOrEqual", score, cut)), [1])
-    result = op("Where", usable, q if width == 1 else by_class, np.nan)
-    whose = {"binary": "the positive class", "top-label": "the predicted class"}
-    about = (
-        f"Calibration by the {calibrator.method} method. Takes the {SCORE_WORDS[calibrator.scale]} "
-        f"of {whose[calibrator.kind] if width == 1 else 'each class, in the order of `classes`'}. "
-        "A row with a missing or out-of-range score gives NaN, and is never selected."
-    )
-    facts = {"classes": json.dumps(calibrator.classes), "scale": calibrator.scale}
-    result = op("Squeeze", result, [1]) if width == 1 else result
-    return op.model(width, result, decision, about, facts)
+    by_class = op("Concat", op("Sub", 1.0, q), q, axis=1) if kind == "binary" else q
+    result = op("Where", usable, q if is_flat else by_class, np.nan)
+    outputs = {
+        "calibrated": _flat(op, result, np.float64) if is_flat else (result, np.float64, shape)
+    }
+    if calibrator.policy:
+        outputs |= _decisions(op, calibrator.policy, by_class, predicted, usable)
+    if kind == "multilabel":
+        outputs |= _by_tag(op, outputs["calibrated"], calibrated_names(calibrator))
+        if calibrator.policy:
+            outputs |= _by_tag(op, outputs["decision"], decision_names(calibrator))
+    about = f"Calibration by the {calibrator.method} method. A row with a missing or out-of-range "
+    about += "score gives NaN, and is never selected."
+    about += f" {DECIDED} is empty for such a row, and for review." * names_class(calibrator)
+    facts = {
+        "classes": json.dumps(calibrator.classes),
+        "scale": calibrator.scale,
+        "columns": json.dumps(source.columns),
+        "input": expects.text,
+    }
+    return op.model(inputs, outputs, f"{about}\n{expects.text}", facts)
 
 
-def _width(calibrator: Calibrator, columns: tuple[str, ...]) -> int:
-    """A model's input has a fixed shape, so two classes take as many columns as the fit read."""
-    if columns:
-        require_width(calibrator, columns)
-        return len(columns)
-    if calibrator.kind == "multiclass":
-        return len(calibrator.classes)
-    origin = calibrator.origin
-    return 2 if calibrator.kind == "binary" and len(origin.order or origin.scores) == 2 else 1
+def _flat(op: Graph, column: str, kind: type) -> Tensor:
+    return op("Squeeze", column, [1]), kind, _ROWS
 
 
-def _column(op: Graph, table: str, index: int) -> str:
-    return op("Gather", table, [index], axis=1)
+def _by_tag(op: Graph, table: Tensor, names: list[str]) -> dict[str, Tensor]:
+    return {
+        name: (op("Gather", table[0], at, axis=1), table[1], _ROWS) for at, name in enumerate(names)
+    }
 
 
-def _row_sums(op: Graph, table: str) -> str:
-    return op("ReduceSum", table, [1])
+def _decisions(
+    op: Graph, form: policies.Policy, q: str, predicted: str | None, usable: str
+) -> dict[str, Tensor]:
+    """`q` has a column per class or tag; for top-label rows, the one confidence."""
+    if isinstance(form, policies.PerTag):
+        selected = op("And", usable, op("GreaterOrEqual", q, class_cuts(form)))
+        return {"decision": (selected, bool, ["rows", len(form.classes)])}
+    if isinstance(form, policies.Threshold):
+        index = 1 if form.kind == "binary" and form.index is None else form.index
+        score = op("ReduceMax", q, axes=[1]) if index is None else column_of(op, q, index)
+        return {
+            "decision": _flat(op, op("And", usable, op("GreaterOrEqual", score, form.cut)), bool)
+        }
+    decided = op("Where", usable, _decided(op, form, q, predicted), policies.REVIEW)
+    selected = op("Greater", decided, 0 if form.kind == "binary" else policies.REVIEW)
+    names = op("Gather", np.array([*form.classes, ""], object), decided)
+    return {"decision": _flat(op, selected, bool), DECIDED: _flat(op, names, object)}
 
 
-def _cleaned(op: Graph, table: str, width: int, scale: scales.Scale) -> tuple[Cleaned, str]:
-    """As `scales.clean`, with a mark on the usable rows. Others get harmless scores."""
-    limit, logs = scales.LOGIT_LIMIT, None
-    low, high = -scales.RANGE_SLACK, 1 + scales.RANGE_SLACK
-    if scale == "logit":
-        low, high = -np.inf, np.inf
-    elif scale == "percent":
-        table = op("Div", table, 100.0)
-    elif scale == "log-probability":
-        logs = op("Clip", table, LOWEST_LOG, 0.0)
-        table = op("Where", op("Less", table, 1.0), op("Exp", table), np.nan)
-    fine = op("And", op("GreaterOrEqual", table, low), op("LessOrEqual", table, high))
-    usable = op("Less", _row_sums(op, op("Where", fine, 0.0, 1.0)), 0.5)
-    bounds = (-limit, limit) if scale == "logit" else (0.0, 1.0)
-    table = op("Clip", op("Where", fine, table, 0.0), *bounds)
-    if scale != "logit" and width > 1:
-        total = _column(op, op("CumSum", table, 1), width - 1)
-        gap = op("Abs", op("Sub", total, 1.0))
-        usable = op("And", usable, op("LessOrEqual", gap, scales.sum_slack(width)))
-        off = op("And", usable, op("Greater", gap, scales.SUM_EXACT))
-        divisor = op("Where", off, total, 1.0)
-        table, logs = op("Div", table, divisor), logs and op("Sub", logs, op("Log", divisor))
-    if width == 2 and scale == "logit":
-        return Cleaned(op("Sub", _column(op, table, 1), _column(op, table, 0)), True), usable
-    scores = Cleaned(table, scale == "logit", logs)
-    return scores.column(op, 1) if width == 2 else scores, usable
-
-
-def _calibrated(op: Graph, mapping: maps.Map, given: Cleaned, several: bool) -> str:
-    scores, is_logit, logs = given
-    link = _softmax if several else _sigmoid
-
-    def logits(epsilon: float) -> str:
-        if is_logit:
-            return scores
-        odds = _plus(op, scores, epsilon)
-        if not several:
-            odds = op("Div", odds, _plus(op, op("Sub", 1.0, scores), epsilon))
-        return op("Log", odds)
-
-    match mapping:
-        case maps.Identity():
-            return link(op, scores) if is_logit else scores
-        case maps.Temperature(temperature, epsilon):
-            return link(op, op("Div", logits(epsilon), float(temperature)))
-        case maps.Sigmoid(a, b, epsilon):
-            return link(op, op("Add", op("Mul", logits(epsilon), float(a)), float(b)))
-        case maps.Beta(a, b, c, epsilon):
-            log_p, log_rest = _log_sides(op, scores, is_logit, epsilon)
-            slope = op("Sub", op("Mul", log_p, float(a)), op("Mul", log_rest, float(b)))
-            return link(op, op("Add", slope, float(c)))
-        case maps.Softmax(weights, bias, epsilon, temperature):
-            x = logits(epsilon)
-            if temperature is not None:
-                x = _below_top(op, op("Div", x, float(temperature)))
-                x = op("Sub", x, op("Log", _row_sums(op, op("Exp", x))))
-            mixed = op("Mul" if weights.ndim == 1 else "MatMul", x, weights.T.astype(float))
-            return link(op, op("Add", mixed, bias.astype(float)))
-        case maps.Steps(cuts, values):
-            if logs is not None:
-                cuts, scores = log_cuts(cuts), logs
-            return op("Gather", values.astype(float), _count_below(op, cuts, scores, "Less"))
-        case maps.Curve(x, y):
-            return op("Clip", _interpolated(op, scores, x, y), 0.0, 1.0)
-        case maps.LogitCurve(x, y, epsilon):
-            return link(op, _interpolated(op, logits(epsilon), x, y))
-        case maps.OneVersusRest():
-            return _one_versus_rest(op, mapping, given)
-    assert_never(mapping)
-
-
-def _sigmoid(op: Graph, logits: str) -> str:
-    return op("Reciprocal", op("Add", op("Exp", op("Neg", logits)), 1.0))
-
-
-def _below_top(op: Graph, logits: str) -> str:
-    return op("Sub", logits, op("ReduceMax", logits, axes=[1]))
-
-
-def _softmax(op: Graph, logits: str) -> str:
-    powers = op("Exp", _below_top(op, logits))
-    return op("Div", powers, _row_sums(op, powers))
-
-
-def _plus(op: Graph, values: str, epsilon: float) -> str:
-    return op("Add", values, float(epsilon))
-
-
-def _log_sides(op: Graph, scores: str, is_logit: bool, epsilon: float) -> list[str]:
-    if not is_logit:
-        return [op("Log", _plus(op, side, epsilon)) for side in (scores, op("Sub", 1.0, scores))]
-    shared = op("Log", op("Add", op("Exp", op("Neg", op("Abs", scores))), 1.0))
-    return [op("Sub", op("Min", side, 0.0), shared) for side in (scores, op("Neg", scores))]
-
-
-def _count_below(op: Graph, cuts: Array, scores: str, comparison: str) -> str:
-    """How many of the rising cuts pass the comparison with each score, by binary search."""
-    rounds = max(len(cuts).bit_length(), 1)
-    padded = np.full(2**rounds, np.inf)
-    padded[1 : len(cuts) + 1] = cuts
-    found: str | int = 0
-    for power in reversed(range(rounds)):
-        ahead = op("Add", found, 2**power)
-        found = op("Where", op(comparison, op("Gather", padded, ahead), scores), ahead, found)
-    return str(found)
-
-
-def _interpolated(op: Graph, scores: str, x: Array, y: Array) -> str:
-    knot = _count_below(op, x[1:], scores, "LessOrEqual")
-    start, height, slope = (op("Gather", v.astype(float), knot) for v in (x, y, slopes(x, y)))
-    return op("Add", op("Mul", slope, op("Max", op("Sub", scores, start), 0.0)), height)
-
-
-def _one_versus_rest(op: Graph, mapping: maps.OneVersusRest, scores: Cleaned) -> str:
-    own = scores.values
-    if scores.is_logit:  # as `scales.against_rest`
-        own = _softmax(op, own)
-        leading = op("Greater", own, 0.75)
-        others = _row_sums(op, op("Where", leading, 0.0, own))
-        rest = op("Where", leading, others, op("Sub", 1.0, own))
-        odds = op("Div", _plus(op, own, scales.TINY), _plus(op, rest, scales.TINY))
-        scores = Cleaned(op("Log", odds), True)
-    outputs = [
-        _calibrated(op, part, scores.column(op, index), several=False)
-        for index, part in enumerate(mapping.maps)
-    ]
-    table = op("Concat", *outputs, axis=1)
-    total = _row_sums(op, table)
-    return op("Where", op("Greater", total, 0.0), op("Div", table, total), own)
+def _decided(op: Graph, form: ClassPolicy, q: str, predicted: str | None) -> str:
+    match form:
+        case policies.EitherClass() | policies.PerClass():
+            top, cuts = predicted or op("ArgMax", q, axis=1), class_cuts(form)
+            reaches = op("GreaterOrEqual", op("ReduceMax", q, axes=[1]), op("Gather", cuts, top))
+            return op("Where", reaches, top, policies.REVIEW)
+        case policies.Band(flag=flag, clear=clear):
+            positive = column_of(op, q, 1)
+            decided = op("Where", op("LessOrEqual", positive, cut_of(clear)), 0, policies.REVIEW)
+            return op("Where", op("GreaterOrEqual", positive, cut_of(flag)), 1, decided)
+        case policies.LeastCost(costs=costs):
+            expected = op("MatMul", q, np.array(costs, np.float64))
+            least = op("Add", op("ReduceMin", expected, axes=[1]), float(form.tie))
+            action = op("ArgMax", op("Where", op("LessOrEqual", expected, least), 1.0, 0.0), axis=1)
+            return op("Where", op("Less", action, len(form.classes)), action, policies.REVIEW)
+    assert_never(form)

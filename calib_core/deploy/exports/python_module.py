@@ -2,97 +2,125 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 from typing import Any
 
 from ...calibrator import Calibrator
 from ...data import scales
+from ...decisions import policies
 from ...methods import maps
-from . import python_parts
-from .common import (
-    SCORE_WORDS,
-    cut_class,
-    cut_value,
-    parameter_count,
-    parts_of,
-    require_at_most,
-    require_width,
-)
+from ..outputs import DECIDED, names_class
+from . import python_parts, python_policy
+from .common import parameter_count, require_at_most
+from .inputs import ExportInput
+from .source import Source, spellings
+from .wording import SCORE_WORDS, comment
 
 MOST_PARAMETERS = 250_000
 
 
-def python_module(calibrator: Calibrator, columns: tuple[str, ...]) -> str:
-    mapping = calibrator.map
+def python_module(calibrator: Calibrator, source: Source, expects: ExportInput) -> str:
+    mapping, kind = calibrator.map, calibrator.kind
     instead = "Export to ONNX, choose a smaller method such as temperature"
-    require_at_most(MOST_PARAMETERS, parameter_count(mapping), "parameter", "Python", instead)
-    if columns:
-        require_width(calibrator, columns)
-    functions = [_predict_proba(calibrator)]
-    constants: dict[str, Any] = {}
-    if calibrator.kind != "top-label":
-        constants["CLASSES"] = [str(name) for name in calibrator.classes]
-        constants["COLUMNS"] = list(columns or calibrator.origin.scores)
-    if (cut := cut_value(calibrator)) is not None:
-        constants["THRESHOLD"] = cut
-        functions.append(_predict(calibrator))
-    functions += [python_parts.reader(calibrator.kind), _clean(calibrator), _calibrate(mapping)]
+    require_at_most(MOST_PARAMETERS, parameter_count(calibrator), "parameter", "Python", instead)
+    functions = [
+        *_public_functions(calibrator, source),
+        python_parts.reader(kind, is_vector=bool(source.order)),
+        _clean(calibrator),
+        _calibrate(mapping),
+    ]
     helpers = python_parts.helpers(
         calibrator.scale == "logit",
-        several=calibrator.kind == "multiclass" and not isinstance(mapping, maps.OneVersusRest),
+        several=kind == "multiclass" and not isinstance(mapping, maps.OneVersusRest),
     )
+    helpers["_split"] = python_parts.splitter(kind)
     for function in functions:  # grows as helpers call others
         called = re.findall(r"\b_[a-z_]+", function)
         functions += [helpers.pop(name) for name in called if name in helpers]
-    settings = "\n".join(f"{name} = {_literal(value)}" for name, value in constants.items())
-    header = f'"""Calibration by the {calibrator.method} method. Needs NumPy alone."""'
-    opening = f"{header}\n\nimport numpy as np\n\n{settings}"
+    constants = _constants(calibrator, source).items()
+    opening = (
+        f'"""Calibration by the {calibrator.method} method. Needs NumPy alone."""\n\n'
+        f"{comment('#', expects.paragraphs)}\nimport numpy as np\n\n"
+    ) + "\n".join(f"{name} = {_literal(value)}" for name, value in constants)
     return "\n\n\n".join(part.strip() for part in (opening, *functions)) + "\n"
 
 
-def _predict_proba(calibrator: Calibrator) -> str:
+def _constants(calibrator: Calibrator, source: Source) -> dict[str, Any]:
+    classes = [str(name) for name in calibrator.classes]
+    found: dict[str, Any] = {"CLASSES": classes, "COLUMNS": list(map(str, source.columns))}
+    if source.order:
+        found["ENTRIES"] = source.places(classes)
+    if source.predicted is not None:
+        found["SPELLINGS"] = spellings(classes)
+    return found | (python_policy.constants(calibrator.policy) if calibrator.policy else {})
+
+
+def _public_functions(calibrator: Calibrator, source: Source) -> Iterator[str]:
+    form, kind, reads_class = calibrator.policy, calibrator.kind, source.predicted is not None
+    read = (
+        "given, predicted = _split(scores, predicted)" if reads_class else "given = _read(scores)"
+    )
+    cleaned = "_clean(given)"
+    if reads_class and kind == "binary":
+        cleaned = "_positive_side(_clean(given), predicted)"
+
+    def function(name: str, about: str, *statements: str) -> str:
+        head = f"def {name}(scores{', predicted=None' * reads_class}):"
+        start = [head, f'"""{about}"""', read, f"q = _calibrate({cleaned})"]
+        return "\n    ".join([*start, *statements])
+
+    both_sides = ["if given.shape[1:] == (2,):", "    return np.column_stack([1 - q, q])"]
+    shaped = [*both_sides * (kind == "binary"), "return q.reshape(given.shape)"]
+    yield function("predict_proba", _about_scores(calibrator), *shaped)
+    yield function("apply", "Return the columns that calib apply adds.", *_results(calibrator))
+    if form is None:
+        return
+    words, selected = python_policy.selection(form)
+    yield function("predict", f"Return True for {words}.", f"return {selected}")
+    if isinstance(form, policies.PerTag):
+        yield "decide = predict"
+    elif isinstance(form, policies.Threshold) and kind == "top-label":
+        yield python_policy.ACCEPT_PREDICTED
+    else:
+        named = f"return {python_policy.class_names(form)}"
+        yield function("decide", "Return each row's class, or None for review.", named)
+        yield python_policy.decider(form)
+
+
+def _results(calibrator: Calibrator) -> Iterator[str]:
+    """The statements of `apply`."""
+    form = calibrator.policy
+    if calibrator.kind in ("multiclass", "multilabel"):
+        yield 'results = {f"calibrated_{name}": column for name, column in zip(CLASSES, q.T)}'
+    else:
+        yield 'results = {"calibrated": q}'
+    if isinstance(form, policies.PerTag):
+        yield "for name, column, threshold in zip(CLASSES, q.T, THRESHOLDS):"
+        yield '    results[f"decision_{name}"] = column >= threshold'
+    elif form:
+        yield f'results["decision"] = {python_policy.selection(form)[1]}'
+        if names_class(calibrator):
+            yield f'results["{DECIDED}"] = {python_policy.class_names(form)}'
+    yield "return results"
+
+
+def _about_scores(calibrator: Calibrator) -> str:
     score = SCORE_WORDS[calibrator.scale]
     takes = {
         "binary": f"the {score} of CLASSES[1], or that of each class",
         "top-label": f"the {score} of the predicted class",
-        "multiclass": f"the {score} of each of CLASSES, in that order",
-    }[calibrator.kind]
-    both_sides = """
-    if given.shape[1:] == (2,):
-        return np.column_stack([1 - q, q])"""
-    return f'''
-def predict_proba(scores):
-    """Return calibrated probabilities in the shape of `scores`.
+    }.get(calibrator.kind, f"the {score} of each of CLASSES, in that order")
+    return f"""Return calibrated probabilities, one for each score.
 
-    Each row holds {takes}.
+    Each row of an array holds {takes}.
     Raises ValueError if a score is missing or out of range.
     """
-    given = _read(scores)
-    q = _calibrate(_clean(given)){both_sides if calibrator.kind == "binary" else ""}
-    return q.reshape(given.shape)
-'''
-
-
-def _predict(calibrator: Calibrator) -> str:
-    index = cut_class(calibrator)
-    whose = "the" if index is None else f"CLASSES[{index}]'s"
-    if calibrator.kind != "multiclass":
-        score = "1 - q" if index == 0 else "q"
-    elif index is None:
-        score, whose = "q.max(axis=1)", "the highest"
-    else:
-        score = f"q[:, {index}]"
-    return f'''
-def predict(scores):
-    """Return True for each row where {whose} calibrated probability reaches THRESHOLD."""
-    q = _calibrate(_clean(_read(scores)))
-    return {score} >= THRESHOLD
-'''
 
 
 def _clean(calibrator: Calibrator) -> str:
     kind, scale = calibrator.kind, calibrator.scale
-    count = len(calibrator.classes) if kind == "multiclass" else 2
-    if kind == "multiclass":
+    count = len(calibrator.classes)
+    if kind in ("multiclass", "multilabel"):
         rows = f"np.atleast_2d(given) if given.size else given.reshape(0, {count})"
         wrong, wanted, result = f"s.shape[1:] != ({count},)", f"{count} scores", "s"
     else:
@@ -102,12 +130,12 @@ def _clean(calibrator: Calibrator) -> str:
         wrong, wanted = "s.shape[1:] not in ((1,), (2,))", "one or two scores"
         if scale == "logit":
             result = "s[:, 1] - s[:, 0] if s.shape[1] == 2 else s[:, 0]"
-    lines = [f"s = {rows}", *_refusal(wrong, f"Expected {wanted} a row.")]
+    lines = [f"s = {rows}", *_refusal(wrong, f"Expected {wanted} per row.")]
     if scale == "logit":
         lines += _refusal("np.isnan(s).any()", "A score is missing (NaN).")
         lines.append(f"s = s.clip({-scales.LOGIT_LIMIT}, {scales.LOGIT_LIMIT})")
     else:
-        lines += _repairs(scale, None if kind == "top-label" else count)
+        lines += _repairs(scale, count if kind in ("binary", "multiclass") else None)
     return "\n    ".join(["def _clean(given):", *lines, f"return {result}"])
 
 
@@ -136,10 +164,13 @@ def _refusal(condition: str, message: str) -> list[str]:
 
 
 def _calibrate(mapping: maps.Map) -> str:
-    if not isinstance(mapping, maps.OneVersusRest):
+    if not isinstance(mapping, maps.OneVersusRest | maps.PerTag):
         return f"def _calibrate(s):\n    return {_call(mapping, 's', 4)}"
-    calls = (_call(part, f"each[{index}]", 8) for index, part in enumerate(parts_of(mapping)))
-    return python_parts.ONE_VERSUS_REST.format(calls=",\n        ".join(calls))
+    calls = (_call(part, f"each[{index}]", 8) for index, part in enumerate(mapping.maps))
+    by_tag = isinstance(mapping, maps.PerTag)
+    return (python_parts.PER_TAG if by_tag else python_parts.ONE_VERSUS_REST).format(
+        calls=",\n        ".join(calls)
+    )
 
 
 def _call(mapping: maps.Map, scores: str, indent: int) -> str:
@@ -155,8 +186,10 @@ def _call(mapping: maps.Map, scores: str, indent: int) -> str:
 
 def _literal(value: Any, indent: int = 0) -> str:
     """`repr`, with a long list spread over lines."""
-    if not isinstance(value, list) or indent + len(repr(value)) < 84:
+    if not isinstance(value, list | dict) or indent + len(repr(value)) < 84:
         return repr(value)
+    if isinstance(value, dict):
+        return "{\n" + "".join(f"    {key!r}: {item!r},\n" for key, item in value.items()) + "}"
     if isinstance(value[0], str | list):
         lines = [_literal(item, indent + 4) + "," for item in value]
     else:

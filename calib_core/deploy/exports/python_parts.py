@@ -1,6 +1,6 @@
 """Source text for the Python export: each shape of map, and the arithmetic that they share."""
 
-from ...data import TINY, Kind
+from ...data import TINY, Kind, scales
 
 ONE_VERSUS_REST = """
 def _calibrate(s):
@@ -13,15 +13,32 @@ def _calibrate(s):
     return np.where(total == 0, _own_probabilities(s), q / np.where(total == 0, 1, total))
 """
 
+PER_TAG = """
+def _calibrate(s):
+    each = s.T
+    return np.column_stack([
+        {calls},
+    ])
+"""
+
 _READ = """
-def _read(scores):
+def _read(scores):{vectors}
     try:
         if np.iscomplexobj(scores):
             raise TypeError("they are complex")
         given = np.asarray(scores, dtype=np.float64)
     except (TypeError, OverflowError) as error:
-        raise ValueError(f"The scores must be numbers ({error}).") from None
+        raise ValueError(f"The scores must be numbers ({{error}}).") from None
 """
+
+_VECTORS = """
+    cells = np.asarray(scores)
+    if cells.dtype == object and cells.shape[1:] in ((), (1,)) and cells.size:
+        if np.ndim(cells.flat[0]) == 1:  # a column of vectors, each in the order of the fit
+            vectors = _read([np.asarray(cell, dtype=np.float64) for cell in cells.flat])
+            if vectors.shape[1] != len(ENTRIES):
+                raise ValueError(f"Expected {len(ENTRIES)} scores in each vector.")
+            return vectors[:, ENTRIES]"""
 
 _MATCH_COLUMNS = """\
     # A data frame's columns are matched by name where they can be.
@@ -29,10 +46,37 @@ _MATCH_COLUMNS = """\
         str(int(name) if isinstance(name, float) and name.is_integer() else name)
         for name in getattr(scores, "columns", ())
     ]
-    for names in (CLASSES, COLUMNS):
+    for names in (COLUMNS, CLASSES):
         if headers and sorted(headers) == sorted(names):
             return given[:, [headers.index(name) for name in names]]
 """
+
+_SPLIT = '''
+def _split(scores, predicted):
+    """The scores, and each row's predicted class as an index in CLASSES, if it was given."""
+    names = scores.keys() if hasattr(scores, "keys") else getattr(scores, "columns", ())
+    if predicted is None and all(name in names for name in COLUMNS):
+        scores, predicted = (scores[name] for name in COLUMNS)
+    elif predicted is None and np.shape(scores)[1:] == (2,):
+        cells = scores if isinstance(scores, np.ndarray) else np.array(scores, dtype=object)
+{unnamed}
+    given = _read(scores)
+    if predicted is None:
+        return given, None
+    found = [SPELLINGS.get(str(name), -1) for name in np.array(predicted, dtype=object).flat]
+    if len(found) != given.size:
+        raise ValueError("Expected one confidence and one predicted class per row.")
+    return given, np.array(found, dtype=int)
+'''
+
+_UNNAMED_TOP_LABEL = "        scores, predicted = cells.T"
+
+_UNNAMED_BINARY = """\
+        # COLUMNS without their names, unless these are the scores of the two classes.
+        if len(names) == 0 and all(str(b) in SPELLINGS and a != 0 for a, b in cells):
+            scores, predicted = cells.T
+    if predicted is None and (COLUMNS[0] in names or COLUMNS[0] == getattr(scores, "name", None)):
+        raise ValueError("A confidence needs its class. Pass frame[COLUMNS], or predicted=.")"""
 
 _SHARED = """
 def _sigmoid(z):
@@ -73,6 +117,13 @@ def _curve_map(s, x, y):
 def _logit_curve_map(s, x, y, epsilon):
     return _sigmoid(np.interp({z}, x, y))
 
+def _positive_side(s, predicted):
+    if predicted is None:
+        return s
+    if (predicted < 0).any():
+        raise ValueError("A predicted class is missing, or is not one of CLASSES.")
+    return np.where(predicted == 1, s, {other_side})
+
 def _own_probabilities(s):
     return {own}
 
@@ -86,13 +137,19 @@ _LOG_ODDS = f"""p = _softmax(s)
     return np.log((p + {TINY}) / (np.where(p > 0.75, others, 1 - p) + {TINY}))"""
 
 
-def reader(kind: Kind) -> str:
-    return _READ + ("" if kind == "top-label" else _MATCH_COLUMNS) + "    return given"
+def reader(kind: Kind, is_vector: bool) -> str:
+    read = _READ.format(vectors=_VECTORS if is_vector else "")
+    return read + ("" if kind == "top-label" else _MATCH_COLUMNS) + "    return given"
+
+
+def splitter(kind: Kind) -> str:
+    return _SPLIT.format(unnamed=_UNNAMED_BINARY if kind == "binary" else _UNNAMED_TOP_LABEL)
 
 
 def helpers(is_logit: bool, several: bool) -> dict[str, str]:
     """Functions by name. `several`: the map takes a row of scores, not one."""
     link = "_softmax" if several else "_sigmoid"
+    unit = scales.COMPLEMENT_UNIT
     if is_logit:
         source = _SHARED.format(
             link=link,
@@ -100,6 +157,7 @@ def helpers(is_logit: bool, several: bool) -> dict[str, str]:
             z="s",
             log_sides="-np.logaddexp(0, -s), -np.logaddexp(0, s)",
             own="_softmax(s)",
+            other_side="-s",
             against_rest=_LOG_ODDS,
         )
     else:
@@ -109,6 +167,7 @@ def helpers(is_logit: bool, several: bool) -> dict[str, str]:
             z="np.log(s + epsilon)" if several else "np.log((s + epsilon) / (1 - s + epsilon))",
             log_sides="np.log(s + epsilon), np.log(1 - s + epsilon)",
             own="s",
+            other_side=f"({unit} - s * {unit}) / {unit}",
             against_rest="return s",
         )
     functions = source.strip().split("\n\n")

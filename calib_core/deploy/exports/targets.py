@@ -1,18 +1,17 @@
 """Choose the export."""
 
-from collections.abc import Iterable, Sequence
 from typing import Literal, overload
 
 from ...calibrator import Calibrator
-from ...util import CalibrationError, require_choice
+from ...util import CalibrationError, Setting, require_choice
+from .inputs import ExportInput, describe
 from .onnx_model import onnx_model
 from .python_module import python_module
+from .source import Columns, Source, source_of
 from .sql.dialects import dialect_named
 from .sql.query import sql_query
 
 TARGETS = ("python", "sql", "onnx")
-
-Columns = str | Sequence[str] | None
 
 
 @overload
@@ -36,7 +35,7 @@ def export(
     table: str = "predictions",
     columns: Columns = None,
 ) -> str | bytes:
-    """Write a calibrator, with its input handling and threshold, for use without this package.
+    """Write a calibrator, with its input handling and policy, for use without this package.
 
     Parameters
     ----------
@@ -46,28 +45,39 @@ def export(
     table : str
         The table that the SQL reads. Dots separate catalog, schema and table.
     columns : str or sequence of str, optional
-        The score columns, in class order, where they differ from those of the fit.
+        The score columns, in class order, where they differ from those of the fit. For a
+        predicted class with its confidence: the confidence, then the predicted class.
 
     Returns
     -------
     str, or bytes for ONNX
     """
+    source = _source(calibrator, to, columns)
+    engine = dialect_named(dialect)
+    expects = describe(calibrator, source, to, engine)
+    if to != "sql":
+        return (python_module if to == "python" else onnx_model)(calibrator, source, expects)
+    if calibrator.origin.form == "named" and not columns:
+        (conversion,) = expects.conversions
+        raise CalibrationError(
+            f"SQL needs one column per class. {conversion.words} {conversion.code}.",
+            "Then name those columns with {}.",
+            Setting("columns", source.scores),
+        )
+    return sql_query(calibrator, source, expects, engine, table)
+
+
+def export_input(
+    calibrator: Calibrator, to: str, *, dialect: str = "duckdb", columns: Columns = None
+) -> ExportInput:
+    """What `export` takes with these settings, and what must be converted first."""
+    return describe(calibrator, _source(calibrator, to, columns), to, dialect_named(dialect))
+
+
+def _source(calibrator: Calibrator, to: str, columns: Columns) -> Source:
     if not isinstance(calibrator, Calibrator):
         raise CalibrationError(
             f"export takes a Calibrator, not {type(calibrator).__name__}. Get one from fit or load."
         )
     require_choice("export", to, TARGETS)
-    engine, names = dialect_named(dialect), _names(columns)
-    if to == "sql":
-        return sql_query(calibrator, engine, table, names)
-    return (python_module if to == "python" else onnx_model)(calibrator, names)
-
-
-def _names(columns: Columns) -> tuple[str, ...]:
-    if columns is None:
-        return ()
-    several = isinstance(columns, Iterable) and not isinstance(columns, str)
-    names = list(columns) if several else [columns]
-    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
-        raise CalibrationError("columns= takes a column name, or several different names, as text.")
-    return tuple(map(str, names))
+    return source_of(calibrator, columns, to)

@@ -30,7 +30,7 @@ class Dialect(ABC):
     def table(self, table: str) -> str:
         if not isinstance(table, str) or "" in table.split("."):
             raise CalibrationError(
-                f'{table!r} is not a table name. Give "table" or "schema.table".'
+                f"{table!r} is not a table name.", 'Set {} to "table" or "schema.table".', "table"
             )
         return ".".join(map(self.name, table.split(".")))
 
@@ -40,9 +40,9 @@ class Dialect(ABC):
         for name in (*read, *added):
             if (key := self._as_stored(name)) in seen:
                 raise CalibrationError(
-                    f"{self.title} cannot tell the columns {listed([seen[key], name])} apart. "
-                    "Rename the score column and give it with columns=, or rename the class and "
-                    "fit again."
+                    f"{self.title} cannot tell the columns {listed([seen[key], name])} apart.",
+                    "Rename the score column and set {}, or rename the class and fit again.",
+                    "columns",
                 )
             seen[key] = name
 
@@ -69,6 +69,17 @@ class Dialect(ABC):
 
     def product(self, left: str, right: str) -> str:
         return f"{left} * {right}"
+
+    def first_match(self, text: str, pattern: str) -> str:
+        """What the pattern's first group matches."""
+        return f"regexp_extract({text}, '{pattern}', 1)"
+
+    def all_matches(self, text: str, pattern: str) -> str:
+        return f"regexp_extract_all({text}, '{pattern}', 0)"
+
+    @abstractmethod
+    def score_named(self, column: str, label: str) -> str:
+        """This label's score, from a list of label and score records."""
 
     @abstractmethod
     def entry(self, column: str, position: int, length: int) -> str:
@@ -98,6 +109,10 @@ class DuckDB(Dialect):
     def number(self, value: float) -> str:
         digits = repr(float(value))
         return digits if "e" in digits else digits + "e0"
+
+    def score_named(self, column: str, label: str) -> str:
+        records = f"(SELECT unnest({self.name(column)}) AS item)"
+        return f"(SELECT item.score FROM {records} WHERE item.label = {self.text(label)})"
 
     def entry(self, column: str, position: int, length: int) -> str:
         array = f"TRY_CAST({column} AS DOUBLE[])"
@@ -174,6 +189,18 @@ class PostgreSQL(Dialect):
         size = f"ln(nullif(abs({left}), 0)) + ln(nullif(abs({right}), 0))"
         return f"CASE WHEN {size} > -745 THEN {left} * {right} ELSE 0 END"
 
+    def first_match(self, text: str, pattern: str) -> str:
+        return f"substring({text} FROM '{pattern}')"
+
+    def all_matches(self, text: str, pattern: str) -> str:
+        return f"ARRAY(SELECT (regexp_matches({text}, '{pattern}', 'g'))[1])"
+
+    def score_named(self, column: str, label: str) -> str:
+        records = (
+            f"jsonb_to_recordset({self.name(column)}::jsonb) AS item(label text, score float8)"
+        )
+        return f"(SELECT item.score FROM {records} WHERE item.label = {self.text(label)})"
+
     def entry(self, column: str, position: int, length: int) -> str:
         value = self.double(f"{column}[{position}]")
         return f"CASE WHEN cardinality({column}) = {length} THEN {value} END"
@@ -227,6 +254,10 @@ class Spark(Dialect):
 
     def number(self, value: float) -> str:
         return f"{float(value)!r}D"
+
+    def score_named(self, column: str, label: str) -> str:
+        matching = f"filter({self.name(column)}, item -> item.label = {self.text(label)})"
+        return f"try_element_at({matching}, 1).score"
 
     def entry(self, column: str, position: int, length: int) -> str:
         value = self.double(f"try_element_at({column}, {position})")

@@ -20,6 +20,10 @@ class Helpers:
         used = (self._step_of.get(name, -1) for name in HELPER.findall(value))
         return self._add(word, value, 1 + max(used, default=-1))
 
+    def let_input(self, word: str, value: str) -> str:
+        """Name a value of the table's own columns, which only the first step can see."""
+        return self._add(word, value, 0)
+
     def let_each(self, word: str, values: Iterable[str]) -> list[str]:
         return [self.let(word, value) for value in values]
 

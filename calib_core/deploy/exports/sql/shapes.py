@@ -1,4 +1,4 @@
-"""Each shape of map as SQL. Scores and results are helper columns, one a class."""
+"""Each shape of map as SQL. Scores and results are helper columns, one per class."""
 
 from collections.abc import Iterable
 from typing import assert_never
@@ -27,10 +27,10 @@ def calibrated(helpers: Helpers, mapping: maps.Map, scores: list[str], is_logit:
             return _from_logits(helpers, _divided(helpers, logits, temperature))
         case maps.Sigmoid(a, b, epsilon):
             logits = _logits(helpers, scores, is_logit, epsilon)
-            return _from_logits(helpers, [_linear(helpers, [a], logits, b)])
+            return _from_logits(helpers, [linear(helpers, [a], logits, b)])
         case maps.Beta(a, b, c, epsilon):
             sides = _log_sides(helpers, scores[0], is_logit, epsilon)
-            return _from_logits(helpers, [_linear(helpers, [a, -b], sides, c)])
+            return _from_logits(helpers, [linear(helpers, [a, -b], sides, c)])
         case maps.Softmax():
             return _from_logits(helpers, _mixed(helpers, mapping, scores, is_logit))
         case maps.Steps(cuts, values):
@@ -48,6 +48,8 @@ def calibrated(helpers: Helpers, mapping: maps.Map, scores: list[str], is_logit:
             return _from_logits(helpers, [helpers.let("t", _interpolated(helpers, logit, x, y))])
         case maps.OneVersusRest():
             return _one_versus_rest(helpers, mapping, scores, is_logit)
+        case maps.PerTag():
+            return _each(helpers, mapping, scores, is_logit)
     assert_never(mapping)
 
 
@@ -75,7 +77,7 @@ def _divided(helpers: Helpers, logits: list[str], temperature: float) -> list[st
     return helpers.let_each("t", (f"{z} / {helpers.dialect.number(temperature)}" for z in logits))
 
 
-def _linear(helpers: Helpers, weights: Iterable[float], values: list[str], bias: float) -> str:
+def linear(helpers: Helpers, weights: Iterable[float], values: list[str], bias: float) -> str:
     number = helpers.dialect.number
     pairs = zip(weights, values, strict=True)
     terms = [f"{number(weight)} * {value}" for weight, value in pairs if abs(weight) > NEGLIGIBLE]
@@ -106,7 +108,7 @@ def _mixed(helpers: Helpers, mapping: maps.Softmax, scores: list[str], is_logit:
         top, _, total = _exponentials(helpers, x)
         x = helpers.let_each("x", (f"{value} - {top} - ln({total})" for value in x))
     matrix = np.diag(mapping.weights) if mapping.weights.ndim == 1 else mapping.weights
-    return [_linear(helpers, row, x, bias) for row, bias in zip(matrix, mapping.bias, strict=True)]
+    return [linear(helpers, row, x, bias) for row, bias in zip(matrix, mapping.bias, strict=True)]
 
 
 def _interpolated(helpers: Helpers, value: str, x: Array, y: Array) -> str:
@@ -119,15 +121,19 @@ def _interpolated(helpers: Helpers, value: str, x: Array, y: Array) -> str:
     return f"{dialect.product(slope, past)} + {helpers.let('height', dialect.pick(y, knot))}"
 
 
+def _each(
+    helpers: Helpers, mapping: maps.OneVersusRest | maps.PerTag, scores: list[str], is_logit: bool
+) -> list[str]:
+    pairs = zip(mapping.maps, scores, strict=True)
+    return [calibrated(helpers, part, [score], is_logit)[0] for part, score in pairs]
+
+
 def _one_versus_rest(
     helpers: Helpers, mapping: maps.OneVersusRest, scores: list[str], is_logit: bool
 ) -> list[str]:
     own = _from_logits(helpers, scores) if is_logit else scores
     binary = _log_odds(helpers, own) if is_logit else scores
-    outputs = [
-        calibrated(helpers, part, [score], is_logit)[0]
-        for part, score in zip(mapping.maps, binary, strict=True)
-    ]
+    outputs = _each(helpers, mapping, binary, is_logit)
     total = helpers.let("total", " + ".join(outputs))
     shares = [f"{helpers.dialect.flushed(output, 1e-320)} / {total}" for output in outputs]
     pairs = zip(own, shares, strict=True)

@@ -2,13 +2,12 @@
 
 from ....data import LOGIT_LIMIT, SCALES, Scale
 from ....util import CalibrationError, require_choice, require_whole
-from ..common import SCORE_WORDS
+from ..wording import SCORE_WORDS, comment, shown
+from .cleaning import as_probability, is_number
 from .dialects import INPUT, dialect_named
 from .helpers import clipped
-from .inputs import as_probability, is_number, shown
-from .query import comment
 
-BUCKETS_A_LOGIT = 2048
+BUCKETS_PER_LOGIT = 2048
 # Past this logit a probability is within 3e-16 of 0 or 1, and buckets widen with the logit.
 FINE_RANGE = 36
 
@@ -43,9 +42,12 @@ def summary_query(
         side = f"sign({p}) + sign({p} - 1)"
         logit = f"CASE WHEN {p} > 0 AND {p} < 1 THEN ln({p} / (1 - {p})) ELSE score END"
     header = comment(
-        f"A summary of {shown(table)} for {engine.title}. Expects the {SCORE_WORDS[scale]} of the "
-        f"{'positive' if predicted is None else 'predicted'} class in {shown(score)}.",
-        "Save the result as CSV or Parquet, with every digit, and upload it.",
+        "--",
+        [
+            f"A summary of {shown(table)} for {engine.title}. Expects the {SCORE_WORDS[scale]} "
+            f"of the {'positive' if predicted is None else 'predicted'} class in {shown(score)}.",
+            "Save the result as CSV or Parquet, with every digit, and upload it.",
+        ],
     )
     return f"""{header}WITH _calib_rows AS (
   SELECT {engine.double(given)} AS score, {truth} AS {outcome}
@@ -57,7 +59,7 @@ def summary_query(
   FROM _calib_rows
 ), _calib_buckets AS (
   SELECT score, {outcome}, side,
-    ceil({BUCKETS_A_LOGIT} * {clipped("z", -FINE_RANGE, FINE_RANGE)})
+    ceil({BUCKETS_PER_LOGIT} * {clipped("z", -FINE_RANGE, FINE_RANGE)})
       + sign(z) * ceil(256 * ln(greatest(abs(z) / {FINE_RANGE}, 1))) AS bucket
   FROM _calib_logits
 ), _calib_counts AS (
@@ -79,7 +81,10 @@ def sample_query(
     require_whole("The number of rows", rows, 1, 100_000_000)
     source = engine.table(table)
     header = comment(
-        f"A uniform sample of {rows:,} rows of {shown(table)}, for {engine.title}.",
-        "Save the result as CSV or Parquet, and upload it.",
+        "--",
+        [
+            f"A uniform sample of {rows:,} rows of {shown(table)}, for {engine.title}.",
+            "Save the result as CSV or Parquet, and upload it.",
+        ],
     )
     return f"{header}{engine.sample(source, int(rows))}\n"

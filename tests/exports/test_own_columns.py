@@ -1,0 +1,197 @@
+"""Apply and each export, run on the very columns that the calibrator was fitted on."""
+
+import io
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import calib_core as cc
+from calib_core.deploy import export, export_input
+from calib_core.reading import read_table
+
+from ..made import binary
+from .runtimes import (
+    apply_results,
+    assert_results,
+    onnx_results,
+    onnx_session,
+    python_results,
+    sql_results,
+)
+
+LAYOUTS = Path(__file__).parents[1] / "reading" / "layouts"
+FILES = sorted(p.name for p in LAYOUTS.iterdir() if not p.name.startswith(("refuse", "expected")))
+# With the other class as the positive one, the file's order is no longer the class order.
+REVERSED = {"spark_vector.parquet": "0", "tidymodels.csv": "good", "pycaret.csv": "0"}
+SOURCES = [(name, None) for name in FILES] + list(REVERSED.items())
+every_layout = pytest.mark.parametrize(("name", "positive"), SOURCES)
+
+
+def with_recall(data, method, recall=0.7):
+    calibrator = cc.fit(data, method)
+    choice = cc.choose_threshold(calibrator.calibrate(data), recall=recall, confidence=None)
+    return calibrator.with_threshold(choice)
+
+
+def library_results(calibrator, data):
+    q = calibrator.calibrate(data).probabilities
+    names = ["calibrated"] if q.ndim == 1 else [f"calibrated_{name}" for name in data.classes]
+    results = dict(zip(names, np.atleast_2d(q.T), strict=True))
+    return results | {"decision": calibrator.predict(data.scores)}
+
+
+def as_loaded(values):
+    """Numbers where the cells are plain numbers, as a loader would make them."""
+    if isinstance(values, np.ndarray):
+        return pa.array(values.tolist(), pa.list_(pa.from_numpy_dtype(values.dtype)))
+    for kind in (pa.int64(), pa.float64()) if pa.types.is_string(values.type) else ():
+        with suppress(pa.ArrowInvalid):
+            return values.cast(kind)
+    return values
+
+
+@cache
+def fitted(name, positive):
+    """A calibrator, the file's parsed and loaded columns, and the library's results."""
+    parsed = read_table(LAYOUTS / name)
+    data = cc.read_predictions(LAYOUTS / name, positive=positive)
+    calibrator = with_recall(data, "platt" if data.kind == "binary" else "vector")
+    cells = dict(zip(parsed.names, (values for _, values in parsed.written), strict=True))
+    origin = calibrator.origin
+    own = {column: cells[column] for column in (*origin.scores, origin.predicted) if column}
+    wanted = library_results(calibrator, data)
+    if data.sample.size < parsed.rows:  # the fit left out rows with an empty cell
+        text = pa.table(cells).to_pandas().replace(["", "NA", "nan", "NaN"], None).dropna()
+        parsed, own = (
+            read_table(text),
+            {column: pa.array(text[column], pa.string()) for column in own},
+        )
+    return calibrator, parsed, pa.table({k: as_loaded(v) for k, v in own.items()}), wanted
+
+
+def for_each_class(calibrator, expects, conversion):
+    """The stated code; where it says to do so, once for each class."""
+    if calibrator.origin.form != "named":
+        return [conversion.code]
+    return [conversion.code.replace(expects.columns[0], name) for name in expects.columns]
+
+
+@every_layout
+def test_apply(name, positive):
+    calibrator, parsed, _, wanted = fitted(name, positive)
+    assert_results(apply_results(calibrator, parsed), wanted)
+
+
+@every_layout
+@pytest.mark.parametrize("to", ["python", "onnx"])
+def test_python_and_onnx(name, positive, to):
+    calibrator, parsed, table, wanted = fitted(name, positive)
+    run, frame = {"python": python_results, "onnx": onnx_results}[to], table.to_pandas()
+    expects = export_input(calibrator, to)
+    needed = expects.needed_for(parsed)
+    if needed and not any(conversion.required for conversion in needed):
+        with pytest.raises((ValueError, TypeError)):
+            run(calibrator, frame)
+    for conversion in needed:
+        for code in for_each_class(calibrator, expects, conversion):
+            exec(code, {"frame": frame})
+    assert_results(run(calibrator, frame), wanted)
+
+
+@every_layout
+def test_sql(engine, name, positive):
+    calibrator, parsed, table, wanted = fitted(name, positive)
+    expects = export_input(calibrator, "sql", dialect=engine.dialect)
+    if name == "spark_vector.parquet" and engine.dialect == "postgresql":  # it has no records
+        vectors = [cell["values"] for cell in table["probability"].to_pylist()]
+        table = pa.table({"probability": vectors})
+    needed = [each for each in expects.needed_for(parsed) if "pyspark" not in each.code]
+    code = [line for each in needed for line in for_each_class(calibrator, expects, each)]
+    columns = expects.columns if calibrator.origin.form == "named" else None
+    assert_results(sql_results(engine, calibrator, table, code, columns=columns), wanted)
+
+
+@pytest.mark.parametrize("to", ["python", "sql", "onnx"])
+@pytest.mark.parametrize("name", ["binary_clean.csv", "pycaret.csv", "weka.csv", "tidymodels.csv"])
+def test_plain_columns_need_no_conversion(name, to):
+    calibrator, parsed, _, _ = fitted(name, None)
+    assert export_input(calibrator, to).needed_for(parsed) == ()
+
+
+@pytest.mark.parametrize("name", ["percent.csv", "spark_vector.parquet", "tidymodels.csv"])
+def test_each_export_carries_the_words_that_are_shown(name):
+    calibrator = fitted(name, None)[0]
+    for to, mark in (("python", "#"), ("sql", "--")):
+        lines = export(calibrator, to).splitlines()
+        header = " ".join(line[len(mark) :] for line in lines if line.startswith(mark))
+        assert "".join(export_input(calibrator, to).text.split()) in "".join(header.split())
+    facts = onnx_session(calibrator).get_modelmeta().custom_metadata_map
+    assert facts["input"] == export_input(calibrator, "onnx").text
+
+
+def test_the_order_of_two_columns_is_stated():
+    takes = export_input(fitted("tidymodels.csv", None)[0], "onnx").takes
+    assert "in '.pred_good', '.pred_poor', in that order" in takes
+
+
+def test_python_never_takes_a_confidence_for_the_positive_score():
+    calibrator, _, table, wanted = fitted("pycaret.csv", None)
+    module, frame = {}, table.to_pandas()
+    exec(export(calibrator, "python"), module)
+    predict_proba, own = module["predict_proba"], frame[module["COLUMNS"]]
+    confidence, predicted = own["prediction_score"], own["prediction_label"]
+    for given in (frame, own.iloc[:, ::-1], own.to_numpy(), own.to_numpy().tolist(), dict(own)):
+        np.testing.assert_allclose(predict_proba(given), wanted["calibrated"])
+    np.testing.assert_allclose(predict_proba(confidence, predicted), wanted["calibrated"])
+    np.testing.assert_allclose(predict_proba(own.iloc[3]), wanted["calibrated"][3])
+    np.testing.assert_allclose(predict_proba([[0.99, 0]]), calibrator.predict_proba([0.01]))
+    for given in (confidence, own[["prediction_score"]], own.assign(prediction_label=2)):
+        with pytest.raises(ValueError, match="class"):
+            predict_proba(given)
+    for scores in ([0.2, 0.9], [[0.8, 0.2], [0.1, 0.9]], [[0.0, 1.0], [1.0, 0.0]]):
+        np.testing.assert_allclose(predict_proba(scores), calibrator.predict_proba(scores))
+
+
+@pytest.mark.engines
+def test_a_spark_ml_vector_column_after_the_stated_conversion(spark):
+    import pyspark.ml.functions
+    from pyspark.ml.linalg import Vectors
+
+    calibrator, parsed, table, _ = fitted("spark_vector.parquet", None)
+    dense = [cell["values"] for cell in table["probability"].to_pylist()]
+    vectors = [*map(Vectors.dense, dense), Vectors.sparse(2, [1], [1.0])]
+    frame = spark.session.createDataFrame(list(enumerate(vectors)), ["id", "probability"])
+    names = {"frame": frame, "pyspark": pyspark}
+    exec(export_input(calibrator, "sql", dialect="spark").needed_for(parsed)[0].code, names)
+    names["frame"].createOrReplaceTempView("predictions")
+    found = spark.run(export(calibrator, "sql", dialect="spark")).sort_values("id")
+    scores = np.array([*dense, [0, 1]])[:, 1]
+    wanted = {
+        "calibrated": calibrator.predict_proba(scores),
+        "decision": calibrator.predict(scores),
+    }
+    assert_results(found, wanted)
+
+
+@pytest.mark.parametrize("method", ["none", "platt", "isotonic", "histogram", "bbq"])
+@pytest.mark.parametrize("recall", [0.3, 0.6, 0.9])
+def test_float32_scores_get_the_decisions_and_bins_of_their_decimals(engine, method, recall):
+    logits, labels = binary(sharpen=1)
+    text = pd.DataFrame({"label": labels, "score": (1 / (1 + np.exp(-logits))).round(2)})
+    data = cc.read_predictions(text.to_csv(index=False).encode())
+    calibrator, single = with_recall(data, method, recall), text[["score"]].astype("float32")
+    wanted, stored = library_results(calibrator, data), io.BytesIO(single.to_parquet())
+    for found in (
+        apply_results(calibrator, stored),
+        python_results(calibrator, single),
+        onnx_results(calibrator, single),
+        sql_results(engine, calibrator, pa.table(single)),
+    ):
+        assert list(found["decision"]) == list(wanted["decision"])
+        gap = abs(np.array(list(found["calibrated"]), float) - wanted["calibrated"]).max()
+        assert gap <= (0 if method in ("histogram", "bbq") else 1e-5)
