@@ -1,13 +1,17 @@
 """Check a classifier's probabilities, calibrate them, and pick a threshold that holds."""
 
-from .calibrator import Calibrator, load
-from .data import Predictions
-from .decisions import choose_threshold, threshold_curve
-from .deploy import export
-from .measures import breakdown, evaluate
-from .reading import read_models, read_predictions
-from .study import compare, fit
-from .util import CalibrationError
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .calibrator import Calibrator, load
+    from .data import Predictions
+    from .decisions import choose_threshold, threshold_curve
+    from .deploy import export
+    from .measures import breakdown, evaluate
+    from .reading import read_models, read_predictions
+    from .study import compare, compare_models, fit, learning_curve
+    from .util import CalibrationError
 
 __all__ = [
     "CalibrationError",
@@ -16,11 +20,26 @@ __all__ = [
     "breakdown",
     "choose_threshold",
     "compare",
+    "compare_models",
     "evaluate",
     "export",
     "fit",
+    "learning_curve",
     "load",
     "read_models",
     "read_predictions",
     "threshold_curve",
 ]
+_LAYERS = ("util", "data", "reading", "measures", "decisions", "calibrator", "study", "deploy")
+
+
+def __getattr__(name: str) -> Any:
+    """Import layers only up to the one that has the name, so that the command starts quickly."""
+    for layer in _LAYERS if name in __all__ else ():
+        if hasattr(package := import_module(f"{__name__}.{layer}"), name):
+            return globals().setdefault(name, getattr(package, name))
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

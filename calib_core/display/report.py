@@ -10,9 +10,9 @@ from plotly.offline import get_plotlyjs
 from ..data import view_name
 from ..measures import evaluate, score_histogram
 from ..reading import describe_reading
-from ..study import Comparison, Decision, map_points, method_notes
+from ..study import Comparison, Result, Study, map_points, method_notes
 from . import tables
-from .figures import methods, reliability, thresholds
+from .figures import methods, reliability
 from .figures.style import ProbabilityAxis
 
 STYLE = """
@@ -26,8 +26,9 @@ td { white-space: nowrap }
 """
 
 
-def report(comparison: Comparison, method: str, decision: Decision | str, name: str) -> str:
-    """`decision` is the threshold for `method`, or the reason why there is none."""
+def report(study: Study, comparison: Comparison, result: Result | None, name: str) -> str:
+    """`result` is what the user chose; None for the recommended method, without a policy."""
+    method = result.calibrator.method if result else comparison.recommended
     test, trial, axis = comparison.test, comparison.trials[method], ProbabilityAxis()
     shown = {"none": test, method: trial.calibrated}
     bins, binning = comparison.bins, comparison.binning
@@ -40,18 +41,18 @@ def report(comparison: Comparison, method: str, decision: Decision | str, name: 
     )
     maps = {key: map_points(test, each) for key, each in comparison.trials.items()}
     table = comparison.table
-    settings = {**comparison.plan.settings, "measuring bins": f"{bins} of equal {binning}"}
+    settings = {**study.split.settings, "measuring bins": f"{bins} of equal {binning}"}
     settings |= {"method shown": method, **trial.calibrator.fitted["options"]}
     parts = [
         f"<h1>Calibration report: {escape(name)}</h1>",
         _answer("Can I trust these probabilities?", evaluations["none"].summary),
-        _text(f"Measures look at {view_name(test)}. {comparison.plan.description}"),
+        _text(f"Measures look at {view_name(test)}. {study.description}"),
         _figure(diagram),
         _answer("Which method?", comparison.reason),
         _table(tables.methods_table(comparison, table)),
         _list(tables.notes_by_method(table)),
         _figure(methods.maps(maps, test.kind == "multiclass")),
-        *_threshold(comparison, method, decision),
+        _answer("Which policy?", result.decision.answer) if result and result.decision else "",
         "<h2>Notes</h2>",
         _list([*comparison.notes, *method_notes(comparison, method)] or ["None."]),
         "<h2>Settings</h2>",
@@ -62,22 +63,6 @@ def report(comparison: Comparison, method: str, decision: Decision | str, name: 
         f"<title>Calibration report</title><style>{STYLE}</style>"
         f"<script>{get_plotlyjs()}</script></head><body>{''.join(parts)}</body></html>"
     )
-
-
-def _threshold(comparison: Comparison, method: str, decision: Decision | str) -> list[str]:
-    if isinstance(decision, str):
-        return [_answer("Which threshold?", decision)]
-    view, choices = (
-        view_name(comparison.test, decision.chosen.of_class),
-        tables.choices_table(decision),
-    )
-    return [
-        _answer("Which threshold?", decision.answer),
-        _text(" ".join([f"On the probability of {view}, after {method}.", *decision.remarks])),
-        _figure(thresholds.curves(decision, method, ProbabilityAxis())),
-        "" if choices.empty else _table(choices),
-        _table(tables.round_thresholds_table(decision.curves)),
-    ]
 
 
 def _answer(question: str, answer: str) -> str:

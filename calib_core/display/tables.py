@@ -1,12 +1,11 @@
 """Results as tables of text for people: the same in the app, the report and the terminal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 
-from ..decisions import shortened
-from ..study import Comparison, Curves, Decision
+from ..study import Comparison
 from ..util import percent
 
 HEADINGS = {
@@ -20,9 +19,15 @@ HEADINGS = {
     "auc": "AUC",
     "slope": "Slope",
     "intercept": "Intercept",
+    "intercept_in_the_large": "Intercept in the large",
+    "observed_expected": "Observed : expected",
+    "raw_nll": "Raw log loss",
+    "probability": "Mean probability",
+    "observed": "Observed rate",
     "changed": "Predictions changed",
 }
 _SHARES = {"ece", "noise_floor", "mce", "classwise_ece", "accuracy", "changed"}
+_SHARES |= {"probability", "observed"}
 
 
 def metric_text(metric: str, value: float | None) -> str:
@@ -61,35 +66,6 @@ def notes_by_method(table: pd.DataFrame) -> list[str]:
     return [f"{row.method}: {row.note}" for row in table.itertuples() if row.note]
 
 
-def choices_table(decision: Decision) -> pd.DataFrame:
-    """The guaranteed and the empirical threshold, with their confusion counts."""
-    rows = [
-        {
-            "Rule": rule,
-            "Threshold": shortened(choice.value, decision.curves.view.probability),
-            **{
-                name.title(): percent(getattr(choice, name))
-                for name in ("precision", "recall", "selected")
-            },
-            "True pos.": f"{choice.true_positives:,}",
-            "False pos.": f"{choice.false_positives:,}",
-            "False neg.": f"{choice.false_negatives:,}",
-            "True neg.": f"{choice.true_negatives:,}",
-        }
-        for rule, choice in decision.by_rule.items()
-        if choice.value is not None
-    ]
-    return pd.DataFrame(rows)
-
-
-def round_thresholds_table(curves: Curves) -> pd.DataFrame:
-    shown = pd.DataFrame({"Threshold": curves.round_before["threshold"].map(str)})
-    for when, table in (("Raw", curves.round_before), ("Calibrated", curves.round_after)):
-        for name in ("precision", "recall", "selected"):
-            shown[f"{when} {name}"] = _texts(table[name])
-    return shown
-
-
 def bins_table(reliability: pd.DataFrame) -> pd.DataFrame:
     def span(low: str, high: str) -> pd.Series:
         return _texts(reliability[low]) + " to " + _texts(reliability[high])
@@ -104,3 +80,30 @@ def bins_table(reliability: pd.DataFrame) -> pd.DataFrame:
             "Gap (points)": (100 * reliability["gap"]).map("{:+.1f}".format),
         }
     )
+
+
+def _shown(table: pd.DataFrame, names: dict[str, str], metrics: Sequence[str]) -> pd.DataFrame:
+    shown = table[list(names)].rename(columns=names)
+    for metric in metrics:
+        shown[HEADINGS[metric]] = [metric_text(metric, value) for value in table[metric]]
+    return shown
+
+
+def breakdown_table(groups: pd.DataFrame) -> pd.DataFrame:
+    names = {"group": "Group", "rows": "Rows", "verdict": "Verdict"}
+    return _shown(groups, names, ("probability", "observed", "ece", "noise_floor"))
+
+
+def tags_table(tags: pd.DataFrame) -> pd.DataFrame:
+    names = {"tag": "Tag", "positives": "Positives", "verdict": "Verdict"}
+    return _shown(tags, names, ("observed_expected", "ece", "nll", "auc"))
+
+
+def models_table(table: pd.DataFrame) -> pd.DataFrame:
+    shown = _shown(
+        table, {"model": "Model", "method": "Method"}, ("nll", "raw_nll", "brier", "auc")
+    )
+    shown["Standing"] = ["best", *("tied" if tied else "worse" for tied in table["tied"].iloc[1:])]
+    for name in ("precision", "recall") if "recall" in table else ():
+        shown[name.title()] = _texts(table[name])
+    return shown

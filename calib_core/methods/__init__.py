@@ -4,9 +4,11 @@ from . import epsilon, isotonic, maps, platt
 from .logistic import fit_logistic
 from .registry import (
     METHODS,
+    default_methods,
     fit_map,
     options_for,
     require_both_outcomes,
-    why_too_costly,
-    why_unsuited,
+    suited_methods,
+    why_left_out,
+    why_one_outcome,
 )

@@ -10,8 +10,8 @@ from scipy.special import betaln, softmax
 
 from ..data import View
 from ..util import Array, cuts_before, mass_starts
+from .fitted import Fitted
 from .maps import Steps
-from .outcome import Fitted
 
 PRIOR_ROWS = 2  # a bin's prior strength: N' / B with the authors' N' = 2B
 MOST_BINS = 3000  # reached at 27 million rows

@@ -5,10 +5,10 @@ Kull, Silva Filho and Flach 2017.
 
 from ..data import View, log_sides
 from . import epsilon
+from .fitted import Fitted, by_log_loss
 from .logistic import fit_logistic
 from .maps import Beta
 from .newton import Solution
-from .outcome import Fitted, by_log_loss
 
 
 def _solve(view: View, e: float) -> Solution:

@@ -5,8 +5,8 @@ from scipy.special import logit
 
 from ..data import View
 from ..util import check_bins, cuts_before, mass_starts, width_edges
+from .fitted import Fitted
 from .maps import Steps
-from .outcome import Fitted
 
 # A logit that stands for a bin edge is computed, so it may come out a rounding error too high.
 LOGIT_EDGE_SLACK = 1e-12

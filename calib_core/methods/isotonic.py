@@ -5,8 +5,8 @@ from scipy.optimize import isotonic_regression
 
 from ..data import View
 from ..util import Array
+from .fitted import Fitted
 from .maps import Curve
-from .outcome import Fitted
 
 CLOSEST_KNOTS = 1e-290  # any closer, and the slope between two knots could overflow
 

@@ -1,7 +1,7 @@
 """Vector and matrix scaling: q = softmax(W z + b), W diagonal or full (Guo et al. 2017)."""
 
 from ..data import Predictions
-from .outcome import Fitted
+from .fitted import Fitted
 from .softmax_regression import fit_softmax
 
 

@@ -11,24 +11,26 @@ from .newton import Objective, Solution, minimise
 def fit_logistic(
     features: Sequence[Array],
     outcome: Array,
-    counts: Array | None,
+    mass: Array | None,
     *,
     intercept: bool = True,
     least_weight: float = -np.inf,
     penalty: Array | None = None,
+    centre: Array | None = None,
 ) -> Solution:
-    """Minimise the mean log loss of sigmoid(w . features + b), plus w' penalty w.
+    """Minimise the mean log loss of sigmoid(w . features + b), plus d' penalty d.
 
-    The solution lists the weights, then b. An outcome may be a share of its row's count.
+    The solution lists the weights, then b; d is its distance from `centre`, or from 0. An outcome
+    may be a share of its row's mass.
     """
     size = len(features) + intercept
     ridge = np.zeros((size, size))
     if penalty is not None:
-        ridge[: len(features), : len(features)] = penalty
+        ridge[: len(penalty), : len(penalty)] = penalty
 
     def on_every(stride: int) -> Objective:
         columns = [np.ascontiguousarray(feature[::stride]) for feature in features]
-        truth, weights = outcome[::stride], None if counts is None else counts[::stride]
+        truth, weights = outcome[::stride], None if mass is None else mass[::stride]
         total = len(truth) if weights is None else weights.sum()
 
         def objective(x: Array) -> tuple[float, Array, Array]:
@@ -40,7 +42,8 @@ def fit_logistic(
 
             sums = sum_blocks(block, len(truth), width=2) / total
             gradient, hessian = sums[1 : size + 1], sums[size + 1 :].reshape(size, size)
-            return sums[0] + x @ ridge @ x, gradient + 2 * ridge @ x, hessian + 2 * ridge
+            d = x if centre is None else x - centre
+            return sums[0] + d @ ridge @ d, gradient + 2 * ridge @ d, hessian + 2 * ridge
 
         return objective
 
@@ -48,7 +51,7 @@ def fit_logistic(
     lower[: len(features)] = least_weight
     start = np.maximum(lower, 0)
     if intercept:
-        rate = np.clip(np.average(outcome, weights=counts), 1e-15, 1 - 1e-15)
+        rate = np.clip(np.average(outcome, weights=mass), 1e-15, 1 - 1e-15)
         start[-1] = np.log(rate / (1 - rate))
     return minimise(on_every, len(outcome), start, lower)
 

@@ -1,7 +1,6 @@
 """Use a binary method on K classes: one fit for each class against the rest."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -14,11 +13,11 @@ from ..data import (
     values_of,
     view_of_scores,
 )
-from ..util import Array, fill_blocks, listed, stop_if_asked
+from ..util import Array, fill_blocks, stop_if_asked
+from .fitted import Fitted, combined
 from .maps import Identity, OneVersusRest
-from .outcome import Fitted
 
-NO_ROWS = "There are no fit rows, so the scores are left as they are."
+NO_ROWS = "There are no fit rows, so no correction of its own is fitted."
 # Log-odds that differ by rounding alone must pool, or a knot between them would be a cliff that
 # each export falls off differently.
 LOG_ODDS_DECIMALS = 6
@@ -33,13 +32,7 @@ def fit(data: Predictions, fit_view: Callable[[View], Fitted]) -> Fitted:
             stop_if_asked()
             view = view_of_scores(scores, is_logit, labels == index, data.sample)
             fits.append(fit_view(view) if view.positives else Fitted(Identity(), notes=(NO_ROWS,)))
-    classes_by_note: dict[str, list[str]] = {}
-    for name, fitted in zip(data.classes, fits, strict=True):
-        for note in fitted.notes:
-            classes_by_note.setdefault(note, []).append(name)
-    parts: tuple[Any, ...] = tuple(fitted.map for fitted in fits)
-    notes = tuple(f"For {listed(names, 5)}: {note}" for note, names in classes_by_note.items())
-    return Fitted(OneVersusRest(parts), all(fitted.converged for fitted in fits), notes)
+    return combined(OneVersusRest, data.classes, fits)
 
 
 def _scores(data: Predictions, start: int, step: int) -> Array:

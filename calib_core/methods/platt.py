@@ -2,10 +2,10 @@
 
 from ..data import View
 from . import epsilon
+from .fitted import Fitted, by_log_loss
 from .logistic import fit_logistic
 from .maps import Sigmoid
 from .newton import Solution
-from .outcome import Fitted, by_log_loss
 
 
 def solve(view: View, e: float) -> Solution:

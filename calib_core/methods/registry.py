@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -16,14 +16,23 @@ from . import (
     histogram,
     isotonic,
     linear,
+    maps,
     none,
     one_versus_rest,
     platt,
     spline,
     structured,
+    tags,
     temperature,
 )
-from .outcome import Fitted
+from .fitted import Fitted
+from .separation import finite_fit
+
+CERTAINTY = (
+    "This calibrator gives some scores a probability of exactly 0 or 1, so one mistake there "
+    "ruins the log loss. A smooth method does not."
+)
+FOR_TAGS = ("none", "shared-platt", "shrunk-platt", "platt")
 
 
 @dataclass(frozen=True)
@@ -31,17 +40,28 @@ class Method:
     """`fit` takes a View if the method is binary, and Predictions otherwise."""
 
     fit: Callable[..., Fitted]
-    takes: Literal["binary", "multiclass", "any"]
+    takes: Literal["binary", "multiclass", "multilabel", "any"]
     summary: str
     most_classes: float = np.inf  # past this it is too slow to be tried unasked
+    fit_classes: Callable[..., Fitted] | None = None  # in place of one class against the rest
+    unsmoothed: bool = False  # gives observed rates as they are, 0 and 1 included
 
 
 # Simplest first: a recommendation takes the first that is good enough.
 METHODS = {
     "none": Method(none.fit, "any", "The model's own probabilities."),
-    "temperature": Method(temperature.fit, "any", "One number softens or sharpens every score."),
+    "temperature": Method(
+        temperature.fit,
+        "binary",
+        "One number softens or sharpens every score.",
+        fit_classes=temperature.fit_classes,
+    ),
+    "shared-platt": Method(tags.fit_shared, "multilabel", "One scale and shift for all tags."),
+    "shrunk-platt": Method(
+        tags.fit_shrunk, "multilabel", "A scale and shift per tag, drawn towards the shared one."
+    ),
     "structured-vector": Method(
-        structured.fit_vector, "multiclass", "Temperature, then a cautious correction a class."
+        structured.fit_vector, "multiclass", "Temperature, then a cautious correction per class."
     ),
     "vector": Method(linear.fit_vector, "multiclass", "A scale and a shift for each class."),
     "platt": Method(platt.fit, "binary", "A scale and a shift of the log-odds."),
@@ -50,30 +70,47 @@ METHODS = {
     "structured-matrix": Method(
         structured.fit_matrix, "multiclass", "Temperature, then a cautious mix of classes.", 200
     ),
-    "histogram": Method(histogram.fit, "binary", "Each bin gets its observed rate."),
-    "isotonic": Method(isotonic.fit, "binary", "The best-fitting rising staircase."),
+    "histogram": Method(
+        histogram.fit, "binary", "Each bin gets its observed rate.", unsmoothed=True
+    ),
+    "isotonic": Method(
+        isotonic.fit, "binary", "The best-fitting rising staircase.", unsmoothed=True
+    ),
     "bbq": Method(bbq.fit, "binary", "An average of many histograms.", 25),
     "matrix": Method(linear.fit_matrix, "multiclass", "A free mix of all classes' logits.", 200),
 }
 
 
+def suited_methods(data: Predictions) -> list[str]:
+    return [name for name in METHODS if not why_unsuited(name, data)]
+
+
+def default_methods(data: Predictions) -> list[str]:
+    return [name for name in suited_methods(data) if not why_left_out(name, data)]
+
+
 def why_unsuited(name: str, data: Predictions) -> str | None:
-    if METHODS[name].takes != "multiclass" or data.kind == "multiclass":
+    takes = METHODS[name].takes
+    if takes in ("any", "binary", data.kind):
         return None
+    if takes == "multilabel":
+        return f"{name} is for multi-label data, and these predictions are {data.kind}. Use platt."
     return (
         f"{name} needs a score for each of three or more classes, and these predictions are "
-        f"{data.kind}. For one score a row, platt is the same model."
+        f"{data.kind}. For one score per row, platt is the same model."
     )
 
 
-def why_too_costly(name: str, data: Predictions) -> str | None:
-    limit = METHODS[name].most_classes
-    if data.output.width <= limit:
+def why_left_out(name: str, data: Predictions) -> str | None:
+    """Why a method that suits the data is fitted only when asked for."""
+    limit, width = METHODS[name].most_classes, data.output.width
+    if data.kind == "multilabel" and name not in FOR_TAGS:
+        cause = f"{name} is fitted on each tag alone, which rare tags have too few rows for"
+    elif width > limit:
+        cause = f"{name} is slow, and has too many parameters, on {width:,} classes (over {limit})"
+    else:
         return None
-    return (
-        f"Left out by default: {name} is slow, and has too many parameters, on "
-        f"{data.output.width:,} classes (over {limit}). Ask for it by name to fit it anyway."
-    )
+    return f"Left out by default: {cause}. Ask for it by name to fit it anyway."
 
 
 def options_for(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -87,25 +124,49 @@ def options_for(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return {**defaults, **given}
 
 
-def require_both_outcomes(data: Predictions) -> None:
+def why_one_outcome(data: Predictions) -> str | None:
     outcomes = main_view(data).outcome if data.kind == "top-label" else labels_of(data)
     if outcomes.min() < outcomes.max():
-        return
+        return None
     if data.kind == "top-label":
-        found = f"every prediction is {'right' if outcomes[0] else 'wrong'}"
-    else:
-        found = f'every label is "{data.classes[outcomes[0]]}": only one class is present'
-    raise CalibrationError(f"Cannot fit a calibrator when {found}. Add rows with another outcome.")
+        return f"every prediction is {'right' if outcomes[0] else 'wrong'}"
+    if data.kind == "multilabel":
+        return f"{'every' if outcomes.any() else 'no'} tag is true"
+    return f'every label is "{data.classes[outcomes[0]]}": only one class is present'
+
+
+def require_both_outcomes(data: Predictions) -> None:
+    if found := why_one_outcome(data):
+        raise CalibrationError(
+            f"Cannot fit a calibrator when {found}. Add rows with another outcome."
+        )
 
 
 def fit_map(data: Predictions, name: str, options: Mapping[str, Any]) -> Fitted:
-    method = METHODS[name]
     if reason := why_unsuited(name, data):
         raise CalibrationError(reason)
     if name != "none":
         require_both_outcomes(data)
-    if method.takes != "binary":
-        return method.fit(data, **options)
+    fitted = _fit(data, METHODS[name], options)
+    certain = maps.claims_certainty(fitted.map)
+    return replace(fitted, notes=(*fitted.notes, CERTAINTY)) if certain else fitted
+
+
+def _fit(data: Predictions, method: Method, options: Mapping[str, Any]) -> Fitted:
+    fit = partial(method.fit, **options)
+    if method.takes in ("any", "multilabel"):
+        return fit(data)
+    if data.kind == "multiclass" and (method.takes == "multiclass" or method.fit_classes):
+        return _noting_absent_classes(finite_fit(method.fit_classes or fit, data), data)
+    fit_view = partial(finite_fit, fit)
     if data.kind == "multiclass":
-        return one_versus_rest.fit(data, partial(method.fit, **options))
-    return method.fit(main_view(data), **options)
+        return one_versus_rest.fit(data, fit_view)
+    return tags.fit_each(data, fit_view) if data.kind == "multilabel" else fit_view(main_view(data))
+
+
+def _noting_absent_classes(fitted: Fitted, data: Predictions) -> Fitted:
+    sizes = np.bincount(labels_of(data), minlength=len(data.classes))
+    if sizes.all():
+        return fitted
+    absent = listed((data.classes[index] for index in np.flatnonzero(sizes == 0)), 5)
+    return replace(fitted, notes=(*fitted.notes, f"For {absent}: {one_versus_rest.NO_ROWS}"))

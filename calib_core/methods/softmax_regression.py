@@ -10,8 +10,8 @@ from scipy.optimize import minimize
 from ..data import Predictions, labels_of, log_softmax, softmax, values_of
 from ..util import Array, fill_blocks, row_blocks, stop_if_asked, sum_blocks
 from . import temperature
+from .fitted import Fitted, by_log_loss
 from .maps import Softmax
-from .outcome import Fitted, by_log_loss
 
 MOST_STEPS = 300
 LEAST_EXPONENT = -60  # keeps clear of subnormal numbers, which are very slow
@@ -35,7 +35,7 @@ class _Problem:
     full: bool
 
     def mixed(self, rows: slice, weights: Array, bias: Array) -> Array:
-        # A column a class in memory: NumPy then reduces each row several times faster.
+        # One column per class in memory: NumPy then reduces each row several times faster.
         z = _product(weights, self.x[rows].T).T if self.full else self.x[rows] * weights
         z += bias
         return z
@@ -87,7 +87,7 @@ class _Problem:
 
 def fit_softmax(data: Predictions, *, full: bool, structured: bool) -> Fitted:
     """Start from the fitted temperature. If structured, scale by it and shrink towards it."""
-    solution, e = temperature.solve(data)
+    solution, e = temperature.solve_classes(data)
     inverse, values, classes = float(solution.x[0]), values_of(data), len(data.classes)
 
     def features(rows: slice) -> Array:
@@ -96,23 +96,44 @@ def fit_softmax(data: Predictions, *, full: bool, structured: bool) -> Fitted:
 
     as_given = data.scale == "logit" and not structured
     x = values if as_given else fill_blocks(np.empty_like(values), features, classes)
-    counts = np.ones(len(x)) if data.sample.mass is None else data.sample.mass
-    diagonal = np.eye(classes) if full else np.ones(classes)
-    ridge = classes / data.rows if structured else 0.0
+    mass = np.ones(len(x)) if data.sample.mass is None else data.sample.mass
+    present = np.bincount(labels_of(data), minlength=classes) > 0
+    labels, size = (present.cumsum() - 1)[labels_of(data)], int(present.sum())
+    diagonal = np.eye(size) if full else np.ones(size)
+    ridge = size / data.rows if structured else 0.0
     weights, bias, loss, converged = _minimise(
-        _Problem(x, labels_of(data), counts / data.rows, full),
+        _Problem(
+            x if present.all() else x.compress(present, axis=1), labels, mass / data.rows, full
+        ),
         start=diagonal * (1 if structured else inverse),
-        weight_ridge=ridge * np.where(diagonal == 1, 1, classes - 1),
+        weight_ridge=ridge * np.where(diagonal == 1, 1, size - 1),
         bias_ridge=ridge,
     )
+    if not present.all():
+        weights, bias = _with_absent_classes(weights, bias, present)
     mapping = Softmax(weights, bias, e, 1 / inverse if structured else None)
     return by_log_loss(mapping, loss, converged)
+
+
+def _with_absent_classes(weights: Array, bias: Array, present: Array) -> tuple[Array, Array]:
+    """A fit would push a class without rows to 0, so it is treated as the average class is."""
+    every_bias = np.full(len(present), bias.mean())
+    every_bias[present] = bias
+    if weights.ndim == 1:
+        every = np.full(len(present), weights.mean())
+        every[present] = weights
+        return every, every_bias
+    slope = (np.trace(weights) - weights.sum() / len(bias)) / (len(bias) - 1)
+    every = slope * np.eye(len(present))
+    every[np.ix_(~present, present)] = weights.mean(axis=0) - slope / len(bias)
+    every[np.ix_(present, present)] = weights
+    return every, every_bias
 
 
 def _minimise(
     problem: _Problem, start: Array, weight_ridge: Array, bias_ridge: float
 ) -> tuple[Array, Array, float, bool]:
-    """L-BFGS on a row of changes a class, its bias last, scaled to a curvature near 1."""
+    """L-BFGS on one row of changes per class, its bias last, scaled to a curvature near 1."""
     classes = len(start)
     ridge = np.column_stack([weight_ridge.reshape(classes, -1), np.full(classes, bias_ridge)])
     # A class's Hessian is near a diagonal (its features' spread) plus one direction (their mean).

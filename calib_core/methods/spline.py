@@ -11,10 +11,10 @@ from scipy.interpolate import BSpline
 from ..data import View, to_logits
 from ..util import Array, mass_starts
 from . import platt
+from .fitted import Fitted, by_log_loss
 from .logistic import fit_logistic
 from .maps import LogitCurve
 from .newton import Solution
-from .outcome import Fitted, by_log_loss
 
 PIECES = 8
 POINTS_A_PIECE = 8  # the stored curve joins this many points with straight lines

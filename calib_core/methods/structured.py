@@ -5,7 +5,7 @@ penalties are K/n on b and on D's diagonal, and K(K - 1)/n off it.
 """
 
 from ..data import Predictions
-from .outcome import Fitted
+from .fitted import Fitted
 from .softmax_regression import fit_softmax
 
 

@@ -5,33 +5,37 @@ The log loss is convex in 1 / T, so that is what is solved for.
 
 import numpy as np
 
-from ..data import Predictions, View, cached, labels_of, main_view, values_of
+from ..data import Predictions, View, cached, labels_of, values_of
 from ..util import Array, sum_blocks
 from . import epsilon
+from .fitted import Fitted, by_log_loss
 from .logistic import fit_logistic
 from .maps import Temperature
 from .newton import Objective, Solution, minimise
-from .outcome import Fitted, by_log_loss
 
 LEAST_INVERSE = 1e-6
 SEARCH_CELLS = 1_000_000
 NARROW = 48  # NumPy reduces rows shorter than this faster when they are laid out as columns
 
 
-def fit(data: Predictions) -> Fitted:
-    solution, e = solve(data)
+def fit(view: View) -> Fitted:
+    e = epsilon.for_view(view, lambda rows, e: _solve_binary(rows, e).loss)
+    return _fitted(_solve_binary(view, e), e)
+
+
+def fit_classes(data: Predictions) -> Fitted:
+    return _fitted(*solve_classes(data))
+
+
+def _fitted(solution: Solution, e: float) -> Fitted:
     inverse = float(solution.x[0])
     flipped = inverse < 2 * LEAST_INVERSE
     return by_log_loss(Temperature(1 / inverse, e), solution.loss, solution.converged, flipped)
 
 
 @cached
-def solve(data: Predictions) -> tuple[Solution, float]:
+def solve_classes(data: Predictions) -> tuple[Solution, float]:
     """1 / T and e. The vector and matrix methods start from these too."""
-    if data.kind != "multiclass":
-        view = main_view(data)
-        e = epsilon.for_view(view, lambda rows, e: _solve_binary(rows, e).loss)
-        return _solve_binary(view, e), e
     values, labels = values_of(data), labels_of(data)
     if data.scale == "logit":
         return _solve_multiclass(values, None, labels, data.sample.mass), 0.0
@@ -62,11 +66,11 @@ def logit_block(block: Array, e: float | None) -> Array:
 
 
 def _solve_multiclass(
-    values: Array, e: float | None, labels: Array, counts: Array | None
+    values: Array, e: float | None, labels: Array, mass: Array | None
 ) -> Solution:
     def on_every(stride: int) -> Objective:
         table, truth = values[::stride], labels[::stride]
-        weights = np.ones(len(truth)) if counts is None else counts[::stride].astype(np.float64)
+        weights = np.ones(len(truth)) if mass is None else mass[::stride].astype(np.float64)
 
         def objective(x: Array) -> tuple[float, Array, Array]:
             def block(rows: slice) -> Array:

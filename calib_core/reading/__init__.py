@@ -2,6 +2,7 @@
 
 from . import cells
 from .column import Lines, as_text, is_number, is_text
+from .cost_matrix import read_costs
 from .describe import describe_reading, roles
 from .formats.frames import arrow_values
 from .hints import Hints, score_names

@@ -1,19 +1,12 @@
-"""Split the rows, fit each method, score it on rows that it has not seen, and recommend one."""
+"""The one workflow that the app, the command line and Python call."""
 
-from . import fitting
-from .comparing import (
-    Comparison,
-    assemble,
-    calibrator_of,
-    compare,
-    method_notes,
-    run_trials,
-    suited_methods,
-    table_of,
-)
-from .decision import DEFAULT_GOAL, Curves, Decision, curves_of, decide_on
-from .fitting import fit
-from .folds import likely_id_column
+from .calls import compare, fit
+from .comparison import Comparison, method_notes, table_of
+from .learning import learning_curve, learning_curve_of
 from .mapping import map_points
-from .split import Plan, make_plan
-from .trial import Trial, run_trial
+from .models import ModelComparison, compare_models, model_studies, rank_models
+from .result import Result
+from .second_file import hints_for_test_file
+from .split import SMALL_FILE
+from .study import Search, Study
+from .trial import Trial

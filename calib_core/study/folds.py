@@ -1,43 +1,48 @@
-"""Seeded, stratified splits of rows into parts."""
-
-import re
+"""Assign rows to parts at random: seeded, stratified, and with each group kept whole."""
 
 import numpy as np
-import pandas as pd
 
-from ..data import Predictions, cached, column_of, labels_of, main_view
+from ..data import Predictions, labels_of, main_view
 from ..util import Array, CalibrationError
 
+FEWEST_GROUPS = 4
 MOST_ROWS_TO_EXPAND = 2_000_000
-_ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|uuid|patient|user|subject|customer)$)|[a-z]I[dD]$|编号")
 
 
-def deal(data: Predictions, shares: Array, seed: int, group: str | None) -> Array:
+def assign_parts(data: Predictions, shares: Array, seed: int) -> Array:
     """How many of each row's copies go to each part: an array of (parts, rows)."""
-    random = np.random.default_rng(seed)
-    strata = main_view(data).outcome.view(np.int8) if data.kind == "top-label" else labels_of(data)
+    random, strata = np.random.default_rng(seed), _strata(data)
     parts = np.arange(len(shares))[:, None]
-    if group is not None:
-        ids = id_codes(data, group)
-        if ids.max() + 1 < max(len(shares), 4):
+    if data.groups is not None:
+        ids = np.unique(data.groups, return_inverse=True)[1]
+        if ids.max() + 1 < max(len(shares), FEWEST_GROUPS):
             raise CalibrationError(
-                f'The id column "{group}" has only {ids.max() + 1} different values: too few to '
-                "split on. Choose another column, or none."
+                f"There are only {ids.max() + 1} groups: too few to split on.",
+                "Set {} to the id of each patient or user, or leave it out.",
+                "group",
             )
         typical = np.rint(np.bincount(ids, strata) / np.bincount(ids)).astype(np.int64)
-        member = _deal_units(typical, shares, random)[ids] == parts
+        member = _assign_units(typical, shares, random)[ids] == parts
         return member if data.counts is None else member * data.counts
     if data.counts is None:
-        return _deal_units(strata, shares, random) == parts
+        return _assign_units(strata, shares, random) == parts
     if data.rows > max(MOST_ROWS_TO_EXPAND, 2 * len(strata)):
         return random.multinomial(data.counts, shares).T  # this many rows stratify themselves
     source = np.repeat(np.arange(len(strata)), data.counts)
-    dealt = _deal_units(strata[source], shares, random)
-    return np.array([np.bincount(source[dealt == part], minlength=len(strata)) for part in parts])
+    part = _assign_units(strata[source], shares, random)
+    return np.array([np.bincount(source[part == each], minlength=len(strata)) for each in parts])
 
 
-def _deal_units(strata: Array, shares: Array, random: np.random.Generator) -> Array:
-    """Shuffle within strata, then deal out in turn, so that each stratum splits evenly."""
+def _strata(data: Predictions) -> Array:
+    labels = labels_of(data)
+    if data.kind == "multilabel":  # each row's rarest tag
+        by_rarity = labels[:, np.argsort(labels.sum(axis=0))]
+        return np.where(by_rarity.any(axis=1), by_rarity.argmax(axis=1), labels.shape[1])
+    return main_view(data).outcome.view(np.int8) if data.kind == "top-label" else labels
+
+
+def _assign_units(strata: Array, shares: Array, random: np.random.Generator) -> Array:
+    """Shuffle within strata, then assign in turn, so that each stratum splits evenly."""
     order = random.permutation(len(strata))
     order = order[np.argsort(strata[order], kind="stable")]
     turns = np.arange(len(strata) + 1)
@@ -47,26 +52,3 @@ def _deal_units(strata: Array, shares: Array, random: np.random.Generator) -> Ar
     else:
         part[order] = turns[1:] % len(shares)
     return part
-
-
-def id_codes(data: Predictions, column: str) -> Array:
-    """Number the ids. A row without one counts as an id of its own."""
-    codes = pd.factorize(column_of(data, column))[0]
-    missing = codes < 0
-    codes[missing] = codes.max() + 1 + np.arange(np.count_nonzero(missing))
-    return codes
-
-
-def ids_repeat(data: Predictions, column: str) -> bool:
-    return bool(id_codes(data, column).max() + 1 < data.rows)
-
-
-@cached
-def likely_id_column(data: Predictions) -> str | None:
-    """A column that is named like an id, and has many values, some of them repeated."""
-    for name in () if data.columns is None else data.columns:
-        if _ID_NAME.search(str(name)):
-            distinct = id_codes(data, name).max() + 1
-            if max(20, data.sample.size / 200) <= distinct < data.sample.size:
-                return name
-    return None

@@ -12,13 +12,23 @@ MULTICLASS_BINS = 40
 
 
 def map_points(raw: Predictions, trial: Trial) -> pd.DataFrame:
-    """The map itself for one score a row; for K classes, the mean effect on the top probability."""
+    """The map itself for one score per row; for K classes, the mean effect on the top probability.
+
+    For tags it is the mean of their maps.
+    """
     if raw.kind == "multiclass":
         before, after = main_view(raw).probability, main_view(trial.calibrated).probability
-        index, counts = width_bin(before, MULTICLASS_BINS), 1 if raw.counts is None else raw.counts
-        rows = np.bincount(index, raw.counts)
-        x, y = (np.bincount(index, p * counts)[rows > 0] / rows[rows > 0] for p in (before, after))
+        index, mass = (
+            width_bin(before, MULTICLASS_BINS),
+            1 if raw.sample.mass is None else raw.sample.mass,
+        )
+        rows = np.bincount(index, raw.sample.mass)
+        x, y = (np.bincount(index, p * mass)[rows > 0] / rows[rows > 0] for p in (before, after))
     else:
         x = np.union1d(np.linspace(0.002, 0.998, 300), expit(np.linspace(-14, 14, 57)))
-        y = trial.calibrator.apply(logit(x) if raw.scale == "logit" else x)
+        scores = logit(x) if raw.scale == "logit" else x
+        if raw.kind == "multilabel":
+            y = trial.calibrator.apply(np.tile(scores[:, None], len(raw.classes))).mean(axis=1)
+        else:
+            y = trial.calibrator.apply(scores)
     return pd.DataFrame({"raw": x, "calibrated": y})

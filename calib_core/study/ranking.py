@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data import Predictions, main_view, predicted_of
-from ..measures import evaluate, row_losses
+from ..measures import evaluate, mean_and_error, row_losses
 from ..methods import METHODS
-from ..util import Array
-from .folds import id_codes
-from .split import Plan
 from .trial import Trial
 
-Z_95 = 1.96
+# Both are totals over the test rows, so a method's own outliers cannot widen them. A method that
+# does not help gains c nats by chance only about exp(-c) of the time.
+TIED_NATS = 3
+UNSMOOTHED_NATS = 35  # what one mistake costs where a method has said 0 or 1
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,9 @@ class Standing:
 
     difference: float
     error: float
+    tied: bool
     changed: float  # the share of rows whose predicted class it changes
     warning: str | None
-
-    @property
-    def tied(self) -> bool:
-        return self.difference <= Z_95 * self.error + 1e-12
 
 
 @dataclass(frozen=True)
@@ -35,50 +32,88 @@ class Ranking:
     standings: dict[str, Standing]  # best first
     recommended: str
     reason: str
+    tolerance: float  # a method this near to the best is tied with it
 
 
-def rank(plan: Plan, trials: Mapping[str, Trial]) -> Ranking:
-    simplest_first = [name for name in METHODS if name in trials]
-    names = sorted(simplest_first, key=lambda name: evaluate(trials[name].calibrated).nll)
-    best = row_losses(trials[names[0]].calibrated)
-    ids = id_codes(plan.test, plan.settings["group"]) if "group" in plan.settings else None
+def rank(test: Predictions, trials: Mapping[str, Trial]) -> Ranking:
+    loss = {name: evaluate(trials[name].calibrated).nll for name in METHODS if name in trials}
+    best_first = sorted(loss, key=loss.__getitem__)
+    best = trials[best_first[0]].calibrated
+    nat = 1 / _effective_size(best)
     standings = {}
-    for name in names:
+    for name in best_first:
         calibrated = trials[name].calibrated
-        difference = _mean_and_error(row_losses(calibrated) - best, plan.test.counts, ids)
-        standings[name] = Standing(*difference, *_changes(plan.test, calibrated))
-    if "none" in trials and _is_flawless_by_chance(plan.test):
+        difference, error = mean_and_error(row_losses(calibrated) - row_losses(best), test.sample)
+        tied = difference <= TIED_NATS * nat
+        standings[name] = Standing(difference, error, tied, *_changes(test, calibrated))
+    if "none" in trials and _is_flawless_by_chance(test):
         reason = (
-            f"Keep the model as it is for now: it makes no mistake on these {plan.test.rows:,} "
+            f"Keep the model as it is for now: it makes no mistake on these {test.rows:,} "
             "rows, so any method would gain just by claiming certainty. Add rows."
         )
-        return Ranking(standings, "none", reason)
-    recommended = next(
-        name
-        for name in simplest_first
-        if standings[name].difference <= standings[name].error + 1e-12
-    )
-    return Ranking(standings, recommended, _reason(recommended, names[0], trials))
+        return Ranking(standings, "none", reason, TIED_NATS * nat)
+    return Ranking(standings, *_recommend(loss, nat), TIED_NATS * nat)
+
+
+def _recommend(loss: Mapping[str, float], nat: float) -> tuple[str, str]:
+    """`loss` is simplest first, so nothing that loses to "none" can be chosen before it."""
+    smooth = {name: value for name, value in loss.items() if not METHODS[name].unsmoothed}
+    leader = min(loss, key=loss.__getitem__)
+    lead = min(smooth.values(), default=np.inf) - loss[leader]
+    eligible = loss if lead > UNSMOOTHED_NATS * nat else smooth
+    best = min(eligible, key=eligible.__getitem__)
+    chosen = next(name for name in eligible if loss[name] <= loss[best] + TIED_NATS * nat)
+    reason = _reason(chosen, best, loss, TIED_NATS * nat)
+    if loss[leader] < loss[best]:
+        reason += (
+            f" {leader} ({loss[leader]:.4f}) is passed over: it can say exactly 0 or 1, and one "
+            "mistake there would cost more than its lead."
+        )
+    return chosen, reason
+
+
+def _reason(chosen: str, best: str, loss: Mapping[str, float], tolerance: float) -> str:
+    margin = f"{tolerance:.4f}" if tolerance >= 1e-3 else f"{tolerance:.2g}"
+    tie = f"within {margin} of {best}'s {loss[best]:.4f}, which on these rows is a tie"
+    if chosen == "none":
+        how = "is not beaten by any smooth method" if best == "none" else f"is {tie}"
+        return f"Keep the model as it is: its held-out log loss of {loss['none']:.4f} {how}."
+    figures = f"{loss[chosen]:.4f}"
+    figures += f", against {loss['none']:.4f} uncalibrated" if "none" in loss else ""
+    if chosen == best:
+        return (
+            f"Use {best}: its held-out log loss is {figures}, and no simpler method ties with it."
+        )
+    return f"Use {chosen}: it is the simplest method whose held-out log loss ({figures}) is {tie}."
+
+
+def _effective_size(best: Predictions) -> float:
+    """How many independent, unweighted outcomes would say as much as these rows do."""
+    tags = best.output.width if best.kind == "multilabel" else 1
+    if best.weights is None and best.groups is None:
+        return best.rows * tags
+    values = row_losses(best) if best.kind == "multilabel" else _residuals(best)
+    mean, error = mean_and_error(values, best.sample)
+    variance = np.average((values - mean) ** 2, weights=best.sample.mass)
+    size = max(float(variance) / error**2, 1) if error > 0 else best.rows
+    return tags * (min(size, best.rows) if best.weights is None else size)
+
+
+def _residuals(data: Predictions) -> np.ndarray:
+    view = main_view(data)
+    return view.outcome - view.probability
 
 
 def _is_flawless_by_chance(raw: Predictions) -> bool:
-    """With no mistake in sight, standard errors know nothing of what a mistake would cost."""
-    return evaluate(raw).accuracy == 1 and not evaluate(raw).binned.above_noise
-
-
-def _mean_and_error(values: Array, counts: Array | None, ids: Array | None) -> tuple[float, float]:
-    """Rows that share an id count as one observation in the standard error."""
-    mean, weights = float(np.average(values, weights=counts)), 1 if counts is None else counts
-    rows = len(values) if counts is None else int(counts.sum())
-    if ids is None:
-        squares = weights * (values - mean) ** 2
-    else:
-        squares = np.square(np.bincount(ids, weights * (values - mean)), dtype=float)
-    units = rows if ids is None else len(squares)
-    return mean, float(np.sqrt(squares.sum() * units / max(units - 1, 1)) / rows)
+    """With no mistake in sight, the rows say nothing of what a mistake would cost."""
+    if raw.kind == "multilabel" or evaluate(raw).accuracy < 1:
+        return False
+    return evaluate(raw).verdict in ("too few rows to tell", "no evidence of miscalibration")
 
 
 def _changes(raw: Predictions, calibrated: Predictions) -> tuple[float, str | None]:
+    if raw.kind == "multilabel":
+        return np.nan, None
     changed = main_view(raw).mean(predicted_of(raw) != predicted_of(calibrated))
     if not changed:
         return 0.0, None
@@ -89,25 +124,3 @@ def _changes(raw: Predictions, calibrated: Predictions) -> tuple[float, str | No
     if after < before:
         warning += f", and lowers accuracy from {before:.2%} to {after:.2%}"
     return changed, warning + "."
-
-
-def _reason(recommended: str, best: str, trials: Mapping[str, Trial]) -> str:
-    loss = {name: f"{evaluate(trial.calibrated).nll:.4f}" for name, trial in trials.items()}
-    if recommended == "none":
-        if best == "none":
-            return f"Keep the model as it is: no method beats its log loss of {loss['none']}."
-        return (
-            f"Keep the model as it is: its log loss of {loss['none']} is within one standard "
-            f"error of the best ({best}, {loss[best]})."
-        )
-    gain = f", against {loss['none']} uncalibrated" if "none" in loss else ""
-    if recommended == best:
-        return (
-            f"Use {best}: it has the lowest held-out log loss ({loss[best]}{gain}), and no "
-            "simpler method is within one standard error."
-        )
-    return (
-        f"Use {recommended}: it is the simplest method whose held-out log loss "
-        f"({loss[recommended]}{gain}) is within one standard error of the best "
-        f"({best}, {loss[best]})."
-    )

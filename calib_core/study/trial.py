@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..data import Predictions, Provenance, calibrated_scores, fingerprint, take
 from ..measures import row_losses
 from ..methods import fit_map, options_for
 from ..util import Array, CalibrationError
-from .split import Plan
+from .split import Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,40 +36,46 @@ def fit_method(data: Predictions, method: str, options: Mapping[str, Any]) -> Ca
     return Calibrator(method, *parts, fitted=fitted, notes=found.notes)
 
 
-def run_trial(plan: Plan, method: str, options: Mapping[str, Any]) -> Trial | str:
+def run_trial(
+    split: Split, train: Predictions, test: Predictions, method: str, options: Mapping[str, Any]
+) -> Trial | str:
     """The trial, or the reason why there is none: one method must not stop the others."""
     try:
-        calibrator = fit_method(plan.train, method, options)
-        if plan.fold is None or method == "none":
-            calibrated = calibrator.calibrate(plan.test)
+        calibrator = fit_method(train, method, options)
+        if split.fold is None or method == "none":
+            calibrated = calibrator.calibrate(test)
         else:
-            calibrated = _out_of_fold(plan.test, plan.fold, method, options)
+            calibrated = _out_of_fold(test, split.fold, calibrator)
         if not np.isfinite(row_losses(calibrated)).all():
             return f"{method} gave probabilities that are not numbers. Use another method."
     except CalibrationError as error:
-        return str(error)
+        return error.note
     except CancelledError:
         raise
     except Exception as error:
         logging.getLogger(__name__).debug("%s failed", method, exc_info=True)
         return f"{method} failed ({type(error).__name__}: {error}). Use another method."
-    return Trial(replace(calibrator, fitted={**calibrator.fitted, **plan.settings}), calibrated)
+    fitted = {**calibrator.fitted, "split": split.kind, **split.settings}
+    if group := train.output.origin.group:
+        fitted["group"] = group
+    return Trial(replace(calibrator, fitted=fitted), calibrated)
 
 
-def _out_of_fold(
-    data: Predictions, fold: Array, method: str, options: Mapping[str, Any]
-) -> Predictions:
-    fits = {
-        part: fit_method(take(data, np.flatnonzero(fold != part)), method, options)
-        for part in np.unique(fold)
-    }
-    values = values_of(data)
+def _out_of_fold(data: Predictions, fold: Array, refit: Calibrator) -> Predictions:
+    fits = {}
+    for part in np.unique(fold):
+        found = fit_map(
+            take(data, np.flatnonzero(fold != part)), refit.method, refit.fitted["options"]
+        )
+        fits[part] = replace(refit, map=found.map)
+    calibrate = partial(_by_fold, values_of(data), fold, fits)
+    output = calibrated_scores(data.output, calibrate, Provenance(refit.digest, seen=True))
+    return replace(data, output=output)
 
-    def calibrated(rows: slice) -> Array:
-        out = np.empty(values[rows].shape)
-        for part, calibrator in fits.items():
-            left_out = fold[rows] == part
-            out[left_out] = calibrator.apply(values[rows][left_out])
-        return out
 
-    return replace(data, output=calibrated_scores(data.output, calibrated, Provenance()))
+def _by_fold(values: Array, fold: Array, fits: Mapping[int, Calibrator], rows: slice) -> Array:
+    out = np.empty(values[rows].shape)
+    for part, calibrator in fits.items():
+        left_out = fold[rows] == part
+        out[left_out] = calibrator.apply(values[rows][left_out])
+    return out

@@ -6,8 +6,9 @@ from pytest import approx
 from scipy.stats import sem
 
 import calib_core as cc
+from calib_core.data import grouped_by
 from calib_core.methods import METHODS
-from calib_core.study.split import make_plan
+from calib_core.study import Study
 
 from .. import made
 
@@ -24,20 +25,20 @@ def patients(rows=1200):
 
 def test_the_split_is_disjoint_stratified_and_seeded():
     data = made.binary_data(1000)
-    plan = make_plan(data, test_size=0.3)
-    assert sorted([*plan.train.scores, *plan.test.scores]) == sorted(data.scores)
-    assert plan.test.rows == 300
-    assert plan.test.labels.sum() == approx(0.3 * data.labels.sum(), abs=1)
-    assert list(make_plan(data, test_size=0.3).test.scores) == list(plan.test.scores)
-    assert list(make_plan(data, test_size=0.3, seed=1).test.scores) != list(plan.test.scores)
+    study = Study(data, test_size=0.3)
+    assert sorted([*study.train.scores, *study.test.scores]) == sorted(data.scores)
+    assert study.test.rows == 300
+    assert study.test.labels.sum() == approx(0.3 * data.labels.sum(), abs=1)
+    assert list(Study(data, test_size=0.3).test.scores) == list(study.test.scores)
+    assert list(Study(data, test_size=0.3, seed=1).test.scores) != list(study.test.scores)
 
 
 @pytest.mark.parametrize("count", [10, 10**9])
 def test_a_counted_row_is_split_like_its_copies(count):
     data = cc.Predictions.from_probabilities([0.2, 0.9], [0, 1], counts=[count, 3 * count])
-    plan = make_plan(data)
-    assert list(plan.train.counts + plan.test.counts) == [count, 3 * count]
-    assert plan.test.counts == approx([count / 2, 3 * count / 2], rel=1e-3)
+    study = Study(data, test_size=0.5)
+    assert list(study.train.counts + study.test.counts) == [count, 3 * count]
+    assert study.test.counts == approx([count / 2, 3 * count / 2], rel=1e-3)
 
 
 @pytest.mark.parametrize("make", [made.binary_data, made.multiclass_data, made.top_label_data])
@@ -58,14 +59,14 @@ def test_differences_are_paired():
     for row in comparison.table.itertuples():
         paired = each[row.method] - each[best]
         assert (row.difference, row.standard_error) == approx((paired.mean(), sem(paired)))
-        assert row.tied == (row.difference_low <= 0)
+        assert row.tied == (row.difference * comparison.test.rows <= 3)
 
 
 @pytest.mark.parametrize(
     ("distortion", "method"),
     [({"sharpen": 1}, "none"), ({"sharpen": 3}, "temperature"), ({"shift": 2}, "platt")],
 )
-def test_the_simplest_method_that_mends_it_is_recommended(distortion, method):
+def test_the_simplest_method_that_fixes_it_is_recommended(distortion, method):
     data = made.binary_data(6000, seed=1, **distortion)
     assert cc.compare(data).recommended == method
     assert cc.fit(data).method == method
@@ -106,7 +107,7 @@ def test_a_costly_method_is_left_out_with_its_reason():
 def test_folds_measure_on_unseen_rows_and_refit_on_all():
     data = made.binary_data(200)
     comparison = cc.compare(data, methods=["isotonic"], folds=4)
-    fold, held_out = comparison.plan.fold, []
+    fold, held_out = Study(data, folds=4).split.fold, []
     for part in range(4):
         fit_rows, rows = (
             cc.Predictions.from_probabilities(data.scores[chosen], data.labels[chosen])
@@ -120,9 +121,9 @@ def test_folds_measure_on_unseen_rows_and_refit_on_all():
 
 
 def test_an_id_stays_on_one_side_and_voids_the_guarantee():
-    plan = make_plan(patients(), group="patient_id")
-    assert not set(plan.train.columns["patient_id"]) & set(plan.test.columns["patient_id"])
-    choice = cc.choose_threshold(plan.test, precision=0.8)
+    study = Study(grouped_by(patients(), "patient_id"))
+    assert not set(study.train.columns["patient_id"]) & set(study.test.columns["patient_id"])
+    choice = cc.choose_threshold(study.test, precision=0.8)
     assert choice.confidence is None
     assert "repeat" in choice.notes[0]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from ...study import Decision
+from ...decisions import Decision
 from .style import (
     GUIDE,
     ProbabilityAxis,

@@ -1,11 +1,11 @@
-"""Start the dashboard."""
+"""calib app."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-import click
+from .flags import Flags
 
 
 def app_script() -> Path:
@@ -15,12 +15,17 @@ def app_script() -> Path:
     return (package.parent if in_clone else package / "_app") / "app.py"
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
-@click.argument("streamlit_flags", nargs=-1, type=click.UNPROCESSED)
-def app(streamlit_flags: tuple[str, ...]) -> None:
-    """Open the dashboard. Flags go to Streamlit, as in --server.port 8600."""
+def run(flags: Flags) -> None:
     # -P keeps a folder named "pages" in the working directory from shadowing the app's own.
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(app_script()), *streamlit_flags]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "streamlit",
+        "run",
+        str(app_script()),
+        *flags["streamlit_flags"],
+    ]
     if os.name == "nt":
         sys.exit(subprocess.call(command))
     os.execv(sys.executable, command)

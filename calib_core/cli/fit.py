@@ -1,0 +1,53 @@
+"""calib fit."""
+
+from dataclasses import asdict
+from typing import Any
+
+from ..deploy import safe_csv
+from ..reading import describe_reading
+from ..study import Result
+from ..util import CalibrationError, write_file
+from .flags import Flags
+from .inputs import check_outputs
+from .printing import say, say_notes
+from .workflow import goal_from, searching, study_of
+
+
+def run(flags: Flags) -> None:
+    check_outputs(flags, "output", "counted_rows")
+    goal = goal_from(flags)
+    if flags["counted_rows"] and goal is None:
+        raise CalibrationError("Only a policy counts rows.", "Set a goal, such as {}.", "precision")
+    study = study_of(flags)
+    with searching(flags) as search:
+        result = study.fit(flags["method"], goal, search)
+    calibrator = result.reached()
+    calibrator.save(flags["output"])
+    if flags["counted_rows"]:
+        write_file(flags["counted_rows"], safe_csv(result.counted_rows()))
+    say(f'Saved {calibrator.method} to "{flags["output"]}". {describe_reading(study.data)}')
+    say(f"{calibrator.fitted.get('chosen', '')}\n{result.description}".lstrip())
+    if held_out := calibrator.held_out:
+        say(f"Held out, its log loss is {held_out['nll']:.4f} and its ECE {held_out['ece']:.2%}.")
+    say_decision(result)
+    say_notes(result.notes)
+
+
+def say_decision(result: Result) -> None:
+    if result.decision:
+        say(result.decision.answer)
+        if raw_rule := result.calibrator.raw_rule(result.counted_raw):
+            say(raw_rule)
+        say_notes(result.decision.notes)
+
+
+def decision_json(result: Result | None) -> dict[str, Any]:
+    if result is None or result.decision is None:
+        return {"threshold": None}
+    rules = [asdict(rule) for rule in result.decision.rules]
+    return {
+        "threshold": rules[0] if len(rules) == 1 else None,
+        "rules": rules,
+        "policy": result.decision.answer,
+        "policy_method": result.calibrator.method,
+    }

@@ -1,0 +1,48 @@
+"""Keep a fit finite on rows that the scores separate perfectly.
+
+Such a fit is repeated with Platt's (1999) soft targets: each of a class's N rows counts as wrong
+with the weight 1 / (N + 2).
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from ..data import Predictions, View, labels_of, take, values_of
+from ..util import Array
+from .fitted import Fitted
+
+Input = TypeVar("Input", View, Predictions)
+
+
+def finite_fit(fit: Callable[[Input], Fitted], rows: Input) -> Fitted:
+    fitted = fit(rows)
+    if not fitted.separated:
+        return fitted
+    if isinstance(rows, View):
+        return replace(fitted, map=fit(_soft_view(rows)).map)
+    return replace(fitted, map=fit(_soft_classes(rows)).map)
+
+
+def _soft_view(view: View) -> View:
+    twice = view.part(np.tile(np.arange(len(view.outcome)), 2))
+    weights = _soft_weights(view.outcome.view(np.int8), view.counts, view.weights)
+    return replace(twice, outcome=np.append(view.outcome, ~view.outcome), weights=weights)
+
+
+def _soft_classes(data: Predictions) -> Predictions:
+    """A row's wrong label is its best-scoring other class."""
+    labels, rows = labels_of(data), np.arange(data.sample.size)
+    others = values_of(data).copy()
+    others[rows, labels] = -np.inf
+    twice = take(data, np.tile(rows, 2))
+    weights = _soft_weights(labels, data.counts, data.weights)
+    sample = replace(twice.sample, labels=np.append(labels, others.argmax(axis=1)), weights=weights)
+    return replace(twice, sample=sample)
+
+
+def _soft_weights(labels: Array, counts: Array | None, weights: Array | None) -> Array:
+    wrong = 1 / (np.bincount(labels, counts)[labels] + 2)
+    return (np.array([1 - wrong, wrong]) * (1 if weights is None else weights)).ravel()

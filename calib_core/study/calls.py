@@ -1,0 +1,135 @@
+"""`compare` and `fit`: the workflow as one Python call each."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..calibrator import Calibrator
+from ..data import Predictions, grouped_by, labels_of
+from ..decisions import goal_of
+from ..util import CalibrationError, listed
+from .comparison import Comparison
+from .study import Options, Search, Study
+
+
+class _Unasked(float):
+    """A default that can be told from the same number given on purpose."""
+
+
+HALF = _Unasked(0.5)
+
+
+def compare(
+    data: Predictions,
+    *,
+    methods: Sequence[str] | None = None,
+    test: Predictions | None = None,
+    test_size: float = HALF,
+    folds: int | None = None,
+    bins: int = 15,
+    binning: str = "width",
+    seed: int = 0,
+    group: str | None = None,
+    options: Options | None = None,
+) -> Comparison:
+    """Fit each method, rank them by held-out log loss, and recommend one.
+
+    Unless told otherwise it holds out half the rows: the later half if the data has times, and
+    otherwise a random one. Under 500 rows it cross-validates instead.
+
+    Parameters
+    ----------
+    data : Predictions
+    methods : list of str, optional
+        By default, all that suit the data and are not too costly.
+    test : Predictions, optional
+        Measure on these, and fit on all of `data`.
+    test_size : float
+        The share of `data` to hold out.
+    folds : int, optional
+        Cross-validate, and refit on all rows.
+    bins, binning
+        The bins that measure, as in `evaluate`.
+    seed : int
+    group : str, optional
+        An id column of the file. Rows with one id stay on one side of a split.
+    options : dict, optional
+        Each method's own options, such as {"histogram": {"bins": 10}}.
+    """
+    labels_of(data)
+    share = None if test_size is HALF else test_size
+    study = Study(grouped_by(data, group), test=test, test_size=share, folds=folds, seed=seed)
+    return study.compare(Search(methods, options or {}, bins, binning))
+
+
+def fit(
+    data: Predictions,
+    method: str = "auto",
+    *,
+    precision: float | None = None,
+    recall: float | None = None,
+    npv: float | None = None,
+    accuracy: float | None = None,
+    costs: Any = None,
+    budget: float | None = None,
+    each_class: bool | Mapping[Any, float] = False,
+    of_class: Any = None,
+    confidence: float | None = 0.95,
+    chosen_from: int = 1,
+    test: Predictions | None = None,
+    test_size: float | None = None,
+    folds: int | None = None,
+    seed: int = 0,
+    group: str | None = None,
+    **options: Any,
+) -> Calibrator:
+    """Fit a calibrator, with a policy if a goal is given. It does what `calib fit` does.
+
+    Every row is used to fit, unless a goal, `test` or `test_size` holds some out.
+
+    Parameters
+    ----------
+    data : Predictions
+    method : str
+        A method's name, or "auto" for the one that `compare` recommends.
+    precision, recall : float, optional
+        A target for one threshold, or for one per tag.
+    npv : float, optional
+        The share of cleared rows that must be negative. With `precision`, a review band.
+    accuracy : float, optional
+        For two classes: accept either answer at this accuracy, and review the rest.
+    costs : dict or matrix, optional
+        Such as {"fp": 1, "fn": 20, "review": 2}, or the cost of each true and decided class.
+    budget : float, optional
+        Select at most this share of rows.
+    each_class : bool or dict
+        One cut per class, for `precision` or for each named class's own target.
+    of_class : class name, optional
+        Cut this class's probability, not the positive class's or the top label's.
+    confidence : float or None
+        Of the guarantee. None takes the plain empirical cut.
+    chosen_from : int
+        How many models this one was picked from on these rows. The guarantee allows for that.
+    test, test_size, folds, seed, group
+        As in `compare`.
+    **options
+        The method's own: "histogram" takes `bins` and `binning`.
+
+    Raises
+    ------
+    CalibrationError
+        For bad input, and if the goal is out of reach.
+
+    Examples
+    --------
+    >>> data = Predictions.from_logits([4, 4, 4, 4], [1, 1, 1, 0])
+    >>> round(fit(data, "temperature").parameters["temperature"], 3)
+    3.641
+    """
+    labels_of(data)
+    if method == "auto" and options:
+        raise CalibrationError(f"auto has no option {listed(sorted(options))}. Name a method.")
+    targets = {"npv": npv, "accuracy": accuracy, "costs": costs, "budget": budget}
+    scope = {"each_class": each_class, "of_class": of_class, "chosen_from": chosen_from}
+    goal = goal_of(precision, recall, confidence, **targets, **scope)
+    study = Study(grouped_by(data, group), test=test, test_size=test_size, folds=folds, seed=seed)
+    return study.fit(method, goal, Search(options={method: options} if options else {})).reached()

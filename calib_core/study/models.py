@@ -1,0 +1,179 @@
+"""Compare several models on the same rows, each after its own best calibration."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data import Predictions, grouped_by, labels_of
+from ..decisions import Goal, goal_of
+from ..measures import Evaluation, evaluate, mean_and_error, row_losses
+from ..util import CalibrationError, Note, listed
+from .comparison import difference_columns
+from .study import Search, Study
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One model's held-out figures, before and after its recommended method."""
+
+    method: str
+    raw: Evaluation
+    calibrated: Evaluation
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelComparison:
+    """What `compare_models` returns."""
+
+    studies: Mapping[str, Study]
+    entries: Mapping[str, Entry]  # best first
+    search: Search
+    goal: Goal | None = None
+
+    @property
+    def recommended(self) -> str:
+        """The model with the lowest held-out log loss after calibration."""
+        return next(iter(self.entries))
+
+    @property
+    def reason(self) -> str:
+        """Which model to ship, and whether its lead is real."""
+        best, *others = self._standings.itertuples()
+        lead = f'Ship "{best.model}": after calibration its log loss is {best.nll:.4f}'
+        if tied := [row.model for row in others if row.tied]:
+            return (
+                f'No clear winner: "{best.model}" has the lowest log loss after calibration '
+                f"({best.nll:.4f}), but is tied with {listed(tied, 4)} within chance. Choose on "
+                "other grounds, or add rows."
+            )
+        second = others[0]
+        return (
+            f'{lead}, against {second.nll:.4f} for "{second.model}". The lead is real (95% '
+            f"interval {second.difference_low:.2g} to {second.difference_high:.2g})."
+        )
+
+    @property
+    def description(self) -> str:
+        return self.studies[self.recommended].description
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Repairs and doubts. One that only some models have names them."""
+        models_by_note: dict[str, list[str]] = {}
+        for name, study in self.studies.items():
+            for note in dict.fromkeys(study.notes):
+                models_by_note.setdefault(note, []).append(name)
+        return tuple(
+            note if len(names) == len(self.studies) else Note(note).after(f"For {listed(names)}: ")
+            for note, names in models_by_note.items()
+        )
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """One row per model, best first.
+
+        `nll`, `brier` and `ece` are after its `method`; `raw_nll` and the like are before.
+        `difference` is its log loss above the best, and `tied` says that the 95% interval holds
+        zero. With a target, `threshold`, `precision`, `recall` and `evidence` allow for the choice
+        among these models.
+        """
+        if self.goal is None:
+            return self._standings
+        goal = replace(self.goal, chosen_from=len(self.entries))
+        rows = [self._at_target(name, goal) for name in self.entries]
+        return self._standings.join(pd.DataFrame(rows, index=list(self.entries)))
+
+    @cached_property
+    def _standings(self) -> pd.DataFrame:
+        best = self.entries[self.recommended].calibrated.data
+        rows = []
+        for name, entry in self.entries.items():
+            row: dict[str, Any] = {"model": name, "method": entry.method}
+            for metric in ("nll", "brier", "ece"):
+                row[metric] = getattr(entry.calibrated, metric)
+                row[f"raw_{metric}"] = getattr(entry.raw, metric)
+            paired = row_losses(entry.calibrated.data) - row_losses(best)
+            row |= {"auc": entry.raw.auc, "accuracy": entry.calibrated.accuracy}
+            row |= difference_columns(*mean_and_error(paired, best.sample), best)
+            rows.append(row | {"tied": row["difference_low"] <= 1e-12})
+        return pd.DataFrame(rows, index=list(self.entries))
+
+    def _at_target(self, name: str, goal: Goal) -> dict[str, Any]:
+        rule = self.studies[name].fit("auto", goal, self.search).calibrator.threshold
+        if rule is None:
+            return {"threshold": np.nan, "precision": np.nan, "recall": np.nan, "evidence": None}
+        figures = {key: getattr(rule, key) for key in ("precision", "recall", "evidence")}
+        return {"threshold": rule.value, **figures}
+
+    def __repr__(self) -> str:
+        return f"<Model comparison: {self.reason}>"
+
+
+def compare_models(
+    models: Mapping[str, Predictions],
+    *,
+    precision: float | None = None,
+    recall: float | None = None,
+    confidence: float | None = 0.95,
+    of_class: Any = None,
+    methods: Sequence[str] | None = None,
+    test_size: float | None = None,
+    folds: int | None = None,
+    bins: int = 15,
+    binning: str = "width",
+    seed: int = 0,
+    group: str | None = None,
+) -> ModelComparison:
+    """Say which model to ship, judged after each one's best calibration on the same held-out rows.
+
+    Parameters
+    ----------
+    models : dict of Predictions
+        By name, as `read_models` gives them. They are compared on the rows that all have.
+    precision, recall, confidence, of_class : optional
+        A target, as in `fit`. The table then has each model's threshold for it.
+    methods, test_size, folds, bins, binning, seed, group
+        As in `compare`.
+    """
+    if not isinstance(models, Mapping):
+        raise CalibrationError('Give the models by name, as in {"old": data, "new": other}.')
+    for data in models.values():
+        labels_of(data)
+    named = {str(name): grouped_by(data, group) for name, data in models.items()}
+    studies = model_studies(named, test_size=test_size, folds=folds, seed=seed)
+    goal = goal_of(precision, recall, confidence, of_class=of_class)
+    return rank_models(studies, Search(methods, {}, bins, binning), goal)
+
+
+def model_studies(models: Mapping[str, Predictions], **split: Any) -> dict[str, Study]:
+    """A study per model, all with one split."""
+    if len(models) < 2:
+        raise CalibrationError(
+            f"There is only one model to compare: {listed(models) or 'none'}.",
+            "Give more files, or name each model's column with {}.",
+            "scores",
+        )
+    first, *others = map(labels_of, models.values())
+    if not all(np.array_equal(first, labels) for labels in others):
+        raise CalibrationError("The models' labels differ. Give predictions of the same rows.")
+    shared = Study(next(iter(models.values())), **split).split
+    return {name: Study(data, **split, split=shared) for name, data in models.items()}
+
+
+def rank_models(studies: Mapping[str, Study], search: Search, goal: Goal | None) -> ModelComparison:
+    entries = {}
+    for name, study in studies.items():
+        comparison = study.compare(search)
+        raw = evaluate(study.test, bins=search.bins, binning=search.binning)
+        method = comparison.recommended
+        entries[name] = Entry(method, raw, comparison.evaluations[method])
+    best_first = sorted(entries, key=lambda name: entries[name].calibrated.nll)
+    ranked = ModelComparison(studies, {name: entries[name] for name in best_first}, search, goal)
+    first = studies[ranked.recommended].data
+    if goal and first.kind == "multilabel" and goal.of_class is None:
+        raise CalibrationError("Each tag has its own threshold.", "Name one with {}.", "of_class")
+    return ranked
