@@ -1,12 +1,14 @@
 """Results as tables of text for people: the same in the app, the report and the terminal."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..study import Comparison
 from ..util import percent
+
+if TYPE_CHECKING:
+    from ..study import Comparison
 
 HEADINGS = {
     "nll": "Log loss",
@@ -42,7 +44,7 @@ def _texts(values: pd.Series, text: Callable[[Any], str] = percent) -> pd.Series
     return values.map(lambda value: "–" if pd.isna(value) else text(value))
 
 
-def methods_table(comparison: Comparison, table: pd.DataFrame) -> pd.DataFrame:
+def methods_table(comparison: "Comparison", table: pd.DataFrame) -> pd.DataFrame:
     """The fitted methods of a comparison's table, with whichever metrics it has."""
     table = table[table["nll"].notna()]
     best, standing, above = table.index[0], [], []

@@ -7,7 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from ..data import Predictions, View, labels_of, overall_view, view_name
-from ..util import check_bins, counted
+from ..util import Displayed, check_bins, counted
 from . import metrics, scoring
 from .binned import Binned, bin_view, classwise_ece, drawable_bins, log_odds_bins
 from .evidence import Place
@@ -19,7 +19,7 @@ RARE = 0.05  # outcomes, or ends of the scale, that a linear axis squeezes into 
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Displayed):
     """What `evaluate` returns.
 
     ECE, MCE, AUC, slope and intercept look at `view`: the positive class of binary data, and the

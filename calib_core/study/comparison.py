@@ -11,6 +11,7 @@ import pandas as pd
 from ..calibrator import Calibrator
 from ..data import Predictions
 from ..measures import Evaluation, evaluate, t_quantile
+from ..util import Displayed
 from .ranking import Ranking
 from .trial import Trial
 
@@ -19,7 +20,7 @@ STORED_METRICS = ("rows", "nll", "ece", "noise_floor", "bins", "binning", "brier
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Displayed):
     """What `compare` returns.
 
     Attributes

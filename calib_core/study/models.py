@@ -11,7 +11,7 @@ import pandas as pd
 from ..data import Predictions, grouped_by, labels_of
 from ..decisions import Goal, goal_of
 from ..measures import Evaluation, evaluate, mean_and_error, row_losses
-from ..util import CalibrationError, Note, listed
+from ..util import CalibrationError, Displayed, Note, listed
 from .comparison import difference_columns
 from .study import Search, Study
 
@@ -26,7 +26,7 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ModelComparison:
+class ModelComparison(Displayed):
     """What `compare_models` returns."""
 
     studies: Mapping[str, Study]

@@ -1,1 +1,4 @@
 """Results in, Plotly figures out. No statistics here."""
+
+from . import breakdown, methods, reliability, thresholds
+from .style import ProbabilityAxis, config, legend_name

@@ -12,7 +12,8 @@ from ...measures import LOG_ODDS_LIMIT
 Trace: TypeAlias = dict[str, Any]
 
 GUIDE = "#8b919a"
-# Twelve colours cannot all be told apart by everyone, so markers differ too.
+WIDE = 900  # pixels, of a downloaded figure that is not square
+# So many colours cannot all be told apart by everyone, so markers differ too.
 LOOKS = {
     "none": ("#80868f", "circle-open"),
     "temperature": ("#2b8cd6", "circle"),
@@ -25,6 +26,8 @@ LOOKS = {
     "histogram": ("#a6761d", "cross"),
     "isotonic": ("#d55e00", "x"),
     "bbq": ("#b0a200", "hexagram"),
+    "shared-platt": ("#14b5c7", "square-open"),
+    "shrunk-platt": ("#8570e0", "hexagon"),
     "matrix": ("#e7298a", "hourglass"),
 }
 
@@ -106,3 +109,19 @@ def figure(traces: list[Trace], height: int, **layout: Any) -> go.Figure:
     margin = {"l": 60, "r": 15, "t": 35, "b": 50}
     layout = {"height": height, "legend": legend, "margin": margin, **layout}
     return go.Figure(traces, layout, _validate=False)  # a third of a rerun; the tests validate
+
+
+def standalone(drawn: go.Figure) -> go.Figure:
+    """For use outside the app. Importing Streamlit sets a template that only it can colour."""
+    return go.Figure(drawn.data, {**drawn.layout.to_plotly_json(), "template": "plotly_white"})
+
+
+def config(drawn: go.Figure, name: str) -> dict[str, Any]:
+    """Plotly's toolbar, cut down to a download as SVG at a size that suits a paper."""
+    size = {"width": (drawn.layout.meta or {}).get("width", WIDE), "height": drawn.layout.height}
+    return {
+        "displaylogo": False,
+        "showSendToCloud": False,
+        "modeBarButtons": [["toImage", "resetScale2d"]],
+        "toImageButtonOptions": {"format": "svg", "filename": name, **size},
+    }
