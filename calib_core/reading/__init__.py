@@ -10,5 +10,5 @@ from .interpret import ScoreReader, interpret
 from .models import interpret_models
 from .questions import NoLabelsError, SeveralModelsError
 from .read import read_models, read_predictions
-from .sources import is_typed, read_batches, read_table
+from .sources import read_batches, read_table
 from .table import Table, distinct_names

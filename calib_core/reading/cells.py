@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..util import Array
-from .limits import MOST_CLASSES
 
 # In a column of labels these may be classes; the scores decide.
 MISSING = frozenset(
@@ -133,7 +132,7 @@ def class_text(cell: str) -> str:
 
 def _dense(cell: str | None) -> str | None:
     sparse = re.match(_SPARSE, cell or "")
-    if not sparse or int(sparse[1]) > MOST_CLASSES:
+    if not sparse or int(sparse[1]) > 2000 + 20 * sparse[2].count(","):  # features, not scores
         return cell
     given = dict(zip(re.findall("[0-9]+", sparse[2]), sparse[3].split(","), strict=False))
     return " ".join(given.get(str(index), "0") for index in range(int(sparse[1])))

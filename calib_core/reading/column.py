@@ -132,20 +132,21 @@ class Column:
         values = pa.chunked_array([_hot(self.numbers())]) if self.holds_vectors else self.data
         if pa.types.is_nested(values.type) or pa.types.is_null(values.type):
             values = as_text(values)
-        encoded = values.dictionary_encode().combine_chunks()
-        if len(encoded.dictionary) > limits.MOST_CLASSES:
+        parts = values.dictionary_encode().unify_dictionaries().chunks
+        distinct = parts[0].dictionary if parts else pa.nulls(0)
+        if len(distinct) > limits.MOST_CLASSES:
             raise CalibrationError(
-                f'Column "{self.name}" holds {len(encoded.dictionary):,} different values, so they '
+                f'Column "{self.name}" holds {len(distinct):,} different values, so they '
                 "are not classes.",
                 "Name the right columns with {} and {}.",
                 "label",
                 "predicted",
             )
-        spelled = [cells.class_text(text) for text in _texts(encoded.dictionary)]
-        return _merged(np.asarray(encoded.indices.fill_null(-1)), spelled, self.name)
+        spelled = [cells.class_text(text) for text in _texts(distinct)]
+        return _merged([part.indices for part in parts], spelled, self.name)
 
 
-def _merged(codes: Array, spelled: list[str], header: str) -> Categories:
+def _merged(parts: list[pa.Array], spelled: list[str], header: str) -> Categories:
     """Give the spellings of one class one code."""
     spelled = ["" if name == "?" else name for name in spelled]
     numbered = [_WEKA_CLASS.fullmatch(name) for name in spelled if name]
@@ -156,9 +157,10 @@ def _merged(codes: Array, spelled: list[str], header: str) -> Categories:
     first: dict[str, str] = {}
     spelled = [first.setdefault(n.lower(), n) if n.lower() in _PAIR_WORDS else n for n in spelled]
     position = {name: index for index, name in enumerate(dict.fromkeys(filter(None, spelled)))}
-    lookup = [*(position.get(name, -1) for name in spelled), -1]
-    dtype = np.min_scalar_type(-len(lookup))
-    return Categories(np.array(lookup, dtype)[codes], tuple(position), declared)
+    dtype = np.min_scalar_type(-len(spelled) - 1)
+    lookup = np.array([*(position.get(name, -1) for name in spelled), -1], dtype)
+    codes = [lookup.take(part.fill_null(-1) if part.null_count else part) for part in parts]
+    return Categories(np.concatenate([lookup[:0], *codes]), tuple(position), declared)
 
 
 def is_text(kind: pa.DataType) -> bool:

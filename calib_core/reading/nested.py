@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 
 from ..util import Array
 from . import cells, limits, words
-from .column import Column, as_text, cell_text, is_list, is_number, is_text, python_values
+from .column import Column, cell_text, is_list, is_number, is_text, python_values
 
 _RECORD_TEXT = re.compile(r"""[\[({\s]*(?:["']|[0-9]+\s*:)""")
 _PYTHON_PART = re.compile(
     r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?:np\.\w+|tensor)\((?P<inner>[^()]*)\)"""
     r"|(?<=[{ ])(?P<key>-?[0-9]+|True|False)(?=:)|[()]|\b(?:None|True|False|nan)\b"
 )
-LONGEST_REPEATED = 200  # characters
+LONG_TEXT = 200  # characters
 _AS_JSON = {"(": "[", ")": "]", "None": "null", "True": "true", "False": "false", "nan": "NaN"}
 
 
@@ -75,18 +75,7 @@ def _decoded(column: Column) -> Column:
         data = data.cast(pa.float32())
     if pa.types.is_string_view(data.type):
         data = data.cast(pa.large_string())
-    data = _valid(data)
     return column if data is column.data else replace(column, data=data)
-
-
-def _valid(data: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Parquet does not ensure that its text is UTF-8."""
-    try:
-        if is_text(data.type):
-            data.validate(full=True)
-    except pa.ArrowInvalid:
-        return as_text(data.cast(pa.large_binary()))
-    return data
 
 
 def _expanded(data: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -94,9 +83,9 @@ def _expanded(data: pa.ChunkedArray) -> pa.ChunkedArray:
     if is_text(data.type.value_type) and data.num_chunks:
         lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in data.chunks)
         size = sum(pc.sum(part, min_count=0).as_py() for part in lengths)
-        first = data.chunk(0).dictionary[:1].cast(pa.large_binary()).to_pylist()
+        first = data.chunk(0).dictionary[:1].to_pylist()
         are_scores = any(cells.is_vector(cell_text(c)) for c in first) and size < limits.MOST_BYTES
-        if size > max(LONGEST_REPEATED * len(data), 8 * data.nbytes, 1 << 24) and not are_scores:
+        if size > max(LONG_TEXT * len(data), 8 * data.nbytes, 1 << 24) and not are_scores:
             return pa.chunked_array(map(_abridged, data.chunks))
     return data.cast(data.type.value_type)
 
@@ -104,9 +93,8 @@ def _expanded(data: pa.ChunkedArray) -> pa.ChunkedArray:
 def _abridged(part: pa.DictionaryArray) -> pa.DictionaryArray:
     """A checksum keeps different texts different."""
     texts = [
-        cell_text(text[:LONGEST_REPEATED])
-        + f"… {zlib.crc32(text):x}" * (len(text) > LONGEST_REPEATED)
-        for text in part.dictionary.cast(pa.large_binary()).fill_null(b"").to_pylist()
+        text if len(text) <= LONG_TEXT else f"{text[:LONG_TEXT]}… {zlib.crc32(text.encode()):x}"
+        for text in part.dictionary.fill_null("").to_pylist()
     ]
     return pa.DictionaryArray.from_arrays(part.indices, pa.array(texts, pa.string()))
 

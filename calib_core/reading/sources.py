@@ -25,7 +25,7 @@ from ..util import CalibrationError, listed
 from . import limits
 from .formats import arff, arrays, delimited, frames, json_text, workbook
 from .formats.encoding import encoding_notes, encoding_of, known_encoding, text_of
-from .table import Table, from_arrow, table_of
+from .table import Table, table_of
 
 Opener = Callable[[], IO[bytes]]  # each call starts again at the first byte
 
@@ -181,13 +181,6 @@ def _parse_text(start: Opener, encoding: str | None) -> Table:
     return text.noted(delimited.read_delimited(text.open(), shape, floats))
 
 
-def is_typed(path: Path) -> bool:
-    """Whether a file's format tells numbers from text."""
-    with _explained(str(path)), path.open("rb") as stream:
-        head = stream.read(HEAD_BYTES)
-    return head.startswith((_PARQUET, _NPY)) or json_text.is_json(head.decode(errors="ignore"))
-
-
 def read_batches(
     path: Path, *, encoding: str | None = None, sheet: str | None = None
 ) -> Iterator[tuple[Table, float]]:
@@ -210,7 +203,7 @@ def _streamed(path: Path, encoding: str | None, files: ExitStack) -> Iterator[tu
         return opened[-1]
 
     if raw().read(4) == _PARQUET:
-        yield from ((from_arrow(data), share) for data, share in frames.parquet_batches(raw()))
+        yield from frames.parquet_batches(raw())
         return
     start = _unpacking(raw) or raw
     head = start().read(HEAD_BYTES)

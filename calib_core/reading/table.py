@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from ..util import CalibrationError, listed
 from . import limits, words
@@ -88,10 +87,6 @@ def table_of(
         for name, column in zip(names, columns, strict=True)
     }
     return Table(by_name, written, tuple(notes))
-
-
-def from_arrow(data: pa.Table, lines: Lines | None = None, notes: Sequence[str] = ()) -> Table:
-    return table_of(zip(data.column_names, data.columns, strict=True), lines, notes)
 
 
 def distinct_names(headers: Sequence[str]) -> list[str]:

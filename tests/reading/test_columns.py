@@ -31,6 +31,8 @@ UNUSED = {
     "an unknown time zone": pa.array(range(ROWS)).view(pa.timestamp("us", "Mars/Olympus")),
     "an endless date in a record": pa.StructArray.from_arrays([ENDLESS], ["until"]),
     "text that is not UTF-8": pa.array([b"\xff"] * ROWS).view(pa.string()),
+    "an impossible time": pa.array([2**30] * ROWS, pa.int32()).view(pa.time32("ms")),
+    "sparse features as text": pa.array(["(90000,[7],[1.5])"] * ROWS),
     "bytes": pa.array([b"\xff\0"] * ROWS),
     "nothing": pa.nulls(ROWS),
     "sparse features": pa.array([SPARSE] * ROWS),

@@ -95,7 +95,7 @@ def _joined(parts: tuple[pa.ChunkedArray, ...]) -> pa.ChunkedArray:
 
 def blocks(text: IO[str], shape: Shape, floats: Iterable[int] = ()) -> Iterator[Block]:
     """The rows, a few megabytes at a time. Arrow's own streaming reader reads far ahead."""
-    size = BATCH_BYTES if len(shape.headers) > WIDE or floats else BATCH_BYTES // 4
+    size = BATCH_BYTES if len(shape.headers) > WIDE else BATCH_BYTES // 4
     done = sum(1 for _ in islice(text, shape.skipped))
     while block := _next_block(text, size):
         (data, lines), taken = _regular(block, shape, done, floats) or _ragged(
@@ -125,15 +125,16 @@ def _regular(
 ) -> tuple[Block, int] | None:
     """The block's rows and its number of lines; None unless Arrow reads them rightly."""
     content, is_quoted = block.encode(), '"' in block
-    is_padded = is_quoted and f'{shape.separator} "' in block
-    if is_padded or (shape.separator == " " and ("  " in block or "\t" in block)):
+    if shape.separator == " " and ("  " in block or "\t" in block):
         return None
     names = [str(place) for place in range(len(shape.headers))]
     types = dict.fromkeys(names, pa.string()) | {names[place]: pa.float64() for place in floats}
     try:
         data = pyarrow.csv.read_csv(
             arrow_input(content),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(BATCH_BYTES // 2, 1 << 20)),
+            pyarrow.csv.ReadOptions(
+                column_names=names, block_size=max(len(content) // 2 + 1, 1 << 20)
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=shape.separator,
                 newlines_in_values=is_quoted,
@@ -146,10 +147,12 @@ def _regular(
     # Arrow takes all that follows an unclosed quote for the last cell.
     if not len(data) or str(data.columns[-1][-1].as_py()).endswith("\n"):
         return None
+    texts = [column for column in data.columns if is_text(column.type)]
+    if is_quoted and ' "' in block and any(pc.any(pc.starts_with(c, ' "')).as_py() for c in texts):
+        return None  # a quote after padding
     breaks = int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
     if breaks == len(data):
         return (data, Lines("line", done + 1)), breaks
-    texts = [column for column in data.columns if is_text(column.type)]
     spans = sum((np.asarray(pc.count_substring(c, "\n")) for c in texts), np.ones(len(data), int))
     lines = Lines("line", numbers=done + 1 + spans.cumsum() - spans)
     return ((data, lines), breaks) if spans.sum() == breaks else None

@@ -18,7 +18,8 @@ def encoding_of(stream: IO[bytes]) -> str:
         return _detected(chunk)
     while chunk:
         try:
-            decoder.decode(chunk)
+            if not chunk.isascii() or decoder.getstate()[0]:
+                decoder.decode(chunk)
         except UnicodeDecodeError:
             # Digits and repeats would drown the few words that tell.
             texts = dict.fromkeys(re.split(rb"[,;\t\r\n]", chunk))

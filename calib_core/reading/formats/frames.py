@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from .. import limits
-from ..column import is_text
+from ..column import Lines, as_text, is_text
 from ..nested import from_values
-from ..table import Table, from_arrow, table_of
+from ..table import Table, table_of
 from .buffers import arrow_input
 
 BATCH_CELLS = 600_000
@@ -30,32 +30,52 @@ def read_parquet(stream: IO[bytes]) -> Table:
     source = arrow_input(stream.read())
     file = _parquet_file(source)
     limits.require_shape(file.metadata.num_rows, file.metadata.num_columns)
-    values, size = _extent(file.metadata)
+    chunks = _chunks(file)
+    values, size = _extent(chunks)
     limits.require_within(values, limits.MOST_CELLS, "cells")
     limits.require_within(size, limits.MOST_BYTES, "bytes unpacked")
-    # Texts that the file stores once stay so, however many rows repeat them.
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    chunks = (group.column(place) for group in groups for place in range(group.num_columns))
+    # Texts that the file stores once, with a short index per row, stay so.
     texts = {field.name for field in file.schema_arrow if is_text(field.type)}
-    repeated = texts & {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
-    return from_arrow(_parquet_file(source, read_dictionary=list(repeated)).read())
+    repeated = texts & {
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.has_dictionary_page
+        and chunk.dictionary_page_offset + chunk.total_compressed_size - chunk.data_page_offset
+        < 3 * chunk.num_values + 10_000
+    }
+    return _table(_parquet_file(source, read_dictionary=list(repeated)).read(), Lines())
 
 
-def _extent(metadata: Any) -> tuple[int, int]:
+def _table(data: pa.Table, lines: Lines) -> Table:
+    return table_of(zip(data.column_names, map(_valid, data.columns), strict=True), lines)
+
+
+def _valid(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Parquet does not ensure that its text is UTF-8, or that a time lies within a day."""
+    try:
+        values.validate(full=True)
+    except pa.ArrowInvalid:
+        is_flat = is_text(values.type) or pa.types.is_dictionary(values.type)
+        return as_text(values.cast(pa.large_binary()) if is_flat else values)
+    return values
+
+
+def _chunks(file: Any) -> list[Any]:
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    return [group.column(place) for group in groups for place in range(group.num_columns)]
+
+
+def _extent(chunks: list[Any]) -> tuple[int, int]:
     """The number of values, entries of lists included, and their unpacked size."""
-    values = size = 0
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        values += sum(group.column(place).num_values for place in range(group.num_columns))
-        size += group.total_byte_size
-    return values, size
+    return sum(c.num_values for c in chunks), sum(c.total_uncompressed_size for c in chunks)
 
 
-def parquet_batches(stream: IO[bytes]) -> Iterator[tuple[pa.Table, float]]:
+def parquet_batches(stream: IO[bytes]) -> Iterator[tuple[Table, float]]:
     """The rows a few megabytes at a time, with the share that has been read."""
     # Without a buffer size, each column of a row group is read whole.
     file = _parquet_file(stream, buffer_size=1 << 13, pre_buffer=False)
     rows, done = max(file.metadata.num_rows, 1), 0
-    values, size = _extent(file.metadata)
+    values, size = _extent(_chunks(file))
     first = next(file.iter_batches(16), None) if file.metadata.num_columns <= OPEN_COLUMNS else None
     if first:  # a repeated text is larger in memory than in the file
         size = max(
@@ -64,8 +84,8 @@ def parquet_batches(stream: IO[bytes]) -> Iterator[tuple[pa.Table, float]]:
     step = min(BATCH_CELLS * rows // max(values, 1), BATCH_BYTES * rows // max(size, 1), 1 << 17)
     for group in range(file.num_row_groups):
         for batch in _group_batches(file, group, max(step, 1)):
-            done += len(batch)
-            yield pa.Table.from_batches([batch]), done / rows
+            lines, done = Lines(first=done + 1), done + len(batch)
+            yield _table(pa.Table.from_batches([batch]), lines), done / rows
 
 
 def _group_batches(file: Any, group: int, step: int) -> Iterator[pa.RecordBatch]:
