@@ -24,6 +24,7 @@ def main() -> None:
         for name, icon in PAGES.items()
     ]
     page = st.navigation(pages, position="top")
+    text.start_page()
     text.tighten_layout()
     with text.errors_shown():
         sidebar.draw()

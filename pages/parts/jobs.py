@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+import streamlit as st
+
 from calib_core.util import stop_if_asked, stop_signal
 
 Result = TypeVar("Result")
@@ -14,42 +16,48 @@ class Jobs:
     """Each slot holds one result, for its latest inputs, so that memory does not pile up."""
 
     def __init__(self) -> None:
-        self._slots: dict[Hashable, tuple[Hashable, Future[Any], threading.Event]] = {}
+        self._slots: dict[Hashable, tuple[Any, Future[Any], threading.Event]] = {}
         self._lock = threading.Lock()
         self._worker = ThreadPoolExecutor(1)
 
-    def later(self, slot: Hashable, inputs: Hashable, work: Callable[[], Result]) -> Future[Result]:
+    def later(self, slot: Hashable, inputs: Any, work: Callable[[], Result]) -> Future[Result]:
         """Queue work behind the page."""
         future, run = self._claim(slot, inputs, work)
         if run:
             self._worker.submit(run)
         return future
 
-    def now(self, slot: Hashable, inputs: Hashable, work: Callable[[], Result]) -> Result:
+    def now(self, slot: Hashable, inputs: Any, work: Callable[[], Result]) -> Result:
         """Do the work here, or wait for the earlier rerun that is already doing it."""
         future, run = self._claim(slot, inputs, work)
         if run:
             run()
         return future.result()
 
-    def is_done(self, slot: Hashable) -> bool:
+    def shown(
+        self, slot: Hashable, inputs: Any, work: Callable[[], Result], doing: str = "Working…"
+    ) -> Result:
+        """As `now`, with a spinner unless the result is at hand: each one slows a redraw."""
         held = self._slots.get(slot)
-        return held is not None and held[1].done()
+        if held and held[0] == inputs and held[1].done():
+            return held[1].result()
+        with st.spinner(doing, show_time=True):
+            return self.now(slot, inputs, work)
 
     def drop_unfinished(self, slot: Hashable) -> None:
         with self._lock:
             if slot in self._slots and not self._slots[slot][1].done():
                 self._slots.pop(slot)[2].set()
 
-    def close(self) -> None:
+    def clear(self) -> None:
+        """Forget every result, and stop the work that is queued or running."""
         with self._lock:
             for _, _, stop in self._slots.values():
                 stop.set()
             self._slots.clear()
-        self._worker.shutdown(wait=False, cancel_futures=True)
 
     def _claim(
-        self, slot: Hashable, inputs: Hashable, work: Callable[[], Result]
+        self, slot: Hashable, inputs: Any, work: Callable[[], Result]
     ) -> tuple[Future[Result], Callable[[], None] | None]:
         future: Future[Result] = Future()
         stop = threading.Event()

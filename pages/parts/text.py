@@ -4,10 +4,12 @@ Markdown would interpret a user's class and column names, so whatever may hold t
 st.text or a data frame, which are literal.
 """
 
+import html
 import logging
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -15,29 +17,22 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from calib_core import CalibrationError
+from calib_core.util import Note, Setting, worded
 
+from .controls import button_text, control_name, reading_setting
 from .glossary import HELP
+from .workspace import FIT, kept, workspace
 
 NOTES_IN_VIEW = 2
 WIDTHS = {"Standing": 135}  # Streamlit sizes a column by its usual cell, and clips the long one
-# Messages name the command line's flags; on screen these controls stand for them.
-CONTROLS = {
-    "--labels-file": "Labels file",
-    "--label": "True label",
-    "--scores": "Scores",
-    "--predicted": "Predicted class",
-    "--scale": "Scale",
-    "--positive": "Positive class",
-    "--count": "Count",
-}
-_FLAG = re.compile("|".join(CONTROLS))
 
 
 def tighten_layout() -> None:
     """Make room for a page's answer and its figure on a laptop screen."""
     st.html(
         "<style>.stMainBlockContainer { padding: 4rem 2.5rem 3rem }"
-        ".stMain h4 { font-size: 1.25rem; font-weight: 400; line-height: 1.35; padding-top: 0 }"
+        ".stMain h4 { font-size: 1.25rem; font-weight: 400; line-height: 1.35; "
+        "padding: 0; margin: 0 }"
         "[data-testid=stSidebarHeader] { height: 3.5rem; margin-bottom: 0 }"
         "[data-testid=stSidebarHeader]::before { content: 'Calibration dashboard'; "
         "font-size: 1.15rem; font-weight: 700; white-space: nowrap }"
@@ -48,34 +43,85 @@ def tighten_layout() -> None:
 
 
 def answer(sentence: str) -> None:
-    """The page's headline. It must hold no text of the user's."""
-    lead, colon, rest = sentence.partition(": ")
-    st.markdown(f"#### **{lead}{colon.strip()}** {rest}", anchors=False)
+    """The page's headline. It may hold users' text."""
+    lead, colon, rest = map(html.escape, plain(sentence).partition(": "))
+    st.html(f"<h4><b>{lead}{colon.strip()}</b> {rest}</h4>")
 
 
-def aside(sentence: str, key: str = "") -> None:
+def plain(message: str | CalibrationError) -> str:
+    """The message with its settings named as the controls are."""
+    return worded(message, control_name)
+
+
+def aside(sentence: str) -> None:
     """Small, literal text."""
-    st.container(key=f"aside-{key or hash(sentence)}").text(sentence)
+    st.container(key=_unique("aside")).text(plain(sentence))
 
 
-def problem(title: str, message: str) -> None:
+def problem(title: str, message: str | CalibrationError, slot: str = FIT) -> None:
     with st.container(border=True, gap="xsmall"):
         st.markdown(f":red[:material/error: **{title}**]")
-        st.text(_FLAG.sub(lambda flag: f"“{CONTROLS[flag[0]]}”", message))
+        st.text(plain(message))
+        offers(message, slot)
 
 
-def notes(items: Iterable[str]) -> None:
-    """The first notes in view, and the rest a click away."""
+def offers(
+    message: str | CalibrationError,
+    slot: str = FIT,
+    accept: Callable[[Setting], None] | None = None,
+) -> None:
+    """A button for each value that the message suggests.
+
+    Reading settings go to the slot's upload, and others to `accept`.
+    """
+    note = message.note if isinstance(message, CalibrationError) else Note(message)
+    actions: dict[Setting, Callable[[], None]] = {}
+    for each in note.settings:
+        target, name = reading_setting(each.name, slot)
+        if each.value is not None and name and target in workspace().uploads:
+            actions[each] = partial(workspace().change, target, name, each.value)
+        elif each.value is not None and not name and accept:
+            actions[each] = partial(accept, each)
+    if actions:
+        with st.container(horizontal=True, gap="xsmall"):
+            for each, action in actions.items():
+                st.button(button_text(each), _unique("offer"), on_click=action)
+
+
+def notes(
+    items: Iterable[str], slot: str = FIT, accept: Callable[[Setting], None] | None = None
+) -> None:
+    """The first notes in view, and the rest a click away.
+
+    Those that offer a setting, and those about the test file, are always in view.
+    """
     distinct = list(dict.fromkeys(items))
+    urgent = [note for note in distinct if _is_urgent(Note(note))]
+    others = [note for note in distinct if note not in urgent]
     if not distinct:
         return
-    with st.container(border=True, gap="xsmall"):
-        for note in distinct[:NOTES_IN_VIEW]:
-            st.container(key=f"aside-note-{hash(note)}").text(f"⚠ {note}")
-        if rest := distinct[NOTES_IN_VIEW:]:
+    room = max(NOTES_IN_VIEW - len(urgent), 0)
+    with st.container(border=True, gap="xsmall", key=_unique("aside-notes")):
+        for note in (*urgent, *others[:room]):
+            st.text(f"⚠ {plain(note)}")
+            offers(note, slot, accept)
+        if rest := others[room:]:
             with st.expander(f"{len(rest)} more", type="compact"):
-                for note in rest:
-                    aside(f"⚠ {note}")
+                st.text("\n".join(f"⚠ {plain(note)}" for note in rest))
+
+
+def _is_urgent(note: Note) -> bool:
+    return "Test file: " in note or any(each.value is not None for each in note.settings)
+
+
+def start_page() -> None:
+    st.session_state["drawn"] = 0
+
+
+def _unique(kind: str) -> str:
+    """A key that is the same on each run of a page, however often a text is repeated."""
+    st.session_state["drawn"] += 1
+    return f"{kind}-{st.session_state['drawn']}"
 
 
 def table(frame: pd.DataFrame, formats: dict[str, str] | None = None, **more: Any) -> None:
@@ -106,9 +152,8 @@ def choice(label: str, options: list[str], key: str) -> str:
         options,
         default=options[0],
         required=True,
-        key=key,
         label_visibility="collapsed",
-        persist_state="session",
+        **kept(key),
     )
     return chosen or options[0]
 
@@ -119,7 +164,9 @@ def errors_shown(title: str = "That cannot be done yet") -> Iterator[None]:
     try:
         yield
     except CalibrationError as error:
-        problem(title, str(error))
+        problem(title, error)
+    except CancelledError:
+        st.stop()  # a later run, with other settings, has taken over
     except MemoryError:
         problem("Out of memory", "Upload a sample of the rows, or a summary (see Export).")
     except Exception:

@@ -1,54 +1,68 @@
-"""An uploader that hands over its file once, then lets go of it."""
+"""Uploaders that hand over a file once, then let go of it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from calib_core import CalibrationError
-
-from .workspace import Inlet, workspace
-
-
-def uploader(label: str, key: str, take: Callable[[str, bytes], None], **more: Any) -> None:
-    """Have `receive` call `take` with a new file's name and content. `take` must not draw."""
-    inlet = workspace().inlets.setdefault(key, Inlet(take))
-    st.file_uploader(label, key=f"upload-{inlet.serial}", **more)
+from .files import File, Upload
+from .workspace import workspace
 
 
-@contextmanager
-def one_reader() -> Iterator[None]:
-    """A widget that moves during a long read starts a second run, which must wait for the first."""
-    with st.spinner("Reading the file…", show_time=True), workspace().reading:
-        yield
+def uploader(label: str, slot: str, **more: Any) -> Upload | None:
+    """Ask for a file, and name the one that the slot holds."""
+    file_input(label, slot, partial(_put, slot), **more)
+    if upload := workspace().uploads.get(slot):
+        file_name(upload.name, slot, partial(workspace().uploads.pop, slot, None))
+    return upload
+
+
+def labels_uploader(slot: str, place: str, label: str = "Labels file") -> None:
+    """Ask for the labels of the slot's predictions. `place` tells two such uploaders apart."""
+    upload, key = workspace().uploads[slot], f"{slot}-labels-{place}"
+    if upload.labels:
+        file_name(f"Labels: {upload.labels.name}", key, partial(_put_labels, slot, None))
+    else:
+        explanation = "The true labels of these predictions, if they are in a file of their own."
+        file_input(label, key, partial(_put_labels, slot), help=explanation)
+
+
+def file_name(name: str, key: str, remove: Callable[[], Any]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key=f"aside-file-{key}"):
+        st.text(name, width="stretch")
+        st.button("Remove", f"remove-{key}", on_click=remove, type="tertiary")
+
+
+def _put(slot: str, file: File) -> None:
+    workspace().uploads[slot] = Upload(file)
+
+
+def _put_labels(slot: str, file: File | None) -> None:
+    uploads = workspace().uploads
+    if slot in uploads:
+        uploads[slot] = uploads[slot].with_labels(file)
+
+
+def file_input(label: str, key: str, take: Callable[[File], None], **more: Any) -> None:
+    """Have `receive` call `take` with a new file."""
+    widget, _ = workspace().uploaders.setdefault(key, (f"upload-{uuid4().hex}", take))
+    st.file_uploader(label, key=widget, **more)
 
 
 def receive() -> None:
     """Take in any new file before the page is drawn. A callback would be lost with its run."""
-    space = workspace()
-    if space.reading.locked():
-        with one_reader():
-            pass
-    for key, inlet in list(space.inlets.items()):
-        file = st.session_state.get(f"upload-{inlet.serial}")
-        if not isinstance(file, UploadedFile):
-            continue
-        with one_reader():
-            if space.inlets[key] is not inlet:
-                continue
-            try:
-                inlet.take(file.name, file.getvalue())
-            except (CalibrationError, MemoryError) as error:
-                message = str(error) or "There is not enough memory. Upload a sample of the rows."
-                space.dismiss()
-                space.problem = "Could not read that file", f"{file.name}: {message}"
-            finally:
-                # A filled uploader copies its file on every rerun, so an empty one replaces it.
-                space.inlets[key] = Inlet(inlet.take)
-                forget_upload(file.file_id)
+    uploaders = workspace().uploaders
+    for key, (widget, take) in list(uploaders.items()):
+        file = st.session_state.get(widget)
+        # A filled uploader copies its file on every rerun, so an empty one replaces it.
+        if isinstance(file, UploadedFile) and uploaders.pop(key, None) is not None:
+            take(File(file.name, file.getvalue()))
+            forget_upload(file.file_id)
 
 
 def forget_upload(file_id: str) -> None:

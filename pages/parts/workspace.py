@@ -1,118 +1,47 @@
-"""Everything large that belongs to one browser tab. It is released when the tab closes."""
+"""Everything that belongs to one browser tab: its uploads, settings and results."""
 
 import ctypes
 import gc
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cache
-from itertools import count
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import pyarrow as pa
 import streamlit as st
 
-from calib_core import CalibrationError, Predictions
-from calib_core.examples import EXAMPLES, Example
-from calib_core.reading import Hints, Table, interpret, read_table
+from calib_core import CalibrationError
 
-if TYPE_CHECKING:
-    from .study import Study
+from .analysis import Analysis
+from .files import File, Upload
+from .jobs import Jobs
 
-_serials = count()
+Value = TypeVar("Value")
 
-
-@dataclass(frozen=True, eq=False)
-class Upload:
-    """A parsed file, kept so that it can be read another way without uploading it again."""
-
-    name: str
-    table: Table
-    labels: Table | None = None
-    hints: Hints = field(default_factory=Hints)
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    upload: Upload
-    data: Predictions
-    example: Example | None = None
-    # Identifies the content. Streamlit's caches hash only a sample of it, and confuse large files.
-    serial: int = field(default_factory=lambda: next(_serials))
-
-
-@dataclass(frozen=True, eq=False)
-class Inlet:
-    """An uploader, until it has handed over a file."""
-
-    take: Callable[[str, bytes], None]
-    serial: int = field(default_factory=lambda: next(_serials))
+FIT, TEST = "fit", "test"  # the slots of the sidebar's uploads
+UNSET = object()
 
 
 @dataclass(eq=False)
 class Workspace:
-    own: Source | None = None
-    unread: Upload | None = None  # parsed, but waiting for the user to say how to read it
-    test: Source | None = None
-    unread_test: Upload | None = None
-    early_labels: Table | None = None
-    problem: tuple[str, str] | None = None
-    study: "Study | None" = None
-    applying: dict[str, Any] = field(default_factory=dict)
-    inlets: dict[str, Inlet] = field(default_factory=dict)
-    reading: threading.Lock = field(default_factory=threading.Lock)
+    uploads: dict[str, Upload] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)  # by widget key
+    uploaders: dict[str, tuple[str, Callable[[File], None]]] = field(default_factory=dict)
+    analysis: Analysis | None = None
+    jobs: Jobs = field(default_factory=Jobs)
 
-    def read(self, upload: Upload) -> None:
-        """Make this the user's data. If it cannot be read, all else stays as it is."""
-        try:
-            source = Source(upload, interpret(upload.table, upload.hints, upload.labels))
-        except CalibrationError as error:
-            self.unread, self.problem = (
-                upload,
-                ("Could not read that file", f"{upload.name}: {error}"),
-            )
-            return
-        same_file = self.own is not None and self.own.upload.table is upload.table
-        test = self.test.upload if self.test and same_file else None
-        self.own, self.test = source, None
-        self.dismiss()
-        self.end_study()
-        if test:
-            self.read_test(test, source.data)
-
-    def read_test(self, upload: Upload, like: Predictions) -> None:
-        try:
-            data = interpret(upload.table, upload.hints, upload.labels, like=like.output)
-        except CalibrationError as error:
-            self.unread_test = upload
-            self.problem = "Could not read the test file", f"{upload.name}: {error}"
-        else:
-            self.test = Source(upload, data)
-            self.dismiss()
-
-    def add_labels(self, labels: Table) -> None:
-        """Give labels to the file that waits for them, or keep them for the next upload."""
-        upload = self.unread or (self.own.upload if self.own and self.own.upload.labels else None)
-        if upload is None:
-            self.early_labels = labels
-        else:
-            self.read(replace(upload, labels=labels, hints=replace(upload.hints, label=None)))
-
-    def dismiss(self) -> None:
-        self.unread = self.unread_test = self.early_labels = self.problem = None
-
-    def end_study(self) -> None:
-        if self.study:
-            self.study.jobs.close()
-        self.study = None
-        release_memory_soon()
+    def change(self, slot: str, name: str, value: Any) -> None:
+        """Change one reading setting of an upload."""
+        self.uploads[slot] = self.uploads[slot].changed(name, value)
 
     def close(self) -> None:
-        self.own = self.test = None
-        self.applying.clear()
-        self.dismiss()
-        self.end_study()
+        self.uploads.clear()
+        self.jobs.clear()
+        if self.analysis:
+            self.analysis.jobs.clear()
+        self.analysis = None
+        release_memory_soon()
 
 
 @st.cache_resource(scope="session", on_release=Workspace.close, show_spinner=False)
@@ -120,10 +49,47 @@ def workspace() -> Workspace:
     return Workspace()
 
 
-@cache
-def example(name: str) -> Source:
-    upload = Upload(EXAMPLES[name].file.name, read_table(EXAMPLES[name].file))
-    return Source(upload, interpret(upload.table), EXAMPLES[name])
+def current() -> Analysis:
+    analysis = workspace().analysis
+    if analysis is None:
+        raise CalibrationError("There is no data. Choose an example or upload a file.")
+    return analysis
+
+
+def cached(slot: Hashable, inputs: Any, work: Callable[[], Value]) -> Value:
+    """As `Analysis.cached`, for results that do not depend on the sidebar's data."""
+    return workspace().jobs.shown(slot, inputs, work)
+
+
+def kept(key: str) -> dict[str, Any]:
+    """A widget's keywords that keep its value across pages, reloads and lost connections."""
+    settings = workspace().settings
+    if key in st.session_state:
+        settings[key] = st.session_state[key]
+    elif settings.setdefault(key, UNSET) is not UNSET:
+        st.session_state[key] = settings[key]
+    return {"key": key, "persist_state": "session"}
+
+
+def setting(key: str, default: Any = None) -> Any:
+    """The value of a kept widget, which need not be on this page."""
+    value = st.session_state.get(key, workspace().settings.get(key, UNSET))
+    return default if value is UNSET else value
+
+
+def set_setting(key: str, value: Any) -> None:
+    """Set a kept widget, in a callback or before it is drawn."""
+    workspace().settings[key] = st.session_state[key] = value
+
+
+def measuring_bins() -> dict[str, Any]:
+    """The sidebar's bins, as keywords of `evaluate`."""
+    return {"bins": setting("measure-bins", 15), "binning": setting("measure-binning", "width")}
+
+
+def pick_model(name: str) -> None:
+    """A callback that carries a model to every page."""
+    set_setting(f"model-{current().key}", name)
 
 
 def release_memory_soon() -> None:

@@ -21,7 +21,7 @@ def test_work_runs_once_for_its_inputs():
     assert jobs.now("fit", 2, lambda: "new") == "new"
 
 
-@pytest.mark.parametrize("end", [Jobs.close, lambda jobs: jobs.drop_unfinished("fit")])
+@pytest.mark.parametrize("end", [Jobs.clear, lambda jobs: jobs.drop_unfinished("fit")])
 def test_work_that_nobody_waits_for_stops(end):
     jobs, started, ended = Jobs(), threading.Event(), threading.Event()
     future = jobs.later("fit", 1, lambda: (started.set(), ended.wait(60), stop_if_asked()))

@@ -1,0 +1,82 @@
+"""An uploaded file, with the settings that say how to read it."""
+
+import threading
+from dataclasses import dataclass, field, replace
+from typing import Any
+from uuid import uuid4
+
+from calib_core import CalibrationError
+from calib_core.reading import Hints, Table, read_table
+from calib_core.util import Note, Setting
+
+# Larger files are kept only as tables, so they cannot be parsed again in another encoding.
+MOST_RAW_BYTES = 64 << 20
+LABELS = "labels_"  # before a setting of the labels file
+
+
+class File:
+    """Bytes, parsed when first needed. Copies of a workspace share one."""
+
+    def __init__(self, name: str, content: bytes) -> None:
+        self.name, self.content, self.key = name, content, uuid4().hex
+        self._parsed: tuple[tuple[str | None, str | None], Table] | None = None
+        self._lock = threading.Lock()
+
+    def table(self, encoding: str | None, sheet: str | None) -> Table:
+        with self._lock:
+            if self._parsed is None or (self.content and self._parsed[0] != (encoding, sheet)):
+                table = read_table(self.content, self.name, encoding=encoding, sheet=sheet)
+                self._parsed = (encoding, sheet), table
+                if len(self.content) > MOST_RAW_BYTES and not table.sheets:
+                    self.content = b""
+            return self._parsed[1]
+
+    @property
+    def size(self) -> int:
+        """The bytes that it holds in memory."""
+        columns = self._parsed[1].written if self._parsed else ()
+        return len(self.content) + sum(cells.nbytes for _, cells in columns)
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Equal uploads give equal predictions, so one can stand for its content in a cache.
+
+    Streamlit's own caches hash only a sample of the content, and confuse large files.
+    """
+
+    file: File
+    hints: Hints = field(default_factory=Hints)
+    labels: "Upload | None" = None
+
+    @property
+    def name(self) -> str:
+        return self.file.name
+
+    @property
+    def table(self) -> Table:
+        return self.file.table(self.hints.encoding, self.hints.sheet)
+
+    @property
+    def labels_table(self) -> Table | None:
+        try:
+            return self.labels.table if self.labels else None
+        except CalibrationError as error:
+            raise CalibrationError(prefixed(error.note, LABELS).after("Labels file: ")) from None
+
+    def changed(self, name: str, value: Any) -> "Upload":
+        if self.labels and name.startswith(LABELS):
+            return replace(self, labels=self.labels.changed(name.removeprefix(LABELS), value))
+        # Another sheet has other columns.
+        hints = Hints() if name == "sheet" else self.hints
+        return replace(self, hints=hints.changed(**{name: value}))
+
+    def with_labels(self, file: File | None) -> "Upload":
+        hints = self.hints.changed(label=None, join=None, positive=None)
+        return Upload(self.file, hints, Upload(file) if file else None)
+
+
+def prefixed(note: Note, prefix: str) -> Note:
+    """The same note, with its settings marked as those of a second file."""
+    settings = (Setting(prefix + each.name, each.value) for each in note.settings)
+    return Note(note.cause, note.fix, *settings)
