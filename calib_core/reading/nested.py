@@ -36,10 +36,11 @@ def from_values(values: Sequence[Any] | Array) -> pa.ChunkedArray:
 
 
 def _keys(records: Sequence[Any] | Array) -> list[Any] | None:
-    """All keys; None if a column for each would be nearly empty, as with word counts."""
+    """All keys; None if there are too many for a column each, as with word counts."""
     found = [key for record in records if isinstance(record, dict) for key in record]
     keys = list(dict.fromkeys(found))
-    return None if _is_sparse(len(records) * len(keys), len(found)) else keys
+    are_many = len(keys) > limits.MOST_COLUMNS or _is_sparse(len(records) * len(keys), len(found))
+    return None if are_many else keys
 
 
 def _is_sparse(cells: int, filled: int) -> bool:
@@ -65,10 +66,10 @@ def _decoded(column: Column) -> Column:
     data = column.data
     if isinstance(data, np.ndarray):
         return column
-    if isinstance(data.type, pa.BaseExtensionType):
-        data = pa.chunked_array([part.storage for part in data.chunks], data.type.storage_type)
     if pa.types.is_dictionary(data.type):
         data = _expanded(data)
+    if isinstance(data.type, pa.BaseExtensionType):
+        data = pa.chunked_array([part.storage for part in data.chunks], data.type.storage_type)
     if _is_dense_spark_vector(data):
         data = pc.struct_field(data, "values")
     if pa.types.is_float16(data.type):
@@ -87,7 +88,7 @@ def _expanded(data: pa.ChunkedArray) -> pa.ChunkedArray:
         are_scores = any(cells.is_vector(cell_text(c)) for c in first) and size < limits.MOST_BYTES
         if size > max(LONG_TEXT * len(data), 8 * data.nbytes, 1 << 24) and not are_scores:
             return pa.chunked_array(map(_abridged, data.chunks))
-    return data.cast(data.type.value_type)
+    return pa.chunked_array([p.dictionary_decode() for p in data.chunks], data.type.value_type)
 
 
 def _abridged(part: pa.DictionaryArray) -> pa.DictionaryArray:

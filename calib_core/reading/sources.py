@@ -72,6 +72,8 @@ def _explained(name: str | None) -> Iterator[None]:
         yield
     except CalibrationError:
         raise
+    except UnicodeError as error:
+        raise CalibrationError(f"{lead}: {error}.", "If it is text, set {}.", "encoding") from None
     except _DAMAGE as error:
         if isinstance(error, OSError) and error.filename:
             raise CalibrationError(
@@ -212,6 +214,6 @@ def _streamed(path: Path, encoding: str | None, files: ExitStack) -> Iterator[tu
     text = _Text(start, encoding)
     if not text.is_json and not text.is_arff:
         shape = delimited.shape_of(text.open())
-        for data, lines in delimited.blocks(text.open(), shape):
+        for data, lines, _ in delimited.blocks(text.open(), shape):
             table = table_of(zip(shape.headers, data.columns, strict=True), lines)
             yield text.noted(table), opened[-1].tell() / path.stat().st_size

@@ -4,6 +4,7 @@ import json
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -42,6 +43,7 @@ FILES = {
     "a lone surrogate": json_lines([{"note": "\ud83d", "\udc00": [{"a": "\ud83d"}]}] * ROWS),
     "word counts": json_lines({"x": {f"{n} {k}": "a" for k in range(90)}} for n in range(ROWS)),
     "brackets in text": json_lines([{"note": '\\"' + "[" * 40}] * ROWS),
+    "ranges in a frame": pd.DataFrame({"label": Y, "prob": P, "age": pd.cut(range(ROWS), 3)}),
     "pickled ids": npz(label=Y, prob=P, ids=np.arange(ROWS).astype(object)),
 }
 

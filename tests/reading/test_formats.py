@@ -130,8 +130,8 @@ def test_an_encoding_can_be_set(tmp_path):
     ):
         assert table.columns["label"].categories.names == ("négatif", "sûr")
         assert (table.encoding, table.notes) == ("cp1252", ())
-    for name in ("klingon", "base64"):
-        with pytest.raises(CalibrationError, match=r"Unknown encoding.*encoding="):
+    for name in ("klingon", "base64", "utf-16"):
+        with pytest.raises(CalibrationError, match="encoding="):
             read_table(path, encoding=name)
 
 

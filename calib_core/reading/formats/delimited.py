@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +31,11 @@ WIDE = 50  # columns; narrower tables are read in smaller blocks
 _END = "\x1e"  # follows the last line, so it lands in a cell only if a quote is still open
 _FIELD_LIMIT = threading.Lock()
 
-Block = tuple[pa.Table, Lines]
+
+class Block(NamedTuple):
+    data: pa.Table
+    lines: Lines
+    line_count: int  # blank lines and comments too
 
 
 @dataclass(frozen=True)
@@ -73,16 +77,16 @@ def _is_long_fraction(cell: str) -> bool:
 def read_delimited(text: IO[str], shape: Shape, floats: Iterable[int] = ()) -> Table:
     """All the rows. The columns in `floats` are parsed at once, and their text is not kept."""
     parts, rows = [], 0
-    for data, lines in blocks(text, shape, floats):
-        parts.append((data, lines))
-        rows += len(data)
-        limits.require_shape(rows, data.num_columns)
+    for part in blocks(text, shape, floats):
+        parts.append(part)
+        rows += len(part.data)
+        limits.require_shape(rows, len(shape.headers))
     if not parts:
         return table_of([])
-    columns = map(_joined, zip(*(data.columns for data, _ in parts), strict=True))
-    lines = Lines("line", parts[0][1].number(0))
-    if parts[-1][1].number(len(parts[-1][0]) - 1) != lines.number(rows - 1):
-        numbers = [part.all_numbers(len(data)) for data, part in parts]
+    columns = map(_joined, zip(*(part.data.columns for part in parts), strict=True))
+    lines, last = Lines("line", parts[0].lines.number(0)), parts[-1]
+    if last.lines.number(len(last.data) - 1) != lines.number(rows - 1):
+        numbers = [part.lines.all_numbers(len(part.data)) for part in parts]
         lines = Lines("line", numbers=np.concatenate(numbers))
     return table_of(zip(shape.headers, columns, strict=True), lines)
 
@@ -98,12 +102,10 @@ def blocks(text: IO[str], shape: Shape, floats: Iterable[int] = ()) -> Iterator[
     size = BATCH_BYTES if len(shape.headers) > WIDE else BATCH_BYTES // 4
     done = sum(1 for _ in islice(text, shape.skipped))
     while block := _next_block(text, size):
-        (data, lines), taken = _regular(block, shape, done, floats) or _ragged(
-            block, text, shape, done
-        )
-        done += taken
-        if len(data):
-            yield data, lines
+        part = _regular(block, shape, done, floats) or _ragged(block, text, shape, done)
+        done += part.line_count
+        if len(part.data):
+            yield part
 
 
 def _next_block(text: IO[str], size: int) -> str:
@@ -114,51 +116,52 @@ def _next_block(text: IO[str], size: int) -> str:
         parts.append(line)
         quotes, extra = quotes + line.count('"'), extra + len(line)
     block = "".join(parts)
-    if parts[1].endswith(("\n", "\r")):
+    if parts[-1].endswith(("\n", "\r")):
         return block
     last = block.rstrip("\r\n\x1a")
     return last and last + "\n"
 
 
-def _regular(
-    block: str, shape: Shape, done: int, floats: Iterable[int]
-) -> tuple[Block, int] | None:
-    """The block's rows and its number of lines; None unless Arrow reads them rightly."""
-    content, is_quoted = block.encode(), '"' in block
+def _regular(block: str, shape: Shape, done: int, floats: Iterable[int]) -> Block | None:
+    """None unless Arrow reads the block correctly."""
     if shape.separator == " " and ("  " in block or "\t" in block):
         return None
-    names = [str(place) for place in range(len(shape.headers))]
-    types = dict.fromkeys(names, pa.string()) | {names[place]: pa.float64() for place in floats}
+    content = block.encode()
     try:
-        data = pyarrow.csv.read_csv(
-            arrow_input(content),
-            pyarrow.csv.ReadOptions(
-                column_names=names, block_size=max(len(content) // 2 + 1, 1 << 20)
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=shape.separator,
-                newlines_in_values=is_quoted,
-                ignore_empty_lines=len(names) > 1,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=types),
-        )
+        data = _read_csv(content, shape, floats)
     except pa.ArrowInvalid:
         return _regular(block, shape, done, ()) if floats else None
-    # Arrow takes all that follows an unclosed quote for the last cell.
-    if not len(data) or str(data.columns[-1][-1].as_py()).endswith("\n"):
-        return None
     texts = [column for column in data.columns if is_text(column.type)]
-    if is_quoted and ' "' in block and any(pc.any(pc.starts_with(c, ' "')).as_py() for c in texts):
-        return None  # a quote after padding
+    if not len(data) or ('"' in block and _has_stray_quotes(data, texts)):
+        return None
     breaks = int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
     if breaks == len(data):
-        return (data, Lines("line", done + 1)), breaks
+        return Block(data, Lines("line", done + 1), breaks)
     spans = sum((np.asarray(pc.count_substring(c, "\n")) for c in texts), np.ones(len(data), int))
     lines = Lines("line", numbers=done + 1 + spans.cumsum() - spans)
-    return ((data, lines), breaks) if spans.sum() == breaks else None
+    return Block(data, lines, breaks) if spans.sum() == breaks else None
 
 
-def _ragged(block: str, rest: IO[str], shape: Shape, done: int) -> tuple[Block, int]:
+def _read_csv(content: bytes, shape: Shape, floats: Iterable[int]) -> pa.Table:
+    names = [str(place) for place in range(len(shape.headers))]
+    types = dict.fromkeys(names, pa.string()) | {names[place]: pa.float64() for place in floats}
+    half = max(len(content) // 2 + 1, 1 << 20)  # for two threads
+    parsing = {"newlines_in_values": b'"' in content, "ignore_empty_lines": len(names) > 1}
+    return pyarrow.csv.read_csv(
+        arrow_input(content),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=half),
+        pyarrow.csv.ParseOptions(delimiter=shape.separator, **parsing),
+        pyarrow.csv.ConvertOptions(column_types=types),
+    )
+
+
+def _has_stray_quotes(data: pa.Table, texts: list[pa.ChunkedArray]) -> bool:
+    """Arrow ignores a quote after padding, and makes one cell of all after an unclosed quote."""
+    is_open = str(data.columns[-1][-1].as_py()).endswith("\n")
+    return is_open or any(pc.any(pc.starts_with(column, ' "')).as_py() for column in texts)
+
+
+def _ragged(block: str, rest: IO[str], shape: Shape, done: int) -> Block:
     """Fit each row to the header's width. The last one may run on into the rest of the text."""
     lines, width = list(io.StringIO(block, newline="")), len(shape.headers)
     numbers, rows, end = [], [], 0
@@ -176,7 +179,7 @@ def _ragged(block: str, rest: IO[str], shape: Shape, done: int) -> tuple[Block, 
             if end >= len(lines):
                 break
     columns = {str(p): pa.array([row[p] for row in rows], pa.string()) for p in range(width)}
-    return (pa.table(columns), Lines("line", numbers=np.array(numbers, int))), end
+    return Block(pa.table(columns), Lines("line", numbers=np.array(numbers, int)), end)
 
 
 def _fitted(row: list[str], width: int, line: int) -> list[str]:
@@ -189,7 +192,7 @@ def _fitted(row: list[str], width: int, line: int) -> list[str]:
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, int, list[str]]]:
-    """Each record, after the numbers of lines that come before it and that end with it."""
+    """Each record as (lines before it, its last line, its cells)."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip(" \r\n") + "\n" * (line != _END) for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
