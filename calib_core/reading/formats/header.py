@@ -95,7 +95,8 @@ class _Body:
         names = {_cell(row, place) for place in self.scores}
         are_distinct = len(names) == len(self.scores) > 1 and all(map(cells.is_numeric, names))
         others = any(_cell(row, place) for place in self.numeric if place not in self.scores)
-        is_hard = any({"0", "1"} & set(self.columns[place]) for place in self.scores)
+        rest = [other for other in self.rows if other is not row]
+        is_hard = any(_cell(other, place) in ("0", "1") for other in rest for place in self.scores)
         return are_distinct and not others and not is_hard
 
 
