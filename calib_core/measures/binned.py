@@ -191,7 +191,7 @@ def _members(view: View, bin_of: Callable[[slice], Array]) -> tuple[View, Array]
 
 
 def classwise_ece(data: Predictions, bins: int, binning: str) -> float:
-    if binning == "mass" or data.kind == "binary" or bins > 100:
+    if binning == "mass" or bins > 100:
         return float(np.mean([bin_view(view, bins, binning).ece for view in class_views(data)]))
     labels, classes = labels_of(data), data.output.width
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from ..data import Predictions, View, labels_of, overall_view, view_name
+from ..data import Predictions, View, class_views, labels_of, overall_view, view_name
 from ..util import Displayed, check_bins, counted
 from . import metrics, scoring
 from .binned import Binned, bin_view, classwise_ece, drawable_bins, log_odds_bins
@@ -62,6 +62,9 @@ class Evaluation(Displayed):
             return None
         if self.data.kind == "multilabel":
             return self.ece
+        if self.data.kind == "binary":  # the two differ only by scores that lie on an edge
+            negative = next(class_views(self.data))
+            return (self.ece + bin_view(negative, self.bins, self.binning).ece) / 2
         return classwise_ece(self.data, self.bins, self.binning)
 
     @property

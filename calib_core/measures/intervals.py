@@ -8,12 +8,13 @@ import numpy as np
 from scipy.special import expit, logit
 
 from ..data import Predictions, View, cached, class_views, labels_of, main_view
-from ..util import Array
+from ..util import Array, fill_blocks
 from . import metrics, scoring
 from .binned import exact_interval
 from .sampling import independent_units, kish_size, margin
 
 Interval: TypeAlias = tuple[float, float]
+RANKED = 4096
 
 
 class Intervals(Mapping[str, Interval]):
@@ -102,20 +103,21 @@ def _auc(data: Predictions) -> Interval:
 
 
 def _auc_influence(view: View) -> Array:
-    """From each row's placement: the share of the other outcome that it ranks rightly against."""
-    order = np.argsort(view.score)
-    scores, outcome = view.score[order], view.outcome[order]
-    mass = np.ones(len(order)) if view.mass is None else view.mass[order]
-    rank = np.cumulative_sum(scores[1:] != scores[:-1], include_initial=True)
-    positives, negatives = (np.bincount(rank, mass * side) for side in (outcome, ~outcome))
-    beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
-    beating = 1 - (positives.cumsum() - positives / 2) / positives.sum()
-    value = np.einsum("i,i", positives, beaten) / positives.sum()
-    influence = np.empty(len(order))
-    influence[order] = np.where(
-        outcome, ((beaten - value) / view.rate)[rank], ((beating - value) / (1 - view.rate))[rank]
+    """From each row's placement: the share of the other outcome that it ranks rightly against.
+
+    On many rows, scores are ranked among a sample of each outcome's, which is ample for a variance.
+    """
+    sides = (view.score.compress(side) for side in (view.outcome, ~view.outcome))
+    steps = np.unique(np.concatenate([side[:: len(side) // RANKED + 1] for side in sides]))
+    cell = fill_blocks(
+        np.empty(len(view.outcome), np.intp),
+        lambda rows: 2 * steps.searchsorted(view.score[rows]) + view.outcome[rows],
     )
-    return influence
+    mass = np.bincount(cell, view.mass, 2 * len(steps) + 2).reshape(-1, 2)
+    negatives, positives = (mass / mass.sum(axis=0)).T
+    beaten, beating = negatives.cumsum() - negatives / 2, 1 - positives.cumsum() + positives / 2
+    placements = np.column_stack([beating, beaten]) - np.einsum("i,i", positives, beaten)
+    return (placements * view.rows / mass.sum(axis=0)).ravel()[cell]
 
 
 @cached

@@ -99,8 +99,10 @@ def _plain_auc(view: View) -> float:
         block = positives[rows]
         start, stop = negatives.searchsorted(block[0]), negatives.searchsorted(block[-1], "right")
         near = negatives[start:stop]
-        twice = near.searchsorted(block).sum() + near.searchsorted(block, "right").sum()
-        return np.array(start * len(block) + twice / 2)  # a tie counts half
+        below = near.searchsorted(block)
+        tied = np.flatnonzero(np.append(near, np.inf)[below] == block)
+        ties = (near.searchsorted(block[tied], "right") - below[tied]).sum()
+        return np.array(start * len(block) + below.sum() + ties / 2)  # a tie counts half
 
     return float(sum_blocks(beaten, len(positives)) / len(positives) / len(negatives))
 

@@ -1,5 +1,7 @@
 """Bin edges and membership. Bins are (a, b], and 0 belongs to the first."""
 
+from functools import cache
+
 import numpy as np
 
 from .blocks import Array
@@ -7,6 +9,7 @@ from .errors import require_choice, require_whole
 
 BINNINGS = ("width", "mass")
 MOST_BINS = 10_000
+FINE_BITS = 50  # of a float64: all but its exponent and first two binary digits
 
 _LOW = [float(f"{digit}e{power}") for power in range(-7, -1) for digit in (1, 2, 5)] + [0.1, 0.2]
 # Round numbers that are about evenly spaced in log-odds. Exact 0 and 1 each have their own bin.
@@ -38,10 +41,26 @@ def width_bin(probability: Array, bins: int) -> Array:
 
 
 def log_odds_bin(probability: Array) -> Array:
-    """Each probability's bin among `LOG_ODDS_EDGES`."""
+    """Each probability's bin among `LOG_ODDS_EDGES`: as a search among them, but faster."""
+    cuts, first_bins = _log_odds_table()
+    with np.errstate(divide="ignore"):
+        odds = np.abs(probability / (1 - probability), dtype=np.float64)
+    index = first_bins.take(odds.view(np.int64) >> FINE_BITS)
+    index += probability > cuts.take(index)
+    return index
+
+
+@cache
+def _log_odds_table() -> tuple[Array, Array]:
+    """The bins' upper edges, and the first bin that odds with these leading bits can be in.
+
+    Odds that share their leading bits are within a quarter of each other, so span two bins at most.
+    """
     cuts = np.maximum(LOG_ODDS_EDGES[1:-1], LOG_ODDS_EDGES[1:-1].astype(np.float32))
     cuts[-1] = np.nextafter(1, 0)
-    return cuts.searchsorted(probability)
+    leading = np.arange((np.array(np.inf).view(np.int64) >> FINE_BITS) + 1)
+    least = 0.99 * (leading << FINE_BITS).view(np.float64).clip(max=1e12)
+    return cuts, cuts.searchsorted(least / (1 + least))
 
 
 def mass_starts(running_rows: Array, bins: int) -> Array:

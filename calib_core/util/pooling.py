@@ -6,6 +6,8 @@ import numpy as np
 
 from .blocks import BLOCK_CELLS, Array, in_parallel
 
+PIVOT_SAMPLE = 4096
+
 
 @dataclass(frozen=True, eq=False)
 class Pooled:
@@ -19,7 +21,7 @@ class Pooled:
 def pool(scores: Array, outcome: Array, counts: Array | None) -> Pooled:
     if counts is None:
         scores, positives = _sort_packed(scores, outcome)
-        rows = np.ones(len(scores), np.int64)
+        rows = np.broadcast_to(np.int64(1), len(scores))  # read-only, and takes no memory
     else:
         order = np.argsort(scores)
         scores, rows, positives = scores[order], counts[order], (counts * outcome)[order]
@@ -40,19 +42,27 @@ def _sort_packed(scores: Array, outcome: Array) -> tuple[Array, Array]:
         sizes, below = _sort_packed(-scores[negative], outcome[negative])
         others, above = _sort_packed(scores[~negative], outcome[~negative])
         return np.concatenate([-sizes[::-1], others]), np.concatenate([below[::-1], above])
-    one = np.uint64(1)
-    keys = scores.view(np.uint64) << one
-    keys |= outcome
-    _sort_on_two_threads(keys)
-    outcomes = (keys & one).view(np.int64)
-    keys >>= one
+    keys, outcomes = np.empty(len(scores), np.uint64), np.empty(len(scores), np.int64)
+    packed = outcomes.view(np.uint64)  # borrowed until the keys are sorted
+    np.left_shift(scores.view(np.uint64), 1, out=packed)
+    packed |= outcome
+
+    def sort_side(side: tuple[Array, slice]) -> None:
+        chosen, place = side
+        packed.take(np.flatnonzero(chosen), out=keys[place], mode="clip")  # "raise" would copy
+        keys[place].sort()
+
+    in_parallel(sort_side, _sides(packed), fewest=2)
+    np.bitwise_and(keys, 1, out=packed)
+    keys >>= 1
     return keys.view(np.float64), outcomes
 
 
-def _sort_on_two_threads(keys: Array) -> None:
+def _sides(keys: Array) -> list[tuple[Array, slice]]:
+    """Split many keys near their median, one side per thread: which keys, and where they go."""
     if len(keys) < 2 * BLOCK_CELLS:
-        keys.sort()
-        return
-    half = len(keys) // 2
-    keys.partition(half)
-    in_parallel(np.ndarray.sort, [keys[:half], keys[half:]], fewest=2)
+        return [(np.ones(len(keys), bool), slice(None))]
+    sample = np.sort(keys[:: len(keys) // PIVOT_SAMPLE])
+    low = keys < sample[len(sample) // 2]
+    count = np.count_nonzero(low)
+    return [(low, slice(count)), (~low, slice(count, None))]

@@ -1,4 +1,4 @@
-"""Samples from populations whose truth is known. Run as a module, it prints docs/metrics.md's figures."""
+"""Samples whose truth is known. Run as a module, it prints the figures in docs/metrics.md."""
 
 from functools import cache
 
