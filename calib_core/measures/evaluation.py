@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 import pandas as pd
 
@@ -42,18 +43,17 @@ class Evaluation(Displayed):
     @property
     def ece(self) -> float:
         """The weighted mean over bins of |mean outcome - mean probability|."""
-        return self.binned.ece if self.tags is None else float(self.tags["ece"].mean())
+        return fmean(each.ece for each in self._each_binned)
 
     @property
     def mce(self) -> float:
         """The largest gap of any bin."""
-        return self.binned.mce if self.tags is None else float(self.tags["mce"].max())
+        return max(each.mce for each in self._each_binned)
 
     @property
     def noise_floor(self) -> float:
         """The ECE that a calibrated model with these scores stays under 95% of the time."""
-        tags = self.tags
-        return self.binned.noise_floor if tags is None else float(tags["noise_floor"].mean())
+        return fmean(each.noise_floor for each in self._each_binned)
 
     @cached_property
     def classwise_ece(self) -> float | None:
@@ -132,7 +132,7 @@ class Evaluation(Displayed):
         """For multi-label data: each tag's verdict and figures, worst first."""
         if self.data.kind != "multilabel":
             return None
-        return tag_table(self.data, self.bins, self.binning)
+        return tag_table(self.data, self._each_binned)
 
     @property
     def reliability(self) -> pd.DataFrame:
@@ -148,8 +148,9 @@ class Evaluation(Displayed):
         if not RARE < self._view.rate < 1 - RARE:
             return True
         place = self.place
-        at_an_end = place is not None and not RARE < place.probability < 1 - RARE
-        return at_an_end and place is not None and place.share < RARE
+        return (
+            place is not None and place.share < RARE and abs(place.probability - 0.5) > 0.5 - RARE
+        )
 
     @cached_property
     def log_odds_reliability(self) -> pd.DataFrame:
@@ -182,6 +183,13 @@ class Evaluation(Displayed):
     @cached_property
     def binned(self) -> Binned:
         return bin_view(self._view, self.bins, self.binning)
+
+    @cached_property
+    def _each_binned(self) -> list[Binned]:
+        """Tags are binned apart, so that their errors cannot cancel."""
+        if self.data.kind != "multilabel":
+            return [self.binned]
+        return [bin_view(view, self.bins, self.binning) for view in class_views(self.data)]
 
     @cached_property
     def _view(self) -> View:

@@ -67,10 +67,12 @@ BUILT_IN = {
 
 def breakdown_ways(data: Predictions) -> list[Way]:
     """The sensible ways to break this data down, the most useful first. Ids are passed over."""
+    origin = data.output.origin
+    sampling = origin.group, origin.time, origin.count, origin.weight
     columns = [
         _by_column(data, name)
         for name, column in (() if data.columns is None else data.columns.items())
-        if name != data.output.origin.group and is_worth_grouping(column)
+        if name not in sampling and is_worth_grouping(column)
     ]
     time = [] if data.times is None else [TIME]
     if data.kind == "binary":
@@ -131,7 +133,8 @@ def breakdown(
     if calibrated is not None:
         after = _measure(_views(calibrated, way, grouping), bins, binning, top_label)
         table = table.join(after.drop(columns="observed").add_suffix("_after"))
-    if threshold is not None or selected is not None:
+    # Rows are selected by one score, which says nothing of another class or of the top k.
+    if way != TOP_K and (threshold is not None or (selected is not None and way != CLASS)):
         views = _views(calibrated or data, way, grouping)
         table = table.join(_selections(views, _selected(data, grouping, selected), threshold))
     in_time = "start" in table
@@ -238,7 +241,7 @@ def _selected(
     chosen = np.asarray(selected, bool)
     if grouping is not None:
         return (chosen.ravel()[members] for members in _members(data, grouping))
-    return iter(chosen.T) if chosen.ndim == 2 else repeat(chosen)
+    return iter(chosen.T)
 
 
 def _selections(
@@ -246,7 +249,8 @@ def _selections(
 ) -> pd.DataFrame:
     rows = []
     for view, given in zip(views, selections, strict=False):
-        chosen = view.probability >= threshold if given is None else given
+        p = view.probability
+        chosen = (p >= threshold) | (p == np.float32(threshold)) if given is None else given
         figures = [view.mean(chosen), np.nan, np.nan, np.nan]
         if chosen.any():
             part = view.part(chosen)

@@ -9,18 +9,18 @@ from scipy.special import entr
 from ..data import Predictions, View, class_views
 from ..util import counted, stop_if_asked
 from . import metrics, scoring
-from .binned import Binned, bin_view
+from .binned import Binned
 from .evidence import excess_loss
 from .verdict import NO_EVIDENCE, TOO_FEW, Verdict, examine, verdict_columns
 
 
-def tag_table(data: Predictions, bins: int, binning: str) -> pd.DataFrame:
+def tag_table(data: Predictions, binned: list[Binned]) -> pd.DataFrame:
     """The tags that are off come first; within each part, the largest `avoidable_loss`."""
     rows, p_values, labels = [], [], []
-    for view, auc in zip(class_views(data), metrics.tag_aucs(data), strict=True):
+    for view, shown, auc in zip(class_views(data), binned, metrics.tag_aucs(data), strict=True):
         stop_if_asked()
-        each = examine(view, bin_view(view, bins, binning), top_label=False)
-        rows.append(_figures(view, each.shown, each.fine, auc))
+        each = examine(view, shown, top_label=False)
+        rows.append(_figures(view, shown, each.fine, auc))
         p_values.append(each.finding.p_value)
         labels.append(each.labels())
     table = pd.DataFrame(rows, dtype=float).astype({"positives": np.int64})

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 
 from ..data import TINY, View
 from ..util import Array
@@ -28,7 +28,7 @@ def search(loss_at: Callable[[float], float], smallest: float) -> float:
     losses = np.array([loss_at(float(np.exp(point))) for point in grid])
     # Among equal losses the largest e is safest, should a new row contradict an exact zero.
     best = int(np.flatnonzero(losses <= losses.min() + 1e-10)[-1])
-    near = minimize_scalar(
+    near = scipy.optimize.minimize_scalar(
         lambda point: loss_at(float(np.exp(point))),
         bounds=(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]),
         method="bounded",

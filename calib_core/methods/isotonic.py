@@ -1,7 +1,7 @@
 """Isotonic regression: the least-squares non-decreasing fit (Zadrozny and Elkan 2002)."""
 
 import numpy as np
-from scipy.optimize import isotonic_regression
+import scipy
 
 from ..data import View
 from ..util import Array
@@ -17,7 +17,7 @@ def plateaus(rows: Array, positives: Array) -> tuple[Array, Array]:
     means = positives / rows
     runs = np.flatnonzero(np.concatenate([[True], means[1:] != means[:-1]]))
     rows, positives = np.add.reduceat(rows, runs), np.add.reduceat(positives, runs)
-    blocks = isotonic_regression(means[runs], weights=rows).blocks[:-1]
+    blocks = scipy.optimize.isotonic_regression(means[runs], weights=rows).blocks[:-1]
     levels = np.add.reduceat(positives, blocks) / np.add.reduceat(rows, blocks)
     return runs[blocks], np.maximum.accumulate(levels)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from scipy.optimize import lsq_linear
+import scipy
 
 from ..util import Array
 
@@ -76,5 +76,5 @@ def _bounded_step(gradient: Array, hessian: Array, least: Array) -> Array:
     step = np.linalg.solve(scaled, -gradient / unit)
     if (step < least * unit).any():
         root = np.linalg.cholesky(scaled).T
-        step = lsq_linear(root, root @ step, (least * unit, np.inf), method="bvls").x
+        step = scipy.optimize.lsq_linear(root, root @ step, (least * unit, np.inf), method="bvls").x
     return step / unit

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import get_blas_funcs
-from scipy.optimize import minimize
+import scipy
 
 from ..data import Predictions, labels_of, log_softmax, softmax, values_of
 from ..util import Array, fill_blocks, row_blocks, stop_if_asked, sum_blocks
@@ -22,7 +21,7 @@ GOOD_ENOUGH = 1e-6
 
 def _product(a: Array, b: Array) -> Array:
     """a @ b by SciPy's BLAS, as in L-BFGS: NumPy's has threads of its own that would fight it."""
-    gemm = get_blas_funcs("gemm", (a, b))
+    gemm = scipy.linalg.get_blas_funcs("gemm", (a, b))
     flip_a, flip_b = not a.flags.c_contiguous, not b.flags.c_contiguous
     return gemm(1, b if flip_b else b.T, a if flip_a else a.T, trans_a=flip_b, trans_b=flip_a).T
 
@@ -165,7 +164,7 @@ def _minimise(
         gains.append(np.sum(gradient**2) / 2 / np.clip(2 * loss, 1e-9, 1))  # separable rows go on
         return loss, gradient.ravel()
 
-    result = minimize(
+    result = scipy.optimize.minimize(
         objective,
         np.zeros(ridge.size),
         jac=True,

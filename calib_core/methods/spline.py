@@ -6,7 +6,7 @@ chosen by marginal likelihood.
 """
 
 import numpy as np
-from scipy.interpolate import BSpline
+import scipy
 
 from ..data import View, to_logits
 from ..util import Array, mass_starts
@@ -71,6 +71,6 @@ def _knots(z: Array, rows: Array, positives: Array) -> Array:
 
 def _basis(z: Array, knots: Array) -> Array:
     """The integrals of the slope's B-splines, a row each, continued straight past the ends."""
-    slopes = BSpline(np.pad(knots, 2, mode="edge"), np.eye(len(knots) + 1), 2)
+    slopes = scipy.interpolate.BSpline(np.pad(knots, 2, mode="edge"), np.eye(len(knots) + 1), 2)
     inside = z.clip(knots[0], knots[-1])
     return (slopes.antiderivative()(inside) + slopes(inside) * (z - inside)[:, None]).T

@@ -41,7 +41,10 @@ def width_bin(probability: Array, bins: int) -> Array:
 
 
 def log_odds_bin(probability: Array) -> Array:
-    """Each probability's bin among `LOG_ODDS_EDGES`: as a search among them, but faster."""
+    """Each probability's bin among `LOG_ODDS_EDGES`: as a search among them, but faster.
+
+    An edge reaches up to its nearest float32, where that lies above it.
+    """
     cuts, first_bins = _log_odds_table()
     with np.errstate(divide="ignore"):
         odds = np.abs(probability / (1 - probability), dtype=np.float64)

@@ -1,12 +1,14 @@
 """Samples whose truth is known. Run as a module, it prints the figures in docs/metrics.md."""
 
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 from scipy.special import expit, ndtr, softmax
 
 import calib_core as cc
 
+FILES = Path(__file__).parent / "files"
 QUIET = ("no evidence of miscalibration", "too few rows to tell")
 SAMPLINGS = ("plain", "weights", "negatives weigh 20", "by score", "base rate", "groups")
 THINNED = ("negatives weigh 20", "by score", "base rate")  # keep one in 20 of most rows
@@ -88,3 +90,37 @@ def coverage(rows, sampling, draws, mean=-1.5, spread=1.5, slope=0.7):
         for name, (low, high) in intervals.items():
             held[name].append(low <= getattr(truth, name) <= high)
     return {name: np.mean(hits) for name, hits in held.items()}
+
+
+def _print_table(columns, rows):
+    print("\n| | " + " | ".join(columns) + " |\n|---" + "|---" * len(columns) + "|")
+    for name, shares in rows:
+        print(f"| {name} | " + " | ".join(f"{share:.1%}" for share in shares) + " |", flush=True)
+
+
+def main(draws=1000):
+    sizes = {"100 rows": (100, 0), "1,000 rows": (1000, 0), "5,000, 2% positive": (5000, -5)}
+    _print_table(
+        sizes,
+        (
+            (how, [share_found(partial(sample, rows=rows, sampling=how, mean=mean), draws)
+                   for rows, mean in sizes.values()])
+            for how in SAMPLINGS
+        ),
+    )  # fmt: skip
+    cases = {
+        "calibrated, 10 classes, 1,000 rows": (partial(classes, rows=1000, count=10), draws),
+        "calibrated, 6 tags, 500 rows": (partial(tags, rows=500, count=6), draws),
+        "slope 0.6, 217 rows": (partial(sample, rows=217, mean=-1.5, slope=0.6), draws),
+        "slope 0.8, 1,000 rows": (partial(sample, rows=1000, slope=0.8), draws),
+        "shift 0.4, 300 rows": (partial(sample, rows=300, shift=0.4), draws),
+        "wrong at the top": (wrong_at_the_top, draws // 10),
+        "rare and too extreme": (rare_and_too_extreme, draws // 10),
+    }
+    _print_table(["found"], ((name, [share_found(*case)]) for name, case in cases.items()))
+    held = {how: coverage(1000, how, draws) for how in SAMPLINGS}
+    _print_table(held, ((name, [each[name] for each in held.values()]) for name in held["plain"]))
+
+
+if __name__ == "__main__":
+    main()

@@ -3,15 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from scipy.special import expit
 from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 from sklearn.isotonic import IsotonicRegression
 
 import calib_core as cc
-from calib_core.measures import bin_free
+from calib_core.measures import bin_free, score_histogram
+from calib_core.util import LOG_ODDS_EDGES, log_odds_bin, width_bin
 
 from .. import made
+from .simulation import FILES
 
 METRICS = ["ece", "mce", "noise_floor", "classwise_ece", "nll", "brier", "accuracy", "auc", "slope"]
 
@@ -106,21 +109,50 @@ def test_a_calibrated_curve_stays_in_its_band_nine_times_in_ten():
     assert 0.85 < np.mean(inside) < 0.96
 
 
-def test_breakdown_by_a_column_puts_the_worst_first():
-    frame = made.binary_frame(6000, sharpen=1).assign(site=["a", "b", "007"] * 2000)
-    frame.loc[frame["site"] == "007", "score"] **= 3
-    data, worst = cc.read_predictions(frame), frame[frame["site"] == "007"]
-    first = cc.breakdown(data, "site", calibrated=data).iloc[0]
-    assert (first["group"], first["rows"], first["off"]) == ("007", 2000, True)
-    assert first["ece_after"] == approx(literal_ece(worst["score"], worst["label"]))
+def test_float32_scores_fall_in_the_bins_of_their_decimals():
+    assert cc.evaluate(cc.read_predictions(FILES / "float32_on_bin_edges.npz")).ece == approx(0.2)
+    decimals = np.arange(1001) / 1000
+    single = decimals.astype(np.float32).astype(np.float64)
+    assert (log_odds_bin(single) == log_odds_bin(decimals)).all()
+    for bins in 10, 15, 20, 50, 1000:
+        assert (width_bin(single, bins) == width_bin(decimals, bins)).all()
 
 
-def test_breakdown_by_class_and_top_k():
-    data = made.multiclass_data()
-    p, y = data.scores, data.labels
-    by_class = cc.breakdown(data, "class").set_index("group")
-    assert by_class.loc["2", "ece"] == approx(literal_ece(p[:, 2], y == 2))
-    assert by_class.loc["2", "rows"] == (y == 2).sum()
-    top_two = cc.breakdown(data, "top k").set_index("group").loc["top 2"]
-    holds = (np.argsort(-p)[:, :2] == y[:, None]).any(axis=1)
-    assert top_two["ece"] == approx(literal_ece(np.sort(p)[:, -2:].sum(axis=1), holds))
+def test_log_odds_bins_are_those_of_a_search_among_the_edges():
+    p = np.concatenate([expit(np.linspace(-40, 36, 200_001)), LOG_ODDS_EDGES[2:-2], [5e-324]])
+    edges = np.maximum(LOG_ODDS_EDGES, LOG_ODDS_EDGES.astype(np.float32))
+    assert (log_odds_bin(p) == np.searchsorted(edges[1:-1], p)).all()
+    assert log_odds_bin(np.array([0.0, -0.0, 1.0])).tolist() == [0, 0, len(LOG_ODDS_EDGES) - 2]
+
+
+@pytest.mark.parametrize("digits", [2, 15])
+def test_many_rows_sort_and_tie_as_few_do(digits):
+    z, y = made.binary(150_000)
+    p = expit(z).round(digits)
+    data = cc.Predictions.from_probabilities(p, y)
+    assert cc.evaluate(data).auc == approx(metrics.roc_auc_score(y, p), abs=1e-12)
+    precision = metrics.precision_recall_curve(y, p)[0][-2::-1]
+    assert np.allclose(cc.threshold_curve(data)["precision"], precision)
+
+
+def test_rows_left_out_of_the_slope_are_noted():
+    result = cc.evaluate(cc.read_predictions(FILES / "slope_without_zeros_and_ones.csv"))
+    assert any("36 rows left out of the slope" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("shift", [0.5, -12, 30])
+def test_observed_expected_and_the_intercept_in_the_large(shift):
+    z, y = made.binary(shift=shift)
+    result = cc.evaluate(cc.Predictions.from_logits(z, y))
+    assert result.observed_expected == approx(y.sum() / expit(z).sum())
+    assert expit(z + result.intercept_in_the_large).sum() == approx(y.sum())
+
+
+def test_each_outcome_has_its_distribution_of_scores():
+    data = made.binary_data()
+    table = score_histogram(data.at_base_rate(0.01))
+    assert table["rows"].sum() == data.rows
+    for column, label in ("positives", 1), ("negatives", 0):
+        low = table[column][table["upper"] <= 0.5].sum()
+        assert low == approx(np.mean(data.scores[data.labels == label] <= 0.5))
+    assert table["share"].to_numpy() == approx(table.eval("0.01 * positives + 0.99 * negatives"))

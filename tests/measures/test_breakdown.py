@@ -1,0 +1,117 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+import calib_core as cc
+from calib_core.measures import breakdown_ways
+
+from .. import made
+from .test_metrics import literal_ece
+
+
+def with_columns(rows=2400, **columns):
+    frame = made.binary_frame(rows, sharpen=1).assign(**columns)
+    data = cc.Predictions.from_probabilities(frame["score"], frame["label"])
+    return replace(data, sample=replace(data.sample, columns=frame[list(columns)])), frame
+
+
+def test_breakdown_by_a_column_puts_the_worst_first():
+    frame = made.binary_frame(6000, sharpen=1).assign(site=["a", "b", "007"] * 2000)
+    frame.loc[frame["site"] == "007", "score"] **= 3
+    data, worst = cc.read_predictions(frame), frame[frame["site"] == "007"]
+    first = cc.breakdown(data, "site", calibrated=data).iloc[0]
+    assert (first["group"], first["rows"], first["off"]) == ("007", 2000, True)
+    assert first["ece_after"] == approx(literal_ece(worst["score"], worst["label"]))
+
+
+def test_breakdown_by_class_and_top_k():
+    data = made.multiclass_data()
+    p, y = data.scores, data.labels
+    by_class = cc.breakdown(data, "class").set_index("group")
+    assert by_class.loc["2", "ece"] == approx(literal_ece(p[:, 2], y == 2))
+    assert by_class.loc["2", "rows"] == (y == 2).sum()
+    top_two = cc.breakdown(data, "top k").set_index("group").loc["top 2"]
+    holds = (np.argsort(-p)[:, :2] == y[:, None]).any(axis=1)
+    assert top_two["ece"] == approx(literal_ece(np.sort(p)[:, -2:].sum(axis=1), holds))
+
+
+def test_the_worst_raw_class_stays_first_after_calibration():
+    z, y = made.multiclass(4000, sharpen=1)
+    raw, fixed = cc.Predictions.from_logits(z + np.eye(4)[2], y), cc.Predictions.from_logits(z, y)
+    table = cc.breakdown(raw, "class", calibrated=fixed)
+    assert table["group"][0] == "2"
+    assert 'The worst is "2"' in table.attrs["headline"]
+    assert "After it, no group is off" in table.attrs["headline"]
+    assert table.attrs["order"].startswith("Worst first, before calibration")
+
+
+def test_many_calibrated_groups_raise_few_false_alarms():
+    random, alarms = np.random.default_rng(0), 0
+    data, frame = with_columns(site=np.arange(2400) % 12)
+    for _ in range(40):
+        labels = (random.random(2400) < frame["score"]).to_numpy(np.int8)
+        table = cc.breakdown(replace(data, sample=replace(data.sample, labels=labels)), "site")
+        alarms += table["off"].any()
+    assert alarms <= 2
+
+
+def test_numbers_are_cut_into_ranges():
+    age = np.append(np.arange(2399) % 80 + 10.0, np.nan)
+    table = cc.breakdown(with_columns(age=age)[0], "age").set_index("group")
+    assert len(table) == 9
+    assert table["rows"][["10 to 19", "(missing)"]].tolist() == [300, 1]
+
+
+@pytest.mark.parametrize(
+    ("step", "layout", "first", "count"),
+    [
+        ("30s", "%Y-%m-%d %H:%M:%S", "2021-01-01 00:00", 20),
+        ("5min", "%Y-%m-%dT%H:%M", "2021-01-01", 9),
+        ("1h", "%d/%m/%Y", "week of 2020-12-28", 15),
+        ("7h", "%b %d, %Y", "2021-01", 24),
+        ("12h", "%Y%m%d", "2021 Q1", 14),
+        ("2D", "%Y", "2021", 14),
+    ],
+)
+def test_dates_fall_into_a_few_periods_in_time_order(step, layout, first, count):
+    dates = pd.date_range("2021-01-01", periods=2400, freq=step)[::-1].strftime(layout)
+    table = cc.breakdown(with_columns(day=dates)[0], "day")
+    assert (table["group"][0], len(table), table["rows"].sum()) == (first, count, 2400)
+    assert table["start"].is_monotonic_increasing
+
+
+def test_periods_have_a_weighted_base_rate_and_precision():
+    frame = made.binary_frame().assign(year=[2024, 2023] * 1000, weight=np.arange(2000) % 5 + 1)
+    p, y, year, weight = (frame[name] for name in ("score", "label", "year", "weight"))
+    data = cc.Predictions.from_probabilities(p, y, times=year, weights=weight)
+    table, early = cc.breakdown(data, threshold=0.8), year == 2023
+    assert table[["group", "rows"]].iloc[0].tolist() == ["2023", 1000]
+    assert table["observed"][0] == approx(np.average(y, weights=weight * early))
+    assert table["precision"][0] == approx(np.average(y, weights=weight * early * (p >= 0.8)))
+    assert table["precision_low"][0] < table["precision"][0] < table["precision_high"][0]
+    pd.testing.assert_frame_equal(table, cc.breakdown(data, "time", selected=p >= 0.8))
+
+
+def test_ambiguous_dates_are_asked_about():
+    data, _ = with_columns(day=["01/02/2024", "01/03/2024"] * 1200)
+    with pytest.raises(cc.CalibrationError, match="day_first=True"):
+        cc.breakdown(data, "day")
+    assert list(cc.breakdown(data, "day", day_first=True)["group"]) == ["2024-02", "2024-03"]
+
+
+def test_ids_are_not_offered():
+    numbers = np.random.default_rng(0).permutation(2400)
+    data, _ = with_columns(
+        row=numbers,
+        patient_id=numbers // 3,
+        token=[f"u{number}" for number in numbers],
+        same="x",
+        country=["de", "fr"] * 1200,
+        amount=numbers * 1.37,
+    )
+    assert [way.by for way in breakdown_ways(data)] == ["country", "amount", "predicted class"]
+    with pytest.raises(cc.CalibrationError, match='Choose from "country"'):
+        cc.breakdown(data, "county")
