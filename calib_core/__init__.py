@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .calibrator import Calibrator, load
     from .data import Predictions
-    from .decisions import choose_threshold, threshold_curve
+    from .decisions import choose_threshold, decision_curve, threshold_curve
     from .deploy import export
     from .measures import breakdown, evaluate
     from .reading import read_models, read_predictions
@@ -21,6 +21,7 @@ __all__ = [
     "choose_threshold",
     "compare",
     "compare_models",
+    "decision_curve",
     "evaluate",
     "export",
     "fit",

@@ -1,11 +1,9 @@
 """Which threshold gives my precision or recall, and will that hold on new data?"""
 
-from functools import partial
-
 import streamlit as st
 
 from calib_core.data import view_name
-from calib_core.decisions import choose_for_each_class, shortened
+from calib_core.decisions import shortened
 from calib_core.display import tables
 from calib_core.display import thresholds as figures
 from pages.parts import diagram, goal, text
@@ -51,16 +49,4 @@ if (usual := text.details("What the usual thresholds do, from 0.5 to 0.9")).open
         st.caption(
             "With one score a row, a rising map cannot improve the trade-off between precision and "
             "recall. It makes the threshold readable."
-        )
-
-if data.kind == "multiclass" and (each_class := text.details("The threshold of every class")).open:
-    with each_class:
-        choose = partial(choose_for_each_class, results.trial.calibrated, wanted)
-        table = results.derived("each-class", (results.trial, wanted), choose)
-        table = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
-        shares = dict.fromkeys(["Precision", "Recall", "Best target"], "percent")
-        text.table(table, shares | {"Threshold": "%.6f"})
-        st.caption(
-            "Each class against the rest; any guarantee is for one class at a time. Choose a "
-            "class above to get its threshold at full precision."
         )

@@ -1,3 +1,3 @@
-"""A fitted calibrator (classes, input scale, map and threshold) and its JSON file."""
+"""A fitted calibrator (classes, input scale, map and policy) and its JSON file."""
 
-from .calibrator import Calibrator, decide, from_json, load
+from .calibrator import Calibrator, from_json, load

@@ -285,11 +285,6 @@ def _scores_name(calibrator: Calibrator) -> str:
     return scores_name(calibrator.digest, calibrator.kind, calibrator.classes)
 
 
-def decide(calibrator: Calibrator, calibrated: Array) -> Array:
-    assert calibrator.policy is not None
-    return calibrator.policy.selects(calibrated)
-
-
 def from_json(text: str | bytes) -> Calibrator:
     """Read the text of a calibrator file. An edited rule loses its evidence."""
     document = entries.parsed(text, latest=version_2.VERSION)

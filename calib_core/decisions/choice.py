@@ -62,6 +62,12 @@ class ThresholdChoice:
     # Ties the figures and the evidence to one calibrator and cut. Empty once they are parted.
     digest: str = field(default="", repr=False, compare=False)
 
+    @property
+    def cut(self) -> float:
+        """The value of a rule that is within reach."""
+        assert self.value is not None
+        return float(self.value)
+
 
 def scores_name(map_digest: str, kind: str, classes: Sequence[str]) -> str:
     """Names what a rule cuts: a map's output, and for two classes which one is positive."""

@@ -1,20 +1,24 @@
-"""Choose the threshold for a target precision or recall."""
+"""Choose one threshold, with its evidence or with what is in reach instead."""
 
-import math
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from ..data import Predictions, View, class_name, class_views, view_for
-from ..util import CalibrationError
-from . import rules
-from .choice import ThresholdChoice, found_for, scores_name
-from .counts import Cuts, safe_cuts, value_below
+from ..data import Predictions, View, view_for
+from ..util import CalibrationError, Note, counted, percent
+from . import rows_needed, statements
+from .choice import Evidence, Metric, ThresholdChoice, found_for, scores_name
+from .counts import measured, value_below
 from .goal import Goal, goal_of
+from .search import Search
+from .trials import negative_weight
 
-TARGET_STEPS = 10_000
+SEEN = Note("these are the rows that the calibrator was fitted on.")
+TIED_BY_MAP = (
+    "The raw scores do prove this target, but this method ties too many of them to cut there. "
+    "A smooth method, such as platt, can."
+)
 
 
 def choose_threshold(
@@ -39,25 +43,12 @@ def choose_threshold(
     of_class : class name, optional
         As in `threshold_curve`.
     """
-    goal = goal_of(precision, recall, confidence)
-    if goal is None:
+    if (precision is None) == (recall is None):
         raise CalibrationError("Give one target: either a precision or a recall.")
-    view = view_for(data, of_class)
-    require_positives(view)
-    choice = choose_in_view(view, goal, no_guarantee(data))
-    choice = replace(choice, of_class=None if of_class is None else class_name(of_class))
-    return found_for(
-        choice, scores_name(data.output.provenance.calibrator, data.kind, data.classes)
-    )
-
-
-def no_guarantee(data: Predictions) -> str:
-    return "; ".join(
-        [
-            *data.sample.doubts,
-            *["these are the rows that the calibrator was fitted on"] * data.output.provenance.seen,
-        ]
-    )
+    goal = goal_of(precision, recall, confidence, of_class=of_class)
+    assert goal and goal.target
+    chooser = Chooser(data, goal)
+    return chooser.choose(chooser.search(goal.of_class), goal.target, goal.of_class)
 
 
 def require_positives(view: View) -> None:
@@ -68,79 +59,111 @@ def require_positives(view: View) -> None:
         )
 
 
-def choose_in_view(view: View, goal: Goal, obstacle: str = "") -> ThresholdChoice:
-    assert goal.target
-    cuts, find = safe_cuts(view), _rule(goal)
-    confidence, notes = goal.confidence, []
-    if obstacle and confidence is not None:
-        confidence, notes = None, [f"No guarantee: {obstacle}."]
-    choice = ThresholdChoice(
-        None,
-        goal.metric,
-        goal.target,
-        confidence,
-        notes=tuple(notes),
-        evidence="guaranteed" if confidence else "observed",
-    )
-    position = find(cuts, goal.target)
-    if position is None:
-        return _out_of_reach(choice, cuts, goal)
-    hits, selected = int(cuts.hits[position]), int(cuts.selected[position])
-    return replace(
-        choice,
-        value=value_below(float(cuts.scores[position]), view),
-        precision=hits / selected,
-        recall=hits / cuts.positives,
-        selected=selected / cuts.rows,
-        true_positives=hits,
-        false_positives=selected - hits,
-        false_negatives=cuts.positives - hits,
-        true_negatives=cuts.rows - selected - cuts.positives + hits,
-    )
+@dataclass(frozen=True, eq=False)
+class Chooser:
+    """Turns searches on some calibrated rows into rules, and knows what those rows can support."""
 
+    data: Predictions
+    goal: Goal
+    raw: Predictions | None = None
+    file_rows: int | None = None
 
-def _rule(goal: Goal) -> Callable[[Cuts, float], int | None]:
-    by_precision = goal.metric == "precision"
-    if goal.confidence is None:
-        return rules.observed_precision if by_precision else rules.observed_recall
-    risk = 1 - goal.confidence
-    rule = rules.guaranteed_precision if by_precision else rules.guaranteed_recall
-    return lambda cuts, target: rule(cuts, target, risk)
+    @property
+    def obstacles(self) -> tuple[Note, ...]:
+        """Why no test on these rows is evidence."""
+        seen = [SEEN] if self.data.output.provenance.seen and self.raw is None else []
+        found = (*self.data.sample.doubts, *seen) if self.goal.promises else ()
+        return tuple(Note(doubt).after("No guarantee: ") for doubt in found)
 
+    def search(self, of_class: str | None, metric: Metric | None = None) -> Search:
+        view = view_for(self.data, of_class)
+        require_positives(view)
+        return self.search_in(view, view_for(self.raw, of_class) if self.raw else None, metric)
 
-def _out_of_reach(choice: ThresholdChoice, cuts: Cuts, goal: Goal) -> ThresholdChoice:
-    assert goal.target
-    find, low, high = _rule(goal), 0, math.ceil(goal.target * TARGET_STEPS)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if find(cuts, middle / TARGET_STEPS) is None else (middle, high)
-    best, needed = low / TARGET_STEPS or None, None
-    note = f"A {goal.metric} of {100 * goal.target:g}% is out of reach on these {cuts.rows:,} rows"
-    if goal.confidence is not None:
-        note += f" at {100 * goal.confidence:g}% confidence"
-    how = "can be guaranteed" if choice.confidence else "they support"
-    note += f": the best target that {how} is {100 * best:g}%." if best else "."
-    if goal.confidence is not None:
-        estimate = rules.rows_for_precision if goal.metric == "precision" else rules.rows_for_recall
-        if rows := estimate(cuts, goal.target, 1 - goal.confidence):
-            unit = 10 ** max(int(math.log10(rows)) - 1, 0)
-            needed = math.ceil(rows / unit) * unit
-            note += f" About {needed:,} such rows might prove it."
+    def search_in(
+        self, view: View, raw: View | None = None, metric: Metric | None = None
+    ) -> Search:
+        weight = negative_weight(view.weights, view.outcome)
+        return Search(view, metric or self.goal.metric, self.goal.risk, weight, raw)
+
+    def choose(self, search: Search, target: float, of_class: str | None) -> ThresholdChoice:
+        position = search.find(target)
+        if position is None:
+            return self._out_of_reach(search, target, of_class)
+        return self.signed(self.rule_at(search, position, target, of_class))
+
+    def rule_at(
+        self, search: Search, position: int, target: float, of_class: str | None,
+        evidence: Evidence | None = None,
+    ) -> ThresholdChoice:  # fmt: skip
+        """The rule that cuts there, by default on the evidence of `search.find`."""
+        view, rule = search.view, self.empty_rule(search, target, of_class, evidence)
+        value = self.value_below(float(search.cuts.scores[position]), view)
+        return measured(replace(rule, value=value), view, view.probability >= value)
+
+    def empty_rule(
+        self, search: Search, target: float, of_class: str | None, evidence: Evidence | None = None
+    ) -> ThresholdChoice:
+        evidence = evidence or self._evidence(search)
+        notes: tuple[str, ...] = self.obstacles
+        if evidence == "approximate":
+            notes += (statements.approximation(self.goal.confidence),)
+        if self.goal.chosen_from > 1 and evidence in ("guaranteed", "approximate"):
+            notes += (statements.among_models(self.goal.chosen_from),)
+        confidence = self.goal.confidence if evidence == "guaranteed" else None
+        metric: Any = search.metric
+        return ThresholdChoice(
+            None, metric, target, confidence, of_class, notes=notes, evidence=evidence
+        )
+
+    def value_below(self, score: float, view: View) -> float:
+        return value_below(score, view.probability, bool(self.data.output.provenance.calibrator))
+
+    def signed(self, rule: ThresholdChoice) -> ThresholdChoice:
+        """Tie a finished rule to the calibrator that made these scores. Clearing cuts on 1 - q."""
+        if rule.metric == "npv" and rule.value is not None:
+            rule = replace(rule, value=1 - rule.value, of_class=None)
+        calibrator = self.data.output.provenance.calibrator
+        return found_for(rule, scores_name(calibrator, self.data.kind, self.data.classes))
+
+    def _evidence(self, search: Search) -> Evidence:
+        if search.risk is None or self.obstacles:
+            return "observed"
+        return "guaranteed" if search.trials.is_exact else "approximate"
+
+    def _out_of_reach(self, search: Search, target: float, of_class: str | None) -> ThresholdChoice:
+        """A rule without a value. Its last note says what is in reach, and what would help."""
+        rule = self.empty_rule(search, target, of_class)
+        if search.metric == "budget":
+            top = percent(search.cuts.selected[0] / search.cuts.rows)
+            note = f"No threshold keeps to this budget: {top} of the rows tie at the top."
+            return replace(rule, notes=(Note(note, "Raise {}.", "budget"),))
+        rule, offer = replace(rule, best_target=search.best_target()), None
+        if rule.best_target and (position := search.find(rule.best_target)) is not None:
+            offer = self.signed(self.rule_at(search, position, rule.best_target, of_class))
+        notes = rule.notes
+        if search.risk is not None and search.raw and search.proven(target).any():
+            notes += (TIED_BY_MAP,)
+        elif search.risk is not None:
+            rule = self._with_rows_needed(rule, search, search.risk)
+        probability = search.view.probability
+        scores = view_for(self.data).probability if rule.metric == "npv" else probability
+        rows = counted(search.view.rows)
+        answer = statements.out_of_reach(rule, rows, self.goal.confidence, offer, scores)
+        return replace(rule, notes=(*notes, answer))
+
+    def _with_rows_needed(
+        self, rule: ThresholdChoice, search: Search, risk: float
+    ) -> ThresholdChoice:
+        if search.metric == "recall":
+            multiples = rows_needed.for_recall(search.trials, rule.target, risk, search.view.rows)
         else:
-            note += " Nothing here suggests that more rows would prove it."
-    return replace(choice, best_target=best, rows_needed=needed, notes=(*choice.notes, note))
-
-
-def choose_for_each_class(data: Predictions, goal: Goal) -> pd.DataFrame:
-    """A row a class. Each guarantee holds on its own, not for all classes at once."""
-    rows = []
-    for name, view in zip(data.classes, class_views(data), strict=True):
-        row: dict[str, Any] = {"class": name, "rows": view.positives}
-        if view.positives:
-            choice = choose_in_view(view, goal, no_guarantee(data))
-            row["threshold"] = choice.value
-            row |= {key: getattr(choice, key) for key in ("precision", "recall", "best_target")}
-        rows.append(row)
-    numbers = ["threshold", "precision", "recall", "best_target"]
-    table = pd.DataFrame(rows, columns=["class", "rows", *numbers])
-    return table.astype(dict.fromkeys(numbers, float))
+            multiples = rows_needed.for_precision(search.trials, rule.target, risk)
+        rows = self.file_rows or self.data.rows
+        low, likely, high = rows * np.maximum(multiples, [1, 1.2, 1.5])
+        fewest = rows_needed.rounded(low, upwards=False)
+        return replace(
+            rule,
+            rows_needed=rows_needed.rounded(likely),
+            rows_needed_range=(max(fewest, rows), rows_needed.rounded(high)) if fewest else None,
+        )

@@ -1,31 +1,39 @@
 """What each possible threshold selects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..data import View
 from ..util import Array
+from .choice import ThresholdChoice
 
 # Runtimes agree on a calibrated probability to about 1e-14 of its size.
 ROUNDING = 1e-12
+# Storing a model's scores as float32 moves their probabilities less than this, on any scale.
+FLOAT32_ERROR = 5e-7
+# A map may magnify that. But float32 moves six digits by less than this share of the last one.
+FLOAT32_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Cuts:
-    """For each distinct score, highest first: the rows, and the positive rows, at or above it."""
+    """For each distinct score, highest first: the rows, and the positive rows, at or above it.
+
+    Both are weighted if the view is.
+    """
 
     scores: Array
     selected: Array
     hits: Array
 
     @property
-    def rows(self) -> int:
-        return int(self.selected[-1])
+    def rows(self) -> float:
+        return float(self.selected[-1])
 
     @property
-    def positives(self) -> int:
-        return int(self.hits[-1])
+    def positives(self) -> float:
+        return float(self.hits[-1])
 
 
 def every_cut(view: View) -> Cuts:
@@ -33,18 +41,42 @@ def every_cut(view: View) -> Cuts:
     return Cuts(pooled.scores[::-1], pooled.rows[::-1].cumsum(), pooled.positives[::-1].cumsum())
 
 
-def safe_cuts(view: View) -> Cuts:
-    """The cuts on probability that rounding cannot blur: scores closer than that count as tied."""
-    cuts = every_cut(view.without_logits if view.is_logit else view)
-    clear = np.append(cuts.scores[1:] < cuts.scores[:-1] * (1 - 2 * ROUNDING), True)
-    return cuts if clear.all() else Cuts(cuts.scores[clear], cuts.selected[clear], cuts.hits[clear])
+def unweighted(view: View) -> View:
+    return view if view.weights is None else replace(view, weights=None)
+
+
+def clear_of_rounding(scores: Array) -> Array:
+    """Which falling probabilities a cut can follow: those closer than rounding count as tied."""
+    return np.append(scores[1:] < scores[:-1] * (1 - 2 * ROUNDING), True)
 
 
 def highest_below(value: float, scores: Array) -> float:
     return float(scores.compress(scores < value).max(initial=-np.inf))
 
 
-def value_below(score: float, view: View) -> float:
-    """A threshold clear of `score` and its ties, yet so near that hardly a row falls between."""
-    gap = score - max(highest_below(score, view.probability), 0)
-    return score - max(gap * 1e-6, score * ROUNDING)
+def value_below(score: float, scores: Array, is_mapped: bool) -> float:
+    """A threshold between `score` and the next lower one, that rounding moves neither across."""
+    gap = score - max(highest_below(score, scores), 0)
+    return score - min(FLOAT32_ERROR + is_mapped * FLOAT32_SHARE * gap, gap / 2)
+
+
+def measured(rule: ThresholdChoice, view: View, selected: Array) -> ThresholdChoice:
+    """The rule with what it achieves by selecting these rows."""
+    cell = 2 * ~selected + ~view.outcome
+    counts = np.bincount(cell, view.counts, 4)
+    return with_figures(rule, counts, np.bincount(cell, view.mass, 4))
+
+
+def with_figures(rule: ThresholdChoice, counts: Array, mass: Array) -> ThresholdChoice:
+    """Both arrays hold true positives, false positives, false negatives and true negatives."""
+    hits, false_alarms, missed, _ = mass.tolist()
+    return replace(
+        rule,
+        precision=hits / (hits + false_alarms) if hits + false_alarms else None,
+        recall=hits / (hits + missed) if hits + missed else None,
+        selected=(hits + false_alarms) / sum(mass.tolist()),
+        true_positives=int(counts[0]),
+        false_positives=int(counts[1]),
+        false_negatives=int(counts[2]),
+        true_negatives=int(counts[3]),
+    )

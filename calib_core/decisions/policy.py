@@ -58,8 +58,7 @@ class _OneRule(_Form):
 
     @property
     def cut(self) -> float:
-        assert self.rule.value is not None
-        return float(self.rule.value)
+        return self.rule.cut
 
 
 @dataclass(frozen=True)
@@ -144,8 +143,8 @@ class Band(_Form):
         return (self.flag, self.clear) if self.flag else (self.clear,)
 
     def decide(self, q: Array, predicted: Array | None = None) -> Array:
-        decided = np.where(q <= self.clear.value, 0, REVIEW)
-        return np.where(q >= self.flag.value, 1, decided) if self.flag else decided
+        decided = np.where(q <= self.clear.cut, 0, REVIEW)
+        return np.where(q >= self.flag.cut, 1, decided) if self.flag else decided
 
 
 @dataclass(frozen=True)

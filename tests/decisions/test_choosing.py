@@ -7,7 +7,6 @@ from sklearn.metrics import confusion_matrix, precision_recall_curve
 
 import calib_core as cc
 from calib_core.data.views import main_view
-from calib_core.decisions.choosing import Goal, choose_for_each_class
 from calib_core.decisions.statements import shortened, still_holds
 
 from .. import made
@@ -92,13 +91,6 @@ def test_the_fit_rows_give_no_guarantee():
     choice = cc.choose_threshold(cc.fit(data, "isotonic").calibrate(data), precision=0.9)
     assert choice.confidence is None
     assert "fitted on" in choice.notes[0]
-
-
-def test_the_table_of_classes_agrees_with_each_choice():
-    data = made.multiclass_data()
-    table = choose_for_each_class(data, Goal("recall", 0.8, 0.95))
-    expected = [cc.choose_threshold(data, recall=0.8, of_class=k).value for k in range(4)]
-    assert list(table["threshold"]) == expected
 
 
 def test_a_stored_threshold_is_checked_on_new_rows():

@@ -1,0 +1,199 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy.special import expit
+from sklearn.metrics import confusion_matrix, precision_score, recall_score
+
+import calib_core as cc
+from calib_core.data import take
+from calib_core.decisions import choose_policy, goal_of
+
+from .. import made
+from .simulation import allowed_misses
+
+probabilities = cc.Predictions.from_probabilities
+BINARY, MULTICLASS = made.binary_data(4000, sharpen=1), made.multiclass_data(4000, sharpen=1)
+COSTS = np.array([[0, 1, 4, 2], [9, 0, 1, 1], [1, 2, 0, 7], [3, 1, 1, 0]])
+
+
+def tags(rows=3000, seed=0):
+    random = np.random.default_rng(seed)
+    p = expit(random.normal([0, -1, -7], 2.5, (rows, 3)))
+    return cc.Predictions.from_multilabel(p, random.random(p.shape) < p, classes=list("abc"))
+
+
+def decision(data, **goal):
+    return choose_policy(data, goal_of(**goal), uncalibrated=data)
+
+
+GOALS = {
+    "recall": (BINARY, {"recall": 0.9, "of_class": 0}),
+    "budget": (BINARY, {"budget": 0.1}),
+    "accuracy": (BINARY, {"accuracy": 0.9}),
+    "band": (BINARY, {"precision": 0.9, "npv": 0.92}),
+    "npv": (BINARY, {"npv": 0.9}),
+    "cost": (BINARY, {"costs": {"fp": 1, "fn": 4}}),
+    "cost-review": (BINARY, {"costs": {"fp": 5, "fn": 20, "review": 1}}),
+    "cost-of-class": (MULTICLASS, {"costs": {"fp": 1, "fn": 4}, "of_class": 2}),
+    "cost-matrix": (MULTICLASS, {"costs": np.column_stack([COSTS, [0.5] * 4])}),
+    "each-of-two": (BINARY, {"precision": 0.9, "each_class": True}),
+    "each-class": (MULTICLASS, {"precision": 0.85, "each_class": {1: 0.7}}),
+    "each-top-label": (made.top_label_data(4000), {"precision": 0.8, "each_class": True}),
+    "tags": (tags(), {"precision": 0.8}),
+    "tags-recall": (tags(), {"recall": 0.9}),
+    "tags-cost": (tags(), {"costs": {"fp": 1, "fn": 3}}),
+    "one-tag": (tags(), {"precision": 0.8, "of_class": "b"}),
+}
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("name", GOALS)
+def test_every_goal_is_stated_and_counted_as_it_decides(name, weighted):
+    data, goal = GOALS[name]
+    if weighted and data.kind != "multilabel":
+        data = data.at_base_rate({data.classes[1]: 0.4})
+    found = decision(data, **goal)
+    assert found.policy and found.answer.endswith(".") and found.statement.endswith(".")
+    assert all(note.endswith(".") for note in found.notes)
+    assert len(found.table) == len(found.rules)
+    assert (found.curves is None) == (not found.by_rule)
+    decided = found.policy.decide(data.probabilities, data.output.predicted)
+    if data.kind == "multilabel":
+        for rule in found.policy.rules:
+            index = data.classes.index(rule.of_class)
+            hits = (decided & data.labels)[:, index].sum()
+            assert found.confusion.loc[rule.of_class, "true_positives"] == hits
+        return
+    expected = confusion_matrix(data.labels, decided, labels=[*range(len(data.classes)), -1])
+    assert (found.confusion.to_numpy() == expected[:-1, : found.confusion.shape[1]]).all()
+    assert found.review_share == approx(np.average(decided == -1, weights=data.weights))
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_table_of_classes_is_scikit_learns(weighted):
+    weights = np.random.default_rng(0).uniform(1, 3, 4000) if weighted else None
+    data = probabilities(MULTICLASS.scores, MULTICLASS.labels, weights=weights)
+    found = decision(data, precision=0.85, each_class={"1": 0.7})
+    options = {"labels": range(4), "average": None, "sample_weight": weights}
+    table = found.table
+    assert list(table["target"]) == [0.85, 0.7, 0.85, 0.85]
+    assert list(table["precision"]) == approx(
+        precision_score(data.labels, found.decided, **options)
+    )
+    assert list(table["recall"]) == approx(recall_score(data.labels, found.decided, **options))
+    assert list(table["rows"]) == list(np.bincount(data.labels))
+    assert set(table["evidence"]) == {"approximate" if weighted else "guaranteed"}
+    assert ("approximate" if weighted else "not for all at once") in found.answer
+    top = data.scores.argmax(axis=1)
+    shown = data.scores.max(axis=1) >= table["shown"].to_numpy(float)[top]
+    assert (shown == (found.decided >= 0)).all()
+
+
+def test_few_rows_give_estimates_and_a_hopeless_class_is_named():
+    data = made.multiclass_data(300, sharpen=1)
+    labels = np.where(data.scores.argmax(axis=1) == 3, 0, data.labels)
+    found = decision(probabilities(data.scores, labels), precision=0.9, each_class=True)
+    assert list(found.table["evidence"]) == ["estimated"] * 3 + ["out of reach"]
+    assert all(rule.confidence is None for rule in found.rules)
+    assert 'Out of reach: "3"' in " ".join(found.notes)
+    assert 3 not in found.decided
+
+
+def test_band_and_class_guarantees_miss_at_most_one_time_in_twenty():
+    two, four = made.binary_data(200_000, seed=1), made.multiclass_data(200_000, seed=1)
+    random, draws, band_misses, class_misses = np.random.default_rng(0), 200, [], []
+
+    def precisions(population, rows, **goal):
+        policy = decision(take(population, random.integers(200_000, size=rows)), **goal).policy
+        decided = policy.decide(population.scores)
+        right = np.bincount(decided + 1, decided == population.labels)
+        return policy.rules, (right / np.maximum(np.bincount(decided + 1), 1))[1:]
+
+    for _ in range(draws):
+        band_misses.append(precisions(two, 4000, precision=0.9, npv=0.9)[1].min() < 0.9)
+        rules, reached = precisions(four, 4000, precision=0.8, each_class=True)
+        class_misses += [reached[int(r.of_class)] < 0.8 for r in rules if r.confidence]
+    assert len(class_misses) > 3 * draws
+    assert np.mean(band_misses) <= allowed_misses(draws)
+    assert np.mean(class_misses) <= allowed_misses(len(class_misses))
+
+
+@pytest.mark.parametrize(
+    ("data", "table"),
+    [
+        (BINARY, [[0, 1], [4, 0]]),
+        (BINARY, [[0, 5, 1], [20, 0, 1]]),
+        (BINARY, [[0, 1, 3], [1, 0, 3]]),
+        (BINARY, [[1, 9, 2], [30, 3, 5]]),
+        (BINARY, [[0, 1, 2], [30, 0, 1]]),
+        (MULTICLASS, COSTS),
+        (MULTICLASS, np.column_stack([COSTS, [0.5] * 4])),
+    ],
+)
+def test_least_cost_takes_the_cheapest_action(data, table):
+    found, table, p = decision(data, costs=table), np.array(table), data.scores
+    action = ((np.column_stack([1 - p, p]) if p.ndim == 1 else p) @ table).argmin(axis=1)
+    assert (found.decided == np.where(action == len(table), -1, action)).all()
+    spent, own = 1000 * table[data.labels, action], found.costs.iloc[0]
+    assert own["cost"] == approx(spent.mean())
+    assert own["high"] - own["cost"] == approx(1.96 * spent.std() / len(spent) ** 0.5, rel=1e-2)
+    assert list(found.costs["policy"]) == ["calibrated", "raw scores", "doing nothing"]
+
+
+def test_a_cost_frame_is_matched_by_class_name():
+    frame = pd.DataFrame(COSTS).assign(review=0.5).loc[[2, 0, 3, 1], [3, "review", 1, 0, 2]]
+    assert (
+        decision(MULTICLASS, costs=frame).policy
+        == decision(MULTICLASS, **GOALS["cost-matrix"][1]).policy
+    )
+
+
+def test_a_budget_takes_the_lowest_cut_within_it():
+    assert decision(BINARY, budget=0.1).decided.sum() == 400
+    tied = decision(probabilities([0.9] * 5 + [0.1] * 5, [1, 0] * 5), budget=0.2)
+    assert tied.policy is None and "50.0% of the rows tie at the top" in tied.answer
+
+
+def test_crossing_bands_are_explained():
+    found = decision(BINARY, precision=0.6, npv=0.6)
+    assert found.policy is None and "bands cross" in found.answer
+
+
+@pytest.mark.parametrize("goal", [{"npv": 0.9999}, {"accuracy": 0.9999}, {"precision": 0.9999}])
+def test_the_offered_target_can_be_taken(goal):
+    (setting,) = decision(BINARY, **goal).answer.settings
+    assert decision(BINARY, **{setting.name: setting.value}).policy is not None
+
+
+@pytest.mark.parametrize(
+    ("data", "goal", "cause"),
+    [
+        (BINARY, {"precision": 0.9, "budget": 0.1}, "conflict"),
+        (BINARY, {"npv": 0.9, "costs": {"fp": 1, "fn": 2}}, "conflict"),
+        (BINARY, {"precision": 0.9, "each_class": True, "of_class": 1}, "conflict"),
+        (BINARY, {"each_class": True}, "No target"),
+        (BINARY, {"costs": {"fp": -1, "fn": 2}}, "cannot be negative"),
+        (BINARY, {"costs": {"fp": 1}}, "false negative"),
+        (BINARY, {"costs": {"fp": 0, "fn": 0}}, "costs the same"),
+        (BINARY, {"costs": COSTS}, "for 4 classes, but there are 2"),
+        (BINARY, {"costs": [[1, 0], [0, 1]]}, "less than the right answer"),
+        (MULTICLASS, {"each_class": {"owl": 0.9}}, 'no class "owl"'),
+        (MULTICLASS, {"each_class": {1: 90}}, "at most 1"),
+        (MULTICLASS, {"precision": 0.9, "npv": 0.9}, "for two classes"),
+        (MULTICLASS, {"costs": {"fp": 1, "fn": 2}}, "no one positive class"),
+        (MULTICLASS, {"recall": 0.9, "each_class": True}, "only its most probable class"),
+    ],
+)
+def test_a_goal_that_cannot_be_served_is_refused(data, goal, cause):
+    with pytest.raises(cc.CalibrationError, match=cause):
+        decision(data, **goal)
+
+
+def test_net_benefit_is_its_formula():
+    weights = np.random.default_rng(0).uniform(1, 5, 4000)
+    p, y = BINARY.scores.round(2), BINARY.labels
+    for row in cc.decision_curve(probabilities(p, y, weights=weights)).itertuples():
+        gain = np.where(y, 1, -row.threshold / (1 - row.threshold))
+        assert row.net_benefit == approx(np.average(gain * (p >= row.threshold), weights=weights))
+        assert row.treat_all == approx(np.average(gain, weights=weights))
