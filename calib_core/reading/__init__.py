@@ -3,11 +3,12 @@
 from . import cells
 from .column import Lines, as_text, is_number, is_text
 from .cost_matrix import read_costs
-from .describe import describe_reading, roles
+from .describe import Role, column_roles, describe_reading, with_role
 from .formats.frames import arrow_values
+from .guessing.infer import ROLES
 from .hints import Hints, score_names
 from .interpret import ScoreReader, interpret
-from .models import interpret_models
+from .models import interpret_models, on_shared_rows
 from .questions import NoLabelsError, SeveralModelsError
 from .read import read_models, read_predictions
 from .sources import read_batches, read_table

@@ -1,249 +1,147 @@
-"""Check every row against a layout, and build the predictions."""
+"""Read every row as a layout directs, and build the predictions."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..data import (
     MOST_ROWS,
+    DateError,
     Predictions,
     Scores,
+    as_times,
     checked_rows,
     cleaned_values,
-    in_natural_order,
-    scales,
+    group_codes,
 )
-from ..util import Array, CalibrationError, counted, listed
-from . import cells
-from .column import Column, Lines, as_text
+from ..util import Array, CalibrationError, Setting
+from . import cells, words
+from .checks import checked_classes, checked_labels, checked_scores, top_label_classes
+from .column import Column
+from .gaps import Gaps, bad_cell
+from .hints import Hints
 from .layout import Layout
-from .spelling import equivalent_classes, is_against_rest, pair_of, real_classes, same_classes
+from .spelling import equivalent_classes, pair_of
 from .table import Table
-from .values import class_indices, read_scores, score_columns, usable_scores
-
-Gaps = dict[str, Array]  # the rows to leave out, by reason
 
 
-def assemble(table: Table, layout: Layout) -> Predictions:
-    origin, gaps = layout.origin, {}
-    scores = read_scores(table, layout)
-    gaps["no score"] = _unscored(table, layout, scores)
-    chosen = table.require(origin.predicted, "predicted") if origin.predicted else None
-    classes = layout.classes or _top_label_classes(chosen, layout.label)
-    labels = predicted = counts = None
-    if layout.label:
-        labels = _labels(layout.label, classes, layout, gaps)
-    if chosen:
-        known = layout.classes or (layout.label.categories.names if layout.label else ())
-        predicted = class_indices(
-            chosen, equivalent_classes(chosen.categories.names, known), classes
-        )
-        _refuse_strangers(chosen, predicted, classes, "predicted class")
-        gaps["no predicted class"] = np.flatnonzero(predicted < 0)
-    if origin.count:
-        counts = _counts(table.require(origin.count, "count"), gaps)
-    kept, notes = _kept_rows(table, gaps, counts)
+def assemble(table: Table, layout: Layout, hints: Hints) -> tuple[Predictions, Array | None]:
+    """The predictions, and a mask of the table's rows in them; None if it is all rows."""
+    origin, gaps = layout.origin, Gaps(table, hints.ignore or ())
+    scores, clips = checked_scores(layout, hints, gaps)
+    classes, labels, predicted = _classes(layout, gaps)
+    counts = _counts(table.columns[origin.count], gaps) if origin.count else None
+    weights = _weights(table.columns[origin.weight], gaps) if origin.weight else None
+    notes = gaps.notes()
 
-    def part(array: Any) -> Any:
-        return array if kept is None or array is None else array[kept]
+    def part(array: Array | None) -> Any:
+        return None if array is None else gaps.part(array)
 
-    values, repairs = cleaned_values(part(scores), layout.scale)
+    values, repairs = cleaned_values(part(scores), layout.scale, layout.kind == "multilabel")
     output = Scores(layout.kind, layout.scale, classes, values, part(predicted), origin)
-    if chosen and layout.kind == "binary":
+    if origin.predicted and layout.kind == "binary":
         output = output.as_binary(classes)
-    sample = checked_rows(len(values), part(labels), counts=part(counts))
-    sample = replace(sample, columns=_other_columns(table, layout, kept))
-    return Predictions(sample, output, (*table.notes, *layout.notes, *notes, *repairs))
-
-
-def _unscored(table: Table, layout: Layout, scores: Array) -> Array:
-    """The rows whose score is missing. Any other unusable score is an error."""
-    rows = np.flatnonzero(~usable_scores(scores, layout))
-    if not len(rows):
-        return rows
-    columns, values = score_columns(table, layout), scores[rows].reshape(len(rows), -1)
-    for place, column in enumerate(columns):
-        unread = np.isnan(values[:, place] if len(columns) > 1 else values).reshape(len(rows), -1)
-        _refuse_words(column, rows[unread.any(axis=1)], layout)
-    wrong = rows[~np.isnan(values).any(axis=1)]
-    if len(wrong):
-        raise _off_scale(columns, int(wrong[0]), np.atleast_1d(scores[wrong[0]]), layout)
-    return rows
-
-
-def _refuse_words(column: Column, rows: Array, layout: Layout) -> None:
-    if not len(rows) or isinstance(column.data, np.ndarray):
-        return
-    text = as_text(column.data.take(rows))
-    for cell in text.unique().drop_null().to_pylist():
-        parts = cell.replace(",", " ").strip("[]() ").split() if column.holds_vectors else [cell]
-        if any(map(cells.is_missing, parts or [""])) or cell.strip() == column.name:
-            continue
-        row = rows[pc.index(text, cell).as_py()]
-        needed = (
-            f"{len(layout.classes):,} numbers" if layout.origin.form == "vector" else "a number"
-        )
-        raise _at(column, row, f"which is not {needed}. Correct it, or empty the cell")
-
-
-def _at(column: Column, row: int, problem: str) -> CalibrationError:
-    where = f'{column.lines.place(row).capitalize()}, column "{column.name}"'
-    return CalibrationError(f'{where} has "{column.cell(row)}", {problem}.')
-
-
-def _off_scale(columns: list[Column], row: int, values: Array, layout: Layout) -> CalibrationError:
-    in_range = scales.usable_rows(values, layout.scale)
-    if not in_range.all():
-        column = columns[int(np.argmin(in_range)) if len(columns) > 1 else 0]
-        return _at(
-            column,
-            row,
-            f"which is not on the {layout.scale} scale. Correct it; if the scores are on another "
-            "scale, fit with --scale",
-        )
-    shares = np.exp(values) if layout.scale == "log-probability" else values
-    return CalibrationError(
-        f"On {columns[0].lines.place(row)}, the probabilities in "
-        f"{listed(column.name for column in columns)} sum to {shares.sum():.4g}, not "
-        f"{100 if layout.scale == 'percent' else 1}. Give a column for every class; for "
-        "independent (multi-label) scores choose one with --scores; for logits set --scale."
+    columns = _other_columns(table, layout, gaps.kept)
+    sample = replace(
+        checked_rows(len(values), part(labels), counts=part(counts), weights=part(weights)),
+        groups=_groups(table.columns[origin.group], gaps) if origin.group else None,
+        times=_times(table.columns[origin.time], hints, gaps) if origin.time else None,
+        columns=columns,
     )
+    notes = [*table.notes, *layout.notes, *notes, *clips, *repairs]
+    return Predictions(sample, output, tuple(notes)), gaps.kept
 
 
-def _top_label_classes(predicted: Column | None, label: Column | None) -> tuple[str, ...]:
-    """Every class that is predicted or true. "NA" among numbered classes is a missing value."""
-    assert predicted is not None
-    chosen, truths = predicted.categories.names, label.categories.names if label else ()
-    spelled = equivalent_classes(chosen, truths)
-    if label and not spelled and len(predicted) > 20:
-        raise CalibrationError(
-            f'"{predicted.name}" holds {listed(chosen, 3)}, but "{label.name}" holds '
-            f"{listed(truths, 3)}. Give predicted and true classes in the same coding, or name "
-            "other columns with --predicted and --label."
-        )
-    names = {spelled.get(name, name) for name in chosen} | set(truths)
-    names -= {predicted.name, label.name if label else None} - set(spelled.values())  # headers
-    real = real_classes(names)
-    are_numbers = all(re.fullmatch("0|-?[1-9][0-9]*", name) for name in real) or pair_of(real)
-    return in_natural_order(real if are_numbers else list(names))
+def _classes(layout: Layout, gaps: Gaps) -> tuple[tuple[str, ...], Array | None, Array | None]:
+    """The classes, and each row's true and predicted one."""
+    truth, classes, predicted = layout.truth, layout.classes, None
+    label = truth.columns[0] if truth else None
+    chosen = gaps.table.find(layout.origin.predicted)
+    if chosen:
+        classes = classes or top_label_classes(chosen, label, gaps)
+    elif layout.kind == "top-label":
+        classes, predicted = _right_or_wrong(layout, label), np.ones(gaps.table.rows, np.int8)
+    labels = checked_labels(truth, classes, layout, gaps) if truth else None
+    if chosen:
+        known = layout.classes or (label.categories.names if label else ())
+        aliases = equivalent_classes(chosen.categories.names, known)
+        predicted = checked_classes(chosen, aliases, classes, gaps, "predicted class")
+    return classes, labels, predicted
 
 
-def _labels(column: Column, classes: Sequence[str], layout: Layout, gaps: Gaps) -> Array:
-    names = column.categories.names
-    labels = class_indices(column, same_classes(names, classes), classes)
-    if labels.min() >= 0:
-        return labels
-    gaps["no label"] = np.flatnonzero(labels == -1)
-    if is_against_rest(classes) and classes[0] not in names:
-        labels[labels == -2] = 0
-    draws = [
-        code for code, name in enumerate(names) if name in ("0.5", "0,5") and name not in classes
-    ]
-    if draws and pair_of(classes):
-        gaps["the label 0.5, a draw"] = np.flatnonzero(np.isin(column.categories.codes, draws))
-        labels[gaps["the label 0.5, a draw"]] = -1
-    has_columns = (
-        layout.origin.form != "confidence" and len(layout.origin.scores + layout.origin.order) > 1
-    )
-    _refuse_strangers(column, labels, classes, "label", has_columns)
-    return labels
-
-
-def _refuse_strangers(
-    column: Column, indices: Array, classes: Sequence[str], what: str, has_columns: bool = False
-) -> None:
-    if indices.min() > -2:
-        return
-    row = int(np.argmin(indices))
-    cause, advice = "has no score column", "Correct it, or add scores for that class"
-    if not has_columns:
-        cause = "is not one of the two classes"
-        advice = (
-            "Correct it; with more classes, give a score for each, name the predicted class "
-            "with --predicted, or set one against the rest with --positive"
-        )
+def _right_or_wrong(layout: Layout, label: Column | None) -> tuple[str, ...]:
+    """A summary of top-label rows says only whether each prediction was right."""
+    if label is None:
+        return "0", "1"
+    if words.role(label.name) == "correct" and (pair := pair_of(label.categories.names)):
+        return pair
     raise CalibrationError(
-        f'The {what} "{column.cell(row).strip()}" on {column.lines.place(row)}, column '
-        f'"{column.name}", {cause}. The classes are {listed(classes)}. {advice}.'
+        "The fit used a predicted class with its confidence, but the file has only "
+        f'"{layout.origin.scores[0]}".',
+        "Add a column of predicted classes, or name it with {}.",
+        "predicted",
     )
+
+
+def _one_per_row(column: Column, values: Any, setting: str) -> Any:
+    if values is None or values.ndim > 1:
+        raise bad_cell(column, 0, "which is not one value", "Name another column with {}.", setting)
+    return values
 
 
 def _counts(column: Column, gaps: Gaps) -> Array:
-    counts = column.counts()
-    if counts.ndim > 1:
-        raise _at(column, 0, "which is not one count. Name another column with --count")
-    whole = (counts >= 0) & (counts < MOST_ROWS) & (counts == np.floor(counts))
-    gaps["no count"] = np.flatnonzero(~whole)
-    for row in gaps["no count"]:
+    counts = _one_per_row(column, column.counts(), "count")
+    broken = ~((counts >= 0) & (counts < MOST_ROWS) & (counts == np.floor(counts)))
+    for row in np.flatnonzero(gaps.left(broken)).tolist():
         if not cells.is_missing(column.cell(row)) and column.cell(row) != column.name:
-            raise _at(
-                column,
-                row,
-                "which is not a number of rows. Fractional weights are not supported; to ignore "
-                'the column, set --count ""',
-            )
-    return counts
+            fix = "Correct it, name sampling weights with {}, or count every row once with {}."
+            problem = "which is not a number of rows"
+            raise bad_cell(column, row, problem, fix, "weight", Setting("count", ""))
+    gaps.leave_out("no count", broken)
+    gaps.leave_out("", counts == 0)
+    return np.asarray(counts)
 
 
-def _kept_rows(table: Table, gaps: Gaps, counts: Array | None) -> tuple[Array | None, list[str]]:
-    """A mask of the rows to keep, or None for all; and a note on the others."""
-    if not any(map(len, gaps.values())) and (counts is None or counts.all()):
-        return None, []
-    kept = np.ones(table.rows, bool)
-    kept[_blank_rows(table, gaps["no score"])] = False
-    lines: Lines = next(iter(table.columns.values())).lines
-    reasons = []
-    for reason, rows in gaps.items():
-        if len(rows := rows[kept[rows]]):
-            reasons.append((len(rows), f"with {reason} ({lines.places(rows)})"))
-            kept[rows] = False
-    if counts is not None:
-        kept &= counts != 0
-    why = "; ".join(f"{size:,} {text}" for size, text in reasons)
-    if not kept.any():
-        raise CalibrationError(
-            f"No row is usable: {why or 'all are empty or count 0'}. Check the file, or name the "
-            "columns with --label and --scores."
-        )
-    total = counted(sum(size for size, _ in reasons))
-    note = (
-        f"{total} left out, {reasons[0][1]}." if len(reasons) == 1 else f"{total} left out: {why}."
-    )
-    return kept, [note] if reasons else []
+def _weights(column: Column, gaps: Gaps) -> Array:
+    weights, declined = _one_per_row(column, column.numbers(), "weight"), Setting("weight", "")
+    if (wrong := gaps.left(~(np.isfinite(weights) & (weights >= 0)))).any():
+        fix = "Give every row a weight of 0 or more, or read the file without weights: {}."
+        raise bad_cell(column, int(wrong.argmax()), "which is not a weight", fix, declined)
+    if len(kept := gaps.part(weights)) and not kept.any():
+        fix = "Give positive weights, or read the file without weights: {}."
+        raise bad_cell(column, gaps.row(0), "and every other weight is 0 too", fix, declined)
+    gaps.leave_out("the weight 0", weights == 0)
+    return np.asarray(weights)
 
 
-def _blank_rows(table: Table, rows: Array) -> Array:
-    """Those of the rows that hold nothing at all, which spreadsheets leave behind."""
-    if len(table.columns) == 1 or not all(column.is_text for column in table.columns.values()):
-        return rows[:0]
-    for column in table.columns.values():
-        if len(rows):
-            trimmed = pc.utf8_trim_whitespace(column.data.take(rows)).fill_null("")
-            rows = rows[np.asarray(pc.equal(trimmed, ""))]
-    return rows
+def _groups(column: Column, gaps: Gaps) -> Array:
+    ids = _one_per_row(column, column.series(gaps.kept), "group")
+    try:
+        return group_codes(ids)
+    except CalibrationError:
+        problem = "as has every other row, and one group shows nothing about others"
+        fix = "Name the id of each patient or user, or read the file without groups: {}."
+        raise bad_cell(column, gaps.row(0), problem, fix, Setting("group", "")) from None
+
+
+def _times(column: Column, hints: Hints, gaps: Gaps) -> Array:
+    try:
+        return as_times(_one_per_row(column, column.series(gaps.kept), "time"), hints.day_first)
+    except DateError as error:
+        where = f'{column.lines.place(gaps.row(error.row)).capitalize()}, column "{column.name}"'
+        fix = "To read the file without times, set {}."
+        raise CalibrationError(f"{where} {error.problem}", fix, Setting("time", "")) from None
 
 
 def _other_columns(table: Table, layout: Layout, kept: Array | None) -> pd.DataFrame | None:
-    origin = layout.origin
-    used = {*origin.scores, origin.predicted, origin.count, *layout.one_hot}
+    origin, labels = layout.origin, set(layout.truth.columns if layout.truth else ())
+    used = {*origin.scores, origin.predicted, origin.count, origin.weight}
     others = {
-        name: _typed(column, kept)
+        name: series
         for name, column in table.columns.items()
-        if name not in used and column is not layout.label
-        if not column.holds_vectors and not pa.types.is_nested(column.data.type)
+        if name not in used and column not in labels
+        if (series := column.series(kept)) is not None
     }
     return pd.DataFrame(others, copy=False) if others else None
-
-
-def _typed(column: Column, kept: Array | None) -> pd.Series:
-    values = column.data if kept is None else column.data.filter(kept)
-    if column.is_text:
-        return cells.typed(pc.utf8_trim_whitespace(values)).to_pandas()
-    is_plain = pa.types.is_primitive(values.type) and not pa.types.is_temporal(values.type)
-    return (values if is_plain else as_text(values)).to_pandas()

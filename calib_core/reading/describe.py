@@ -1,7 +1,15 @@
 """Say how a table was read."""
 
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
 from ..data import Predictions
-from ..util import listed
+from ..util import CalibrationError, listed
+from .guessing.fitted import Fitted
+from .guessing.infer import Guess
+from .hints import NO_HINTS, Hints
 from .table import Table
 
 _PLURALS = {
@@ -9,6 +17,15 @@ _PLURALS = {
     "logit": "logits",
     "log-probability": "log-probabilities",
     "percent": "percentages",
+}
+_TEXTS = {
+    "label": "true label",
+    "predicted": "predicted class",
+    "count": "count",
+    "weight": "weight",
+    "group": "group",
+    "time": "time",
+    "join": "id for the labels file",
 }
 
 
@@ -23,33 +40,71 @@ def describe_reading(data: Predictions) -> str:
         parts.append("with no true labels")
     elif origin.label:
         parts.append(f'true labels from "{origin.label}"')
-    if origin.count:
-        parts.append(f'row counts from "{origin.count}"')
+    sampling = {
+        "row counts": origin.count,
+        "weights": origin.weight,
+        "groups": origin.group,
+        "times": origin.time,
+    }
+    parts += [f'{what} from "{name}"' for what, name in sampling.items() if name]
     if data.kind == "binary":
         classes = f'The positive class is "{data.classes[1]}", against "{data.classes[0]}".'
     else:
-        classes = f"There are {len(data.classes):,} classes: {listed(data.classes, 5)}."
+        noun = "tags" if data.kind == "multilabel" else "classes"
+        classes = f"There are {len(data.classes):,} {noun}: {listed(data.classes, 5)}."
     return f"{', '.join(parts)}. {classes}"
 
 
-def roles(table: Table, data: Predictions) -> dict[str, str]:
-    """What each column of the table was used as."""
-    origin = data.output.origin
-    kept = set(() if data.columns is None else data.columns.columns)
+@dataclass(frozen=True)
+class Role:
+    setting: str | None  # one of ROLES; None for any other column
+    text: str
+
+
+def column_roles(
+    table: Table,
+    hints: Hints = NO_HINTS,
+    labels: Table | None = None,
+    *,
+    like: Fitted | None = None,
+) -> dict[str, Role]:
+    """What each column is read as; where the reader stops to ask, its best guess so far."""
+    guess, texts = Guess(table, hints, labels, like), {}
+    with suppress(CalibrationError):
+        layout = guess.layout(need_labels=False)
+        origin, scale = layout.origin, layout.scale
+        scored = zip(origin.scores[::-1], layout.classes[::-1], strict=False)
+        texts = {name: f'{scale} of "{of}"' for name, of in scored}
+        if origin.form != "columns":
+            texts = {
+                origin.scores[0]: "confidence" if origin.predicted else f"{scale} of each class"
+            }
     found = {
-        # Any plain column that is neither kept nor named in the origin is part of a one-hot truth.
-        name: "kept for grouping" if name in kept else "not used"
-        if column.holds_vectors or origin.label or data.labels is None else "true label (one-hot)"
+        profile.column: Role(
+            role, texts.get(profile.name, "score") if role == "scores" else _TEXTS[role]
+        )
+        for role, profiles in guess.roles.items()
+        for profile in profiles
+    }
+    return {
+        name: found.get(
+            column, Role(None, "not used" if column.holds_vectors else "kept for grouping")
+        )
         for name, column in table.columns.items()
-    }  # fmt: skip
-    if origin.form == "columns":
-        scored = zip(origin.scores[::-1], data.classes[::-1], strict=False)
-        found |= {name: f'{data.scale} of "{of}"' for name, of in scored}
-    else:
-        text = "confidence" if origin.form == "confidence" else f"{data.scale} of each class"
-        found |= dict.fromkeys(origin.scores, text)
-    named = {origin.predicted: "predicted class", origin.count: "count", origin.label: "true label"}
-    for name, role in named.items():
-        if name in found and (role != "true label" or found[name] == "not used"):
-            found[name] = role
-    return {name: found[name] for name in table.names}
+    }
+
+
+def with_role(hints: Hints, roles: Mapping[str, Role], column: str, setting: str | None) -> Hints:
+    """The hints after the user has given one column another role. None takes its role away."""
+    before, changes = roles[column].setting, dict[str, Any]()
+    if before and before != setting:
+        others = [name for name, role in roles.items() if role.setting == before and name != column]
+        changes[before] = others or (None if before in ("label", "scores") else "")
+    if setting:
+        changes[setting] = column
+    if setting == "scores":
+        # A column joins one score per class, but takes the place of a single guess.
+        chosen = [name for name, role in roles.items() if role.setting == "scores"]
+        keeps = hints.scores or any('of "' in roles[name].text for name in chosen[1:])
+        changes["scores"] = [name for name in roles if name == column or (keeps and name in chosen)]
+    return hints.changed(**changes, **({"classes": None} if "scores" in changes else {}))

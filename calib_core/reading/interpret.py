@@ -1,21 +1,22 @@
-"""From a parsed table to predictions."""
+"""From a parsed table to predictions: for a first file, a test file and Apply alike."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from ..data import Origin, Predictions, scales
-from ..util import Array
+from ..data import Origin, Predictions, scales, take
+from ..util import Array, CalibrationError, Setting
 from .assemble import assemble
-from .guessing.infer import infer
+from .guessing.fitted import Fitted
+from .guessing.infer import Guess
 from .hints import NO_HINTS, Hints
-from .labels_file import aligned_labels
 from .layout import Layout
-from .like import locate_scores, read_like
+from .questions import several_models
+from .sampling import with_doubts
 from .spelling import equivalent_classes
+from .stacked import find_stack
 from .table import Table
-from .values import class_indices, read_scores, usable_scores
+from .values import class_indices, clipped, read_scores, rows_holding, usable_scores
 
 
 def interpret(
@@ -23,29 +24,49 @@ def interpret(
     hints: Hints = NO_HINTS,
     labels: Table | None = None,
     *,
-    like: Any = None,
+    like: Fitted | None = None,
     need_labels: bool = True,
 ) -> Predictions:
-    """Make predictions of a parsed table. It can be called again with other hints."""
-    if like is not None:
-        fitted = {name: getattr(like, name) for name in ("origin", "kind", "classes", "scale")}
-        return read_like(table, labels=labels, need_labels=need_labels, hints=hints, **fitted)
-    name = hints.label if isinstance(hints.label, str) else None
-    outside, notes = ([], []) if labels is None else aligned_labels(table, labels, name)
-    layout = infer(table, hints, outside, need_labels)
-    return assemble(table, replace(layout, notes=(*notes, *layout.notes)))
+    """Make predictions of a parsed table. It can be called again with other hints.
+
+    With `like`, the table must hold predictions of the same model as that earlier fit.
+    """
+    guess = Guess(table, hints, labels, like)
+    data, _ = assemble(table, guess.layout(need_labels), hints)
+    if not guess.chose_model and (data.labels is not None or hints.model):
+        data = _one_model(data, hints, like)
+    return with_doubts(data, hints, like.origin.weight if like else None)
+
+
+def _one_model(data: Predictions, hints: Hints, like: Fitted | None) -> Predictions:
+    stack = find_stack(data, hints)
+    if stack is None:
+        if hints.model and not like:
+            cause = f'There is no model "{hints.model}": the file holds only one.'
+            raise CalibrationError(cause, "Leave out {}.", "model")
+        return data
+    if hints.model in stack.rows:
+        note = f'Only the rows with "{hints.model}" in "{stack.column}" were read.'
+        return replace(take(data, stack.rows[hints.model]), repairs=(*data.repairs, note))
+    if stack.key and data.output.origin.group == stack.key and not hints.model:
+        note = f'Each "{stack.key}" has a row per "{stack.column}". All were read as one model\'s.'
+        return replace(data, repairs=(*data.repairs, note))
+    pooled = Setting("group", stack.key) if stack.key else Setting("model", "")
+    cause = f'The same rows come once for each "{stack.column}", as if from several models'
+    raise several_models(cause, list(stack.rows), pooled)
 
 
 @dataclass(frozen=True)
 class ScoreReader:
-    """Reads the scores of one batch after another."""
+    """Reads the scores of one batch after another. The first batch settles where they are."""
 
     layout: Layout
+    hints: Hints
 
     @classmethod
-    def locate(cls, table: Table, like: Any, hints: Hints = NO_HINTS) -> "ScoreReader":
-        fitted = Layout(like.origin, like.kind, like.scale, like.classes)
-        return cls(locate_scores(table, fitted, hints))
+    def locate(cls, table: Table, like: Fitted, hints: Hints = NO_HINTS) -> "ScoreReader":
+        hints = replace(hints, label="", count="", weight="", group="", time="")
+        return cls(Guess(table, hints, None, like).layout(need_labels=False), hints)
 
     @property
     def origin(self) -> Origin:
@@ -56,16 +77,22 @@ class ScoreReader:
         return self.layout.notes
 
     def read(self, table: Table) -> tuple[Array, Array, bool]:
-        layout, scores = self.layout, read_scores(table, self.layout)
+        """A mask of the usable rows, their cleaned values, and whether any was repaired."""
+        layout, hints = self.layout, self.hints
+        given = read_scores(table, layout)
+        scores, clips = clipped(given, layout) if hints.clip else (given, [])
         usable, sides = usable_scores(scores, layout), None
+        if hints.ignore:
+            usable &= ~rows_holding(given, hints.ignore)
         if layout.origin.predicted and layout.kind == "binary":
             column = table.require(layout.origin.predicted, "predicted")
-            spelled = equivalent_classes(column.categories.names, layout.classes)
-            sides = class_indices(column, spelled, layout.classes)
+            aliases = equivalent_classes(column.categories.names, layout.classes)
+            sides = class_indices(column, aliases, layout.classes)
             usable &= sides >= 0
-        values, repairs = scales.clean(scores if usable.all() else scores[usable], layout.scale)
+        scores = scores if usable.all() else scores[usable]
+        values, repairs = scales.clean(scores, layout.scale, layout.kind == "multilabel")
+        values = values.astype(np.float64, copy=False) if values.ndim == 1 else values
         if sides is not None:
-            values = values.astype(np.float64)
             other = -values if layout.scale == "logit" else scales.complement(values)
             values = np.where(sides[usable] == 1, values, other)
-        return usable, values, bool(repairs)
+        return usable, values, bool(clips or repairs)

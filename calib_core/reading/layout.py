@@ -1,11 +1,19 @@
-"""What the user says about a table, and the full account of how to read it."""
+"""The full account of how to read a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..data import Kind, Origin, Scale
 from .column import Column
-from .hints import NO_HINTS as NO_HINTS
-from .hints import Hints as Hints
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The columns of true labels, which may come from another file."""
+
+    columns: tuple[Column, ...]
+    # Empty for one class per row. Else the class of each 0/1 column or entry, or each listed tag.
+    tags: tuple[str, ...] = ()
+    is_list: bool = False
 
 
 @dataclass(frozen=True)
@@ -16,10 +24,6 @@ class Layout:
     kind: Kind
     scale: Scale
     classes: tuple[str, ...]  # empty for top-label rows, which may hold any
-    label: Column | None = None  # may come from another file, or stand for one-hot columns
-    one_hot: tuple[str, ...] = ()
+    truth: Truth | None = None
+    aliases: dict[str, str] = field(default_factory=dict)  # labels that number the classes
     notes: tuple[str, ...] = ()
-
-
-def scale_named(name: Scale | None) -> Scale | None:
-    return name

@@ -21,15 +21,17 @@ class SeveralModelsError(CalibrationError):
 def choices(setting: str, values: Iterable[Any]) -> tuple[Any, ...]:
     """The `fix` and settings of a question with one answer per value."""
     settings = [Setting(setting, value) for value in values]
+    if len(settings) == 1:
+        return "Set {}.", *settings
     if len(settings) > MOST_CHOICES:
         return "Choose one with {}.", Setting(setting)
     return f"Choose one: {' or '.join(['{}'] * len(settings))}.", *settings
 
 
-def several_models(cause: str, names: Sequence[str]) -> SeveralModelsError:
+def several_models(cause: str, names: Sequence[str], other: Setting) -> SeveralModelsError:
+    """`other` is the way out if they are not several models."""
     fix, *settings = choices("model", names)
-    error = SeveralModelsError(
-        f"{cause}: {listed(names)}.", fix + " To compare them, use {}.", *settings, "models"
-    )
+    fix += " To compare them, use {}. If they are not several models, set {}."
+    error = SeveralModelsError(f"{cause}: {listed(names)}.", fix, *settings, "models", other)
     error.names = tuple(names)
     return error

@@ -96,7 +96,7 @@ def read_predictions(
         multilabel=multilabel, classes=classes, clip=clip, ignore=ignore, join=join, model=model,
         encoding=encoding, sheet=sheet,
     )  # fmt: skip
-    return interpret(_table(source, hints), hints, _labels(labels_file, hints))
+    return interpret(_table(source, hints), hints, _labels(labels_file))
 
 
 def read_models(source: Any, *, labels_file: Any = None, **settings: Any) -> dict[str, Predictions]:
@@ -115,13 +115,17 @@ def read_models(source: Any, *, labels_file: Any = None, **settings: Any) -> dic
     dict of str to Predictions
         Each model's predictions for the rows that all of them cover, in one order.
 
+    Examples
+    --------
+    >>> list(read_models(b"label,old,new\\n0,0.2,0.1\\n1,0.7,0.8\\n0,0.8,0.9\\n"))
+    ['old', 'new']
     """
     hints = Hints().changed(**settings)
     if not isinstance(source, Mapping):
         sources = source if isinstance(source, list | tuple) else [source]
         source = dict(zip(_model_names(sources), sources, strict=True))
     tables = {str(name): _table(each, hints) for name, each in source.items()}
-    return interpret_models(tables, hints, _labels(labels_file, hints))
+    return interpret_models(tables, hints, _labels(labels_file))
 
 
 def _model_names(sources: Sequence[Any]) -> list[str]:
@@ -135,8 +139,8 @@ def _model_names(sources: Sequence[Any]) -> list[str]:
 
 
 def _table(source: Any, hints: Hints) -> Table:
-    return read_table(source)
+    return read_table(source, encoding=hints.encoding, sheet=hints.sheet)
 
 
-def _labels(source: Any, hints: Hints) -> Table | None:
+def _labels(source: Any) -> Table | None:
     return None if source is None else read_table(source)

@@ -1,7 +1,7 @@
 """Recognise one class under its spellings: in labels, in headers, in another file."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from ..data import known_pair
 from . import cells, words
@@ -56,6 +56,27 @@ def real_classes(names: Iterable[str]) -> list[str]:
     return [name for name in names if not cells.is_missing(name)]
 
 
+def codes_among(names: Sequence[str]) -> list[str]:
+    """The labels, such as -100, that by convention mean "no label" beside classes from 0 up."""
+    codes = [name for name in names if re.fullmatch("-(1|9+|100)|99+|255", name)]
+    others = [name for name in real_classes(names) if name not in codes]
+    if pair_of(real_classes(names)) or any(re.match("-[0-9]", name) for name in others):
+        return []
+    highest = max((float(name) for name in others if name.isdecimal()), default=0)
+    return [code for code in codes if not 0 <= int(code) <= 2 * highest + 20]
+
+
+def tags_in(cell: str, known: Container[str] = ()) -> list[str]:
+    """The tags in a cell such as "a|b", "['a', 'b']" or "[0 3]"."""
+    if cell in known:
+        return [cell]
+    parts = [part.strip(" '\"") for part in re.split(r"[,;|]|' '", cell.strip("[](){} "))]
+    parts = [
+        tag for part in parts for tag in (part.split() if known and part not in known else [part])
+    ]
+    return [cells.class_text(part) for part in parts if part in known or not cells.is_missing(part)]
+
+
 def boundaries(name: str) -> list[int]:
     """The places where a header could be cut between a class name and the rest."""
     return sorted({0, len(name), *(match.start() for match in _BOUNDARY.finditer(name[:80]))})
@@ -88,7 +109,17 @@ def tags_of(headers: Sequence[str], labels: Sequence[str] = ()) -> tuple[str, ..
                 best, most = named, len(spelled)
             if most >= min(len(labels), len(headers)):
                 return best
-    return best
+    return _by_mention(headers, labels) or best
+
+
+def _by_mention(headers: Sequence[str], labels: Sequence[str]) -> tuple[str, ...]:
+    """For uneven headers such as "p_flat" and "p_up_move": the one label that each mentions."""
+    if len(labels) != len(headers) or len(labels) > 100:
+        return ()
+    spaced = {name: f" {' '.join(words.words(name))} " for name in (*headers, *labels)}
+    found = [[name for name in labels if spaced[name] in spaced[header]] for header in headers]
+    tags = tuple(max(names, key=len, default="") for names in found)
+    return tags if set(tags) == set(labels) else ()
 
 
 def class_in_header(header: str, classes: Sequence[str]) -> str | None:

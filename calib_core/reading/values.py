@@ -4,13 +4,14 @@ import io
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 
-from ..data import in_natural_order, scales
-from ..util import Array, CalibrationError, fill_blocks, in_parallel, listed
+from ..data import in_natural_order, numbered, scales
+from ..util import Array, CalibrationError, counted, extremes, fill_blocks, in_parallel, listed
 from . import cells
-from .column import Column
+from .column import Column, as_text
 from .layout import Layout
-from .spelling import same_classes
+from .spelling import same_classes, tags_in
 from .table import Table
 
 
@@ -30,7 +31,7 @@ def read_scores(table: Table, layout: Layout) -> Array:
         return np.full((len(scores), width) if width > 1 else len(scores), np.nan)
     if scores[0].size != width:
         raise CalibrationError(
-            f'Column "{column.name}" has {scores[0].size:,} scores a row, not {width:,}. Use '
+            f'Column "{column.name}" has {scores[0].size:,} scores per row, not {width:,}. Use '
             "predictions of the same model, in the same layout."
         )
     if origin.form == "named":
@@ -60,7 +61,7 @@ def _side_by_side(columns: list[Column], percent_points: bool) -> Array:
     """Built within a bytes object, which Predictions takes over with no copy."""
     for column in columns:
         if column.width > 1:
-            raise CalibrationError(f'Column "{column.name}" holds vectors, not one score a row.')
+            raise CalibrationError(f'Column "{column.name}" holds vectors, not one score per row.')
     is_single = all(
         not column.is_text and str(column.data.type) == "float"
         for column in columns
@@ -84,13 +85,46 @@ def _fill(out: Array, columns: list[Column], percent_points: bool) -> None:
 
 
 def usable_scores(scores: Array, layout: Layout) -> Array:
-    usable = np.empty(len(scores), bool)
+    is_independent = layout.kind == "multilabel"
+    if scores.ndim == 1 and scales.usable_rows(np.array(extremes(scores)), layout.scale).all():
+        return np.ones(len(scores), bool)
 
     def check(rows: slice) -> Array:
         with np.errstate(all="ignore"):
-            return scales.usable_rows(scores[rows], layout.scale)
+            return scales.usable_rows(scores[rows], layout.scale, is_independent)
 
-    return fill_blocks(usable, check, scores[0].size)
+    return fill_blocks(np.empty(len(scores), bool), check, scores[0].size)
+
+
+def clipped(scores: Array, layout: Layout) -> tuple[Array, list[str]]:
+    """Within the range of their scale, with a note if any was outside."""
+    ends = {"probability": (0, 1), "percent": (0, 100), "log-probability": (-np.inf, 0)}
+    low, high = ends.get(layout.scale, (-np.inf, np.inf))
+    outside = np.count_nonzero((scores < low) | (scores > high))
+    note = f"{counted(outside, 'score')} outside {low} to {high}: clipped."
+    return (scores.clip(low, high), [note]) if outside else (scores, [])
+
+
+def as_numbers(names: Sequence[str]) -> Array:
+    """The names that are numbers, also as single precision holds them."""
+    numbers = cells.to_numbers(pa.chunked_array([names], pa.string())) if names else np.empty(0)
+    return np.concatenate([numbers, numbers.clip(-1e38, 1e38).astype(np.float32)])
+
+
+def rows_holding(scores: Array, names: Sequence[str]) -> Array:
+    """A mask of the rows with a score that equals one of these."""
+    return np.asarray(np.isin(scores, as_numbers(names)).reshape(len(scores), -1).any(axis=1))
+
+
+def listed_tags(column: Column, tags: Sequence[str]) -> Array:
+    """A 0 or 1 per tag from lists of their names or numbers; -2 throughout for an unknown tag."""
+    position = {name: i for names in (numbered(len(tags)), tags) for i, name in enumerate(names)}
+    encoded = as_text(column.data).fill_null("").dictionary_encode().combine_chunks()
+    flags = np.zeros((len(encoded.dictionary), len(tags)), np.int8)
+    for row, cell in zip(flags, encoded.dictionary.to_pylist(), strict=True):
+        found = [position.get(tag, -1) for tag in tags_in(cell, position)]
+        row[found if -1 not in found else slice(None)] = 1 if -1 not in found else -2
+    return flags[np.asarray(encoded.indices)]
 
 
 def class_indices(column: Column, spelled: dict[str, str], classes: Sequence[str]) -> Array:

@@ -1,4 +1,4 @@
-"""What a header says about its column. The values have the last word."""
+"""What a header says about its column. It ranks the columns that the values allow."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ def _set(text: str) -> frozenset[str]:
 _PROBABILITY = _set(
     "prob probs proba probas probability probabilities phat pyx softmax sigmoid posterior "
     "propensity conf confs confidence confidences distribution yprob yproba wahrscheinlichkeit "
-    "probabilite probabilidad probabilidade 概率 几率 機率 置信度"
+    "calibrated probabilite probabilidad probabilidade 概率 几率 機率 置信度"
 )
 _SCORE = _set("p score scores scored risk likelihood certainty yscore 得分 分数 评分 分值")
 _LOGIT = _set("logit logits logodds margin margins raw")
@@ -33,22 +33,27 @@ _ROLES: dict[Role, frozenset[str]] = {
     "correct": _set("correct correctness hit right 正确"),
     "label": _set("label labels lbl target targets outcome outcomes y 标签 標籤 标注 目标"),
     "class": _set("class classes category 类别 分类 類別"),
-    "bookkeeping": _set(
-        "id ids idx index inst row fold folds repeat resample split seed epoch batch unnamed "
-        "group sex gender error year month day 编号 序号 性别"
-    ),
 }
+_BOOKKEEPING = _set(
+    "id ids idx index inst row fold folds repeat resample split seed epoch batch unnamed "
+    "group sex gender error year month day weight sample 编号 序号 性别"
+)
 _FILLER = _set(
     "y test val valid validation value values id ids idx index name ground model class is of pos "
     "positive pct percent log odds function formula max 值 是否"
 )
-_COUNT = _set(
-    "count counts cnt n freq frequency rows nrows rowcount numrows countstar 数量 计数 频数"
+_COUNT = _set("count counts cnt rows nrows rowcount numrows countstar 数量 计数 频数")
+_FREQUENCY = _set("n freq frequency")
+_WEIGHT = re.compile(
+    "(sample|sampling|case|survey|row|instance|example|obs|class|design|final|importance|ipw?|p)?"
+    "(weights?|wt|wgt|w)|ipw|iptw|fnlwgt|gewicht|poids|peso|(样本)?权重"
 )
-_KNOWN = _PROBABILITY | _SCORE | _LOGIT | _LOG_PROBABILITY | _PREDICTED
-_KNOWN = _KNOWN.union(*(found for role, found in _ROLES.items() if role != "bookkeeping"))
+_ID = _set("id uid uuid guid patient subject user customer account session 编号")
+_TIME = _set("date time timestamp year month week day hour minute")
+_MODEL = _set("model version method algorithm classifier learner estimator variant 模型")
+_KNOWN = _PROBABILITY.union(_SCORE, _LOGIT, _LOG_PROBABILITY, _PREDICTED, *_ROLES.values())
 _CHINESE = "|".join(
-    sorted((w for w in _KNOWN | _FILLER | _COUNT | _ROLES["bookkeeping"] if not w.isascii()),
+    sorted((w for w in _KNOWN | _FILLER | _COUNT | _BOOKKEEPING | _MODEL if not w.isascii()),
            key=lambda word: (-len(word), word))
 )  # fmt: skip
 _WORD = re.compile(rf"{_CHINESE}|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_]")
@@ -92,6 +97,8 @@ def role(name: str) -> Role | None:
         return "truth"
     if "correct" in found and found & (_ROLES["label"] | _ROLES["class"]):
         return "truth"
+    if found and all(word in _BOOKKEEPING or word.isdigit() for word in found):
+        return "bookkeeping" if found & _BOOKKEEPING else None
     return next((role for role, telling in _ROLES.items() if found & telling), None)
 
 
@@ -107,8 +114,24 @@ def says_count(name: str) -> bool:
     return "".join(word for word in words(name) if word != "1") in _COUNT
 
 
+def may_say_count(name: str) -> bool:
+    return says_count(name) or name.lower() in _FREQUENCY
+
+
 def says_weight(name: str) -> bool:
-    return "".join(words(name)) in ("weight", "weights", "sampleweight", "权重")
+    return bool(_WEIGHT.fullmatch("".join(words(name))))
+
+
+def says_id(name: str) -> bool:
+    return not _ID.isdisjoint(words(name)[-1:])
+
+
+def says_time(name: str) -> bool:
+    return not _TIME.isdisjoint(words(name))
+
+
+def says_model(name: str) -> bool:
+    return not _MODEL.isdisjoint(words(name))
 
 
 def lists_classes(name: str) -> bool:

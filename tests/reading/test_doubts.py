@@ -6,11 +6,11 @@ import pytest
 from calib_core import CalibrationError
 from calib_core.reading import (
     Hints,
+    column_roles,
     describe_reading,
     interpret,
     read_predictions,
     read_table,
-    roles,
 )
 
 from .models import (
@@ -47,7 +47,7 @@ REFUSED = {
     "an empty score column": ({"y": Y, "prob": ""}, '"prob" holds no scores'),
     "a fractional label": ({"label": with_cell(Y, 2, 0.7), "p": P}, '"0.7" on line 4'),
     "an unnamed cut": ({"a": HARD, "b": P}, 'no true labels; "a" is the model\'s own'),
-    "a label that is the cut": ({"label": HARD, "prob": P}, "own output.*--label"),
+    "a label that is the cut": ({"label": HARD, "prob": P}, "own output.*label="),
     "a label that is the argmax": (
         {"class": ANIMALS[TOP], **spread("{}", SHARES, ANIMALS)},
         "own output",
@@ -57,13 +57,13 @@ REFUSED = {
     "a label with its confidence": ({"label": HARD, "score": CONFIDENCE}, "never below 0.5"),
     "correctness for truth": ({"p0": 1 - P, "p1": P, "correct": Y == HARD}, "only says whether"),
     "correctness among three": ({**spread("p{}", SHARES), "correct": TOP == TRUTH}, "only says"),
-    "two truths": ({"a": Y, "b": NOISY, "prob": P}, '"a", "b". Choose one with --label'),
+    "two truths": ({"a": Y, "b": NOISY, "prob": P}, '"a", "b". Name the right one with label='),
     "two named truths": ({"label": Y, "target": NOISY, "prob": P}, "could each be the true label"),
     "truth or prediction": (
         {"a": TRUTH, "b": TOP, "c": SHARES.max(axis=1)},
-        "--label and --predicted",
+        "label= and predicted=",
     ),
-    "two unnamed models": ({"y": Y, "xgb": P, "rf": P**2}, '"xgb", "rf".*--scores'),
+    "two unnamed models": ({"y": Y, "xgb": P, "rf": P**2}, '"xgb", "rf".*scores='),
     "two models' logits": ({"y": Y, "logit_1": Z, "logit_2": Z / 2 + P}, "could each be the score"),
     "three models": (
         {"y": Y, "prob_1": P, "prob_2": P**2, "prob_3": P**3},
@@ -81,8 +81,8 @@ REFUSED = {
         {"label": named(TRUTH, "z", "a", "m"), "probs": SHARES.tolist()},
         "which score belongs",
     ),
-    "an open scale": ({"y": Y, "score": 600 + 50 * Z}, "--scale"),
-    "all below zero": ({"y": Y, "score": np.log(P)}, "--scale"),
+    "an open scale": ({"y": Y, "score": 600 + 50 * Z}, "scale='logit'"),
+    "all below zero": ({"y": Y, "score": np.log(P)}, "scale='logit'"),
     "three classes, one score": ({"label": TRUTH, "prob": P}, "not one of the two classes"),
     "a word for a score": ({"y": Y, "p": with_cell(P, 3, "oops")}, 'Line 5, column "p" has "oops"'),
     "a word for the first score": ({"y": Y, "p": with_cell(P, 0, "oops")}, "Line 2, "),
@@ -207,7 +207,7 @@ def test_counts():
     assert read_predictions(summary, count="").rows == 4
     among_features = read_predictions(csv({**FEATURES, "count": Y + 2, "y": Y, "p": P}))
     assert among_features.rows == ROWS
-    assert "--count" in among_features.notes[0]
+    assert "count=" in among_features.notes[0]
 
 
 def test_a_rare_class_at_the_end_of_a_sorted_file_is_found():
@@ -248,7 +248,7 @@ def test_the_reading_is_shown():
         csv({"age": FEATURES["age"], "y": Y, "p0": 1 - P, "p1": P, "v": LOGITS.tolist()})
     )
     data = interpret(table)
-    assert roles(table, data) == {
+    assert {name: role.text for name, role in column_roles(table).items()} == {
         "age": "kept for grouping",
         "y": "true label",
         "p0": 'probability of "0"',
@@ -287,5 +287,5 @@ def test_ranks_are_not_taken_for_classes(ranks, headers):
 def test_a_row_a_class_is_not_taken_for_a_row_a_prediction(order, truth, shares):
     row, place = (index.ravel(order) for index in np.indices(shares.shape))
     columns = {"id": row, "true": truth[row], "class": place, "prob": shares[row, place]}
-    with pytest.raises(CalibrationError, match=r'one a class in "class"\. Pivot'):
+    with pytest.raises(CalibrationError, match=r'one per class in "class"\. Pivot'):
         read_predictions(csv(columns))

@@ -77,7 +77,7 @@ def test_classes_are_matched_by_name():
         (ANIMAL_FILE, csv({"y": Y, "p": P}), "classes do not match"),
         (ANIMAL_FILE, csv(spread("p_{}", SHARES, ANIMALS)), "no true labels"),
         (csv({"y": Y, "p": P}), csv({"y": named(Y, "a", "b"), "p": P}), "classes do not match"),
-        (csv({"y": Y, "p": P}), csv({"y": Y, "p": Z}), "not on the probability scale"),
+        (csv({"y": Y, "p": P}), csv({"y": Y, "p": Z}), "fit used the probability scale"),
         (csv({"y": Y, "logit": Z}), csv({"y": Y, "prob": P}), "fit used the logit scale"),
         (csv({"y": Y, "p0": 1 - P, "p1": P}), csv({"y": Y, "p0": 1 - P}), 'score of "0"'),
         (

@@ -14,7 +14,7 @@ CAUSES = {
     "refuse_no_truth.csv": 'no true labels; "predict" is the model\'s own output',
     "refuse_no_scores.csv": "No scores .* Hard predictions",
     "refuse_unknown_label.csv": '"owl" on line 42, column "label", has no score column',
-    "refuse_two_models.csv": 'could each be the score: "prob_model_a", "prob_model_b".*--scores',
+    "refuse_two_models.csv": 'could each be the score: "prob_model_a", "prob_model_b".*scores=',
     "refuse_cut_arrays.csv": r'shortened with "\.\.\." when saved',
 }
 

@@ -1,246 +1,259 @@
-"""Put the guesses together into a layout."""
+"""Settle one role after another: scores, counts, predicted classes, labels, classes."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ...data import Kind, Origin, numbered
-from ...util import CalibrationError, listed
-from .. import words
-from ..column import Column
-from ..layout import Hints, Layout, scale_named
-from ..spelling import equivalent_classes, pair_of, real_classes, tags_of
-from ..table import Table
-from . import classes, lookalikes, one_hot
-from .candidates import UNNAMED, Scores
-from .predicted import ENOUGH_ROWS, cuts, find_predicted, is_confidence, mirrors, never_below_half
+from ...util import CalibrationError, Setting, listed
+from ..hints import Hints, score_names
+from ..joining import aligned_labels
+from ..layout import Layout
+from ..questions import NoLabelsError, several_models
+from ..table import Table, is_unnamed
+from . import fitted, lookalikes, tags, truth
+from .arrange import class_layout, named_classes, tag_layout
+from .candidates import ScoreSet, Support, score_set
+from .counts import find_count
+from .predicted import find_predicted, is_confidence
 from .sample import Profile, profiles_of
-from .scores import find_scores, given_scores
-from .truth import Clues, NoTruthError, find_truth, is_correctness
+from .scores import models_among, notes_on, ranked_scores, refuse_shortened, settled_scale
+from .truth import Output, require_best_fit
+
+ROLES = ("label", "scores", "predicted", "count", "weight", "group", "time", "join")
 
 
-def infer(table: Table, hints: Hints, labels: Sequence[Column], need_labels: bool) -> Layout:
-    """`labels` are the columns of a labels file, aligned with the table; else it is empty."""
-    everything = profiles_of([*table.columns.values(), *labels], table.rows)
-    profiles, outside = everything[: len(table.columns)], everything[len(table.columns) :]
-    by_column = {profile.column: profile for profile in everything}
+class Guess:
+    """Works out a table's layout. If it stops to ask, `roles` holds what it had found."""
 
-    def given(name: str | None, flag: str) -> Profile | None:
-        return by_column[table.require(name, flag)] if name else None
+    def __init__(
+        self, table: Table, hints: Hints, labels: Table | None, like: fitted.Fitted | None
+    ) -> None:
+        self.table, self.hints, self.labels, self.like = table, hints, labels, like
+        self.roles: dict[str, list[Profile]] = {role: [] for role in ROLES}
+        self.notes: list[str] = []
+        self.outside: list[Profile] = []  # the columns of the labels file
+        self.chose_model = False
+        self.rivals: list[ScoreSet] = []
+        self.own: dict[str, Profile] = {}
 
-    label = None if outside else given(str(hints.label or ""), "label")
-    label = outside[0] if len(outside) == 1 else label
-    predicted, count = given(hints.predicted, "predicted"), given(hints.count, "count")
-    members = tuple(by_column[table.require(name, "scores")] for name in hints.scores or ())
-    _require_distinct([*members, *filter(None, (label, predicted, count))])
+    def layout(self, need_labels: bool = True) -> Layout:
+        self._start()
+        output = self._output(self._scores())
+        layout = self._with_tags(output.scores, need_labels)
+        if layout is None:
+            label = self._label(output, need_labels)
+            self.roles["label"] = [label] if label else []
+            if label:
+                require_best_fit(output, label, self.rivals, self.hints.predicted is None)
+            layout = class_layout(output, label, self.hints, self.like)
+        named = {role: self.roles[role][0].name for role in ROLES[3:-1] if self.roles[role]}
+        columns = layout.truth.columns if layout.truth else ()
+        name = columns[0].name if len(columns) == 1 else None
+        origin = replace(layout.origin, label=name, **named)  # type: ignore[arg-type]
+        return replace(layout, origin=origin, notes=(*self.notes, *layout.notes))
 
-    free = [p for p in profiles if p not in (label, predicted, count)]
-    lower_ranks = set(lookalikes.runners_up(free))
-    free = [profile for profile in free if profile not in lower_ranks]
-    scale = scale_named(hints.scale)
-    if members:
-        scores = given_scores(members, scale)
-    else:
-        scores = find_scores(free, _vocabularies([label] if label else outside or free), scale)
-    taken = set(scores.members)
-    free = [profile for profile in free if profile not in taken]
-    notes = list(scores.notes)
-    if hints.count is None:
-        count, said = find_count(free)
-        notes += said
-    discrete = [profile for profile in free if profile.is_discrete and profile is not count]
-    if not members:
-        lookalikes.refuse_a_row_a_class(scores, discrete + ([label] if label else []))
-    clues = _clues(scores, discrete + outside, label, predicted, count, hints)
-    if not members:
-        _require_relation(clues)
-    hot: tuple[Profile, ...] = ()
-    if label is None:
+    def models(self) -> dict[str, tuple[str, ...]]:
+        """The score columns of each model."""
+        self._start()
+        ranked = self._ranked()
+        if self.hints.scores:  # each is then a model, however it ranks
+            ranked = [replace(scores, support=Support.FULL) for scores in ranked]
+        return {name: scores.names for name, scores in models_among(ranked).items()}
+
+    def _start(self) -> None:
+        """Sample the columns, and give them the roles that the user or the fit has named."""
+        table, hints = self.table, self.hints
+        columns, key = list(table.columns.values()), None
+        if self.labels is not None and hints.label != "":
+            outside, key, self.notes = aligned_labels(table, self.labels, hints)
+            columns += outside
+        profiles = profiles_of(columns, hints.ignore or ())
+        self.own = dict(zip(table.names, profiles, strict=False))
+        self.outside = profiles[len(self.own) :]
+        self.roles["join"] = [self.own[key]] if key else []
+        for role in ROLES[bool(self.outside) : -1]:
+            names = filter(None, score_names(getattr(hints, role)) or ())
+            self.roles[role] = [self.own[table.require(name, role).name] for name in names]
+        if self.outside and (hints.label or len(self.outside) == 1):
+            self.roles["label"] = self.outside
+        given = [
+            profile.name for role in ROLES[bool(self.outside) : 5] for profile in self.roles[role]
+        ]
+        if len(set(given)) < len(given):
+            twice = max(given, key=given.count)
+            raise CalibrationError(f'Column "{twice}" is named twice. Give it one role.')
+        for role in ROLES[3:-1] if self.like else ():
+            if getattr(hints, role) is None:
+                self.roles[role] = self._stored(role)
+
+    def _stored(self, role: str) -> list[Profile]:
+        """The columns that had this role in the fit, if all are here and free."""
+        names = score_names(getattr(self.like.origin, role)) if self.like else None
+        found = [self.table.find(name) for name in names or ()]
+        profiles = [self.own[column.name] for column in found if column]
+        is_free = role in ("group", "time") or set(profiles) <= set(self._free())
+        return profiles if len(profiles) == len(found) and is_free else []
+
+    def _free(self) -> list[Profile]:
+        taken = {profile for profiles in self.roles.values() for profile in profiles}
+        return [profile for profile in self.own.values() if profile not in taken]
+
+    def _pool(self) -> list[Profile]:
+        """Where the true labels may be."""
+        return [] if self.hints.label == "" else self.roles["label"] or self.outside or self._free()
+
+    def _ranked(self) -> list[ScoreSet]:
+        free = self.roles["scores"] or self._free()
+        lower_ranks = set(lookalikes.runners_up(free))
+        self.own = {name: p for name, p in self.own.items() if p not in lower_ranks}
+        known = [self.like.classes] if self.like else [self.hints.classes or ()]
+        vocabularies = known if known[0] else tags.vocabularies(self._pool() or free)
+        return ranked_scores(
+            [p for p in free if p not in lower_ranks], vocabularies, self.hints.scale
+        )
+
+    def _scores(self) -> ScoreSet:
+        hints, like = self.hints, self.like
+        members = self.roles["scores"]
+        if hints.model and len(members) > 1 and hints.model in models_among(self._ranked()):
+            members = []
+        if like and not members:
+            members = self._stored("scores")
+            if members and is_unnamed(members[0].name) and not any(p.fractions for p in members):
+                members = []  # with no header, places may have shifted
+        for profile in members:
+            refuse_shortened(profile)
+            if profile.is_vector and len(members) > 1:
+                raise CalibrationError(f'Column "{profile.name}" holds vectors, so name it alone.')
+        scores = score_set(tuple(members)) if members else self._search()
+        self.roles["scores"] = list(scores.members)
+        if like:
+            return replace(scores, scale=fitted.scale_like(scores, like, hints.scale))
+        scale, notes = (hints.scale, []) if hints.scale else settled_scale(scores)
+        self.notes += notes
+        return replace(scores, scale=scale)
+
+    def _search(self) -> ScoreSet:
+        hints, like = self.hints, self.like
         try:
-            pool = [p for p in outside or discrete if p.is_discrete and p is not clues.predicted]
-            scores, label, hot, said = _label(clues, pool)
-            notes += said
-        except NoTruthError:
-            if need_labels or outside:
-                raise
-    layout = _layout(replace(clues, scores=scores), label, hints.positive)
-    origin = replace(
-        layout.origin,
-        label=label.name if label and not hot else None,
-        count=count.name if count else None,
-    )
-    return replace(
-        layout,
-        origin=origin,
-        label=label.column if label else None,
-        one_hot=tuple(profile.name for profile in hot),
-        notes=(*notes, *layout.notes),
-    )
+            ranked = self._ranked()
+            best, models = ranked[0], models_among(ranked)
+            if hints.model in models:
+                self.chose_model = True
+                return models[hints.model]
+            tied = tuple(p for s in ranked if s.rank == best.rank for p in s.members)
+            if hints.multilabel and best.width == 1:
+                return score_set(tied)
+            if len(tied) > len(best.members):
+                self.roles["scores"] = list(tied)
+                what = "columns" if best.width == 1 else "sets of columns"
+                cause = f"{len(models)} {what} could each be the score"
+                raise several_models(cause, list(models), Setting("scores"))
+            if like and like.origin.scores:
+                fitted.require_stand_in(best, like)
+        except CalibrationError as error:
+            if like and like.origin.scores:
+                lacking = listed(name for name in like.origin.scores if not self.table.find(name))
+                cause = f"The file lacks {lacking or 'the columns'}, which the fit used. "
+                fix = "Add the model's scores, or name their columns with {}."
+                raise CalibrationError(cause + error.note.cause, fix, "scores") from None
+            raise
+        self.rivals = ranked[1:]
+        self.notes += [f"The scores were taken from {listed(best.names)}."] if like else []
+        self.notes += notes_on(best, ranked, len(self._free()) > len(best.members) + 1)
+        return best
 
-
-def _require_relation(clues: Clues) -> None:
-    """Beside hard predictions, a column with no telling name is the score only if it gives them."""
-    scores, predicted = clues.scores, clues.predicted
-    if predicted is None or scores.width > 1 or scores.rank > UNNAMED or cuts(predicted, scores):
-        return
-    if not clues.is_confidence and len(predicted.classes) > 1:
-        raise CalibrationError(
-            f'No scores were found: "{scores.title}" does not give the hard predictions in '
-            f'"{predicted.name}". Save the model\'s probabilities or logits, or if it is the score '
-            "all the same, name it with --scores."
+    def _output(self, scores: ScoreSet) -> Output:
+        hints, roles, like = self.hints, self.roles, self.like
+        if hints.count is None and not roles["count"]:
+            count, notes = find_count(scores, self._free() + roles["label"][:1], like is None)
+            roles["count"] = [count] if count else []
+            self.notes += notes
+        counts = [np.nan_to_num(p.part.counts()).clip(0, 1e18) for p in roles["count"]]
+        discrete = [p for p in self._free() + self.outside if p.is_discrete]
+        label = roles["label"][0] if len(roles["label"]) == 1 else None
+        if not hints.scores:
+            lookalikes.refuse_long_form(scores, discrete + roles["label"])
+        predicted, is_confident = self._predicted(
+            scores, [p for p in discrete if p is not label], label
+        )
+        roles["predicted"] = [predicted] if predicted else []
+        return Output(
+            scores, predicted, is_confident, counts[0] if counts and counts[0].ndim == 1 else None
         )
 
-
-def _require_distinct(chosen: Sequence[Profile]) -> None:
-    seen: set[Profile] = set()
-    for profile in chosen:
-        if profile in seen:
-            raise CalibrationError(f'Column "{profile.name}" is named twice. Give it one role.')
-        seen.add(profile)
-
-
-def _vocabularies(profiles: Sequence[Profile]) -> list[tuple[str, ...]]:
-    """The classes in the columns that might be labels, those with a telling name if any."""
-    discrete = [p for p in profiles if p.is_discrete and p.role != "bookkeeping"]
-    named = [profile for profile in discrete if profile.role and words.is_plain(profile.name)]
-    unnamed = [profile for profile in discrete if not profile.is_id]
-    return list(dict.fromkeys(profile.names for profile in (named or unnamed)[:30]))
-
-
-def find_count(free: Sequence[Profile]) -> tuple[Profile | None, list[str]]:
-    """A column called "count" counts rows in a summary; among features or ids it is one more."""
-    named = [p for p in free if words.says_count(p.name) and len(p.known) and not p.is_vector]
-    unused = [p for p in free if words.says_weight(p.name)]
-    if len(named) == 1:
-        count, others = named[0], [p for p in free if p is not named[0]]
-        is_index = len(count.known) > 4 and (np.diff(count.known) == 1).all()
-        has_features = any(
-            p.is_fractional or (p.is_id and p is not free[0]) or words.words(p.name)[-1:] == ("id",)
-            for p in others
+    def _predicted(
+        self, scores: ScoreSet, discrete: list[Profile], label: Profile | None
+    ) -> tuple[Profile | None, bool]:
+        """The predicted classes, and whether the score is the confidence in them."""
+        like, is_open = self.like, self.hints.predicted is None
+        given = self.roles["predicted"] or (self._stored("predicted") if is_open else [])
+        label = label or next(iter(self._stored("label")), None)
+        predicted = given[0] if given else None
+        if is_open and not given:
+            predicted = find_predicted(scores, [p for p in discrete if p is not label], label)
+        if like and scores.width == 1:
+            is_same = like.origin.scores == scores.names and is_open
+            if is_same and like.origin.predicted and like.kind == "binary" and not predicted:
+                raise CalibrationError(
+                    f'"{scores.title}" is the confidence in a predicted class, but the file lacks '
+                    f'"{like.origin.predicted}".',
+                    "Add that column, or name it with {}.",
+                    "predicted",
+                )
+            if is_same or given or like.kind == "top-label":
+                return predicted, bool(
+                    predicted and (given or like.origin.predicted or not is_same)
+                )
+        truths = [label] if label else [p for p in discrete if p.role in ("truth", "label")]
+        has_many = bool(truths) and all(len(each.classes) > 2 for each in truths)
+        return predicted, bool(
+            predicted and is_confidence(scores, predicted, bool(given), has_many)
         )
-        if not is_index and not has_features and (count.name.lower() != "n" or len(others) < 4):
-            return count, [f'Each row counts as many times as "{count.name}" says.']
-        unused += [] if is_index else named
-    else:
-        unused += named
-    if not unused:
-        return None, []
-    return None, [
-        f"{listed(p.name for p in unused)} was not used: every row counts once. If it is a number "
-        "of rows, name it with --count."
-    ]
 
-
-def _clues(
-    scores: Scores,
-    discrete: list[Profile],
-    label: Profile | None,
-    predicted: Profile | None,
-    count: Profile | None,
-    hints: Hints,
-) -> Clues:
-    if hints.predicted is None:
-        predicted = find_predicted(scores, discrete, label)
-    truths = [label] if label else [p for p in discrete if p.role in ("truth", "label")]
-    has_many = bool(truths) and all(len(truth.classes) > 2 for truth in truths)
-    confident = bool(
-        predicted and is_confidence(scores, predicted, bool(hints.predicted), has_many)
-    )
-    weights = np.nan_to_num(count.part.counts()).clip(0, 1e18) if count else None
-    return Clues(scores, predicted, confident, weights)
-
-
-def _label(
-    clues: Clues, pool: list[Profile]
-) -> tuple[Scores, Profile, tuple[Profile, ...], list[str]]:
-    scores = clues.scores
-    hot = one_hot.find_one_hot(scores, pool)
-    is_outranked = any(
-        p.role in ("truth", "label") and words.is_plain(p.name) for p in set(pool) - set(hot)
-    )
-    if not hot or is_outranked:
-        label, notes = find_truth(clues, pool)
-        return scores, label, (), notes
-    tags = tags_of(scores.keys) if scores.keys else numbered(scores.width)
-    if len(scores.members) == 2 and not pair_of(tags):
-        # Two sides of one game: the first side's score and outcome say it all.
-        return Scores(scores.members[:1], scores.scale), hot[0], (), []
-    note = f"The true labels were read from the one-hot columns {listed(p.name for p in hot)}."
-    return scores, one_hot.as_label(hot, tags), hot, [note]
-
-
-def _layout(clues: Clues, label: Profile | None, positive: str | None) -> Layout:
-    scores, predicted = clues.scores, clues.predicted
-    assert scores.scale is not None
-    if clues.is_confidence and predicted and not (label and is_correctness(label)):
-        return _confidence_layout(scores, predicted, label, positive)
-    if scores.width == 1:
-        cut = None if clues.is_confidence else predicted
-        pair, notes = classes.pair_for_one_score(scores, label, cut, positive, clues.weights)
-        is_doubtful = (
-            label and not is_correctness(label) and not predicted and never_below_half(scores)
-        )
-        if is_doubtful and len(scores.values) >= ENOUGH_ROWS:
-            notes.append(
-                f'"{scores.title}" is never below 0.5. It was read as the probability of '
-                f'"{pair[1]}"; if it is the confidence in a predicted class, add that class.'
+    def _with_tags(self, scores: ScoreSet, need_labels: bool) -> Layout | None:
+        """The layout, if the data is multi-label or the truth has a 0 or 1 per class."""
+        hints, like = self.hints, self.like
+        is_multilabel = like.kind == "multilabel" if like else hints.multilabel
+        if scores.width == 1 and not is_multilabel:
+            return None
+        names, notes = named_classes(scores, hints, like)
+        pool, is_given = self._pool(), bool(self.roles["label"] or self.outside)
+        found = tags.find_tags(scores, names, pool, is_given, bool(is_multilabel))
+        if found is None and not is_multilabel:
+            return None
+        if found is None and (need_labels or (is_given and pool)):
+            raise NoLabelsError(
+                f"The file has no true labels for the tags {listed(names)}.",
+                "Add a 0/1 column per tag or a list of tags per row, name them with {}, or give "
+                "a {}.",
+                *("label", "labels_file"),
             )
-        return Layout(
-            Origin("columns", scores.names), "binary", scores.scale, pair, notes=(*notes,)
-        )
-    in_file, notes = classes.classes_of(scores, label, predicted)
-    ordered = in_file
-    if scores.width == 2:
-        ordered, said = classes.ordered_pair(in_file, positive)
-        notes += said
-    elif positive is not None:
-        raise _only_for_two(scores.width)
-    elif all(name.isdecimal() for name in in_file):
-        ordered = tuple(sorted(in_file, key=float))
-    if label:
-        notes += classes.order_doubts(scores, label, in_file)
-    kind: Kind = "binary" if scores.width == 2 else "multiclass"
-    return Layout(origin_of(scores, in_file, ordered), kind, scores.scale, ordered, notes=(*notes,))
+        self.notes += notes
+        self.roles["label"] = [p for p in pool if found and p.column in found[0].columns]
+        return tag_layout(scores, names, found, is_multilabel, hints, like)
 
-
-def origin_of(scores: Scores, in_file: Sequence[str], ordered: Sequence[str]) -> Origin:
-    """`in_file` has the class of each score as the file orders them."""
-    column = scores.members[0].column
-    if len(scores.members) == 1 and not column.is_named:
-        return Origin("vector", scores.names, tuple(in_file))
-    key_of = dict(zip(in_file, column.keys if column.is_named else scores.names, strict=True))
-    keys = tuple(key_of[name] for name in ordered)
-    return Origin("named", scores.names, keys) if column.is_named else Origin("columns", keys)
-
-
-def _confidence_layout(
-    scores: Scores, predicted: Profile, label: Profile | None, positive: str | None
-) -> Layout:
-    assert scores.scale is not None
-    origin = Origin("confidence", scores.names, predicted=predicted.name)
-    spelled = equivalent_classes(predicted.names, label.names) if label else {}
-    names = {spelled.get(name, name) for name in _scored(predicted, scores)}
-    names |= set(real_classes(_scored(label, scores)) if label else ())
-    pair = pair_of(sorted(names)) or sorted(names)
-    if len(pair) == 2 and mirrors(scores, predicted):
-        ordered, notes = classes.ordered_pair(pair, positive)
-        return Layout(origin, "binary", scores.scale, ordered, notes=tuple(notes))
-    if positive is not None:
-        raise _only_for_two(len(pair))
-    return Layout(origin, "top-label", scores.scale, ())
-
-
-def _scored(profile: Profile, scores: Scores) -> Sequence[str]:
-    """Its names on rows with a score: a row of units or totals must not add a third class."""
-    if not 2 < len(profile.names) <= 5:
-        return profile.names
-    codes = profile.column.categories.codes[~np.isnan(scores.members[0].column.numbers())]
-    return [profile.names[code] for code in np.unique(codes[codes >= 0])]
-
-
-def _only_for_two(count: int) -> CalibrationError:
-    return CalibrationError(
-        f"A positive class is for binary data, but these predictions have {count:,} classes or "
-        "more. Leave out --positive."
-    )
+    def _label(self, output: Output, need_labels: bool) -> Profile | None:
+        given = self.roles["label"] if self.hints.label != "" else []
+        if len(given) > 1:
+            raise CalibrationError(
+                f"{listed(p.name for p in given)} are not a 0/1 column for each score.",
+                "Name one column, or one per class, with {}.",
+                "label",
+            )
+        if given:
+            return given[0]
+        pool = [p for p in self._pool() if p.is_discrete and p is not output.predicted]
+        is_optional = not need_labels and not self.outside
+        if self.like:
+            stored = [p for p in pool if p.name == self.like.origin.label]
+            label, notes = truth.truth_like(output, pool, stored, is_optional)
+        else:
+            try:
+                label, notes = truth.find_truth(output, pool)
+            except NoLabelsError:
+                if is_optional:
+                    return None
+                raise
+        self.notes += notes
+        return label

@@ -1,4 +1,4 @@
-"""Layouts that look like a column a class, or like one score a row, and are neither."""
+"""Layouts that look like one column per class, or like one score per row, and are neither."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ import numpy as np
 
 from ...util import CalibrationError
 from .. import words
-from . import evidence, groups
-from .candidates import Scores
+from . import evidence, sets
+from .candidates import ScoreSet
 from .sample import Profile
 
 FEWEST_ROWS = 10
@@ -31,20 +31,20 @@ def runners_up(profiles: Sequence[Profile]) -> list[Profile]:
 
 
 def _are_falling(family: Sequence[Profile]) -> bool:
-    if len(family[0].rows) < FEWEST_ROWS or not family[0].is_fractional:
+    if len(family[0].rows) < FEWEST_ROWS or not family[0].fractions:
         return False
-    values = groups.stacked(family)
+    values = sets.stacked(family)
     return not (values[:, 1:] > values[:, :-1]).any()
 
 
 def _are_rival_classes(first: Profile, second: Profile) -> bool:
-    if not (first.is_discrete and second.is_discrete) or first.is_zero_or_one:
+    if not (first.is_discrete and second.is_discrete) or first.is_flag:
         return False
     ours, theirs = evidence.aligned(first, second)
     return bool(set(first.names) & set(second.names)) and not (ours == theirs).any()
 
 
-def refuse_a_row_a_class(scores: Scores, discrete: Sequence[Profile]) -> None:
+def refuse_long_form(scores: ScoreSet, discrete: Sequence[Profile]) -> None:
     """The long form: each prediction takes a row for every class, and those rows sum to 1."""
     if scores.width > 1 or scores.scale != "probability":
         return
@@ -58,10 +58,14 @@ def refuse_a_row_a_class(scores: Scores, discrete: Sequence[Profile]) -> None:
             continue
         for down, across in ((count, 1), (1, len(column) // count)):  # by prediction, or by class
             first = np.add.outer(np.arange(FEWEST_ROWS) * down, np.arange(count) * across)
-            codes = profile.column.categories.codes[first]
+            codes = profile.column.take(first.ravel()).categories.codes.reshape(first.shape)
             sums = column.take(first.ravel()).numbers().reshape(first.shape).sum(axis=1)
-            if (codes == codes[0]).all() and np.allclose(sums, 1, atol=0.02):
+            if (
+                (codes == codes[0]).all()
+                and len(set(codes[0])) == count
+                and np.allclose(sums, 1, atol=0.02)
+            ):
                 raise CalibrationError(
-                    f'Each prediction takes {count:,} rows, one a class in "{profile.name}". '
-                    "Pivot the file to one row a prediction, with a column of scores a class."
+                    f'Each prediction takes {count:,} rows, one per class in "{profile.name}". '
+                    "Pivot the file to one row per prediction, with a score column per class."
                 )

@@ -1,154 +1,148 @@
-"""Choose the columns that hold the scores."""
+"""Choose among the candidates for the scores, and tell one model from several."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ...data import Scale, scales
-from ...util import CalibrationError, listed
+from ...data import SCALES, Scale
+from ...util import CalibrationError, Setting, listed
 from .. import words
-from ..column import Column
-from . import evidence, groups
-from .candidates import (
-    DISTRIBUTION,
-    LOGIT,
-    PLAUSIBLE,
-    UNNAMED,
-    Scores,
-    Vocabularies,
-    candidates,
-    shared_header,
-)
-from .groups import Group
-from .sample import Profile
-from .scale import scale_of
+from ..questions import choices
+from . import evidence, sets
+from .candidates import ScoreSet, Support, Vocabularies, candidates, shared_header
+from .sample import ENOUGH_ROWS, Profile
+from .scale import code_in
 
 
-def given_scores(members: Group, scale: Scale | None) -> Scores:
-    for profile in members:
-        _refuse_shortened([profile])
-        if profile.is_vector and len(members) > 1:
-            raise CalibrationError(
-                f'Column "{profile.name}" holds a vector a row, so give it alone to --scores.'
-            )
-    scores = Scores(members, scale)
-    return _with_scale(
-        replace(scores, scale=scale or scale_of(scores.values, shared_header(members)))
-    )
-
-
-def find_scores(
+def ranked_scores(
     profiles: Sequence[Profile], vocabularies: Vocabularies, scale: Scale | None
-) -> Scores:
-    """The best candidate. `vocabularies` are the classes that the file's columns hold."""
-    found = [_promoted(scores, profiles) for scores in candidates(profiles, vocabularies)]
-    if scale:
-        found = [_on_scale(scores, scale) for scores in found]
-    found.sort(key=lambda scores: -scores.rank)
-    if not found or found[0].rank < LOGIT:
-        _refuse_shortened(profiles)
+) -> list[ScoreSet]:
+    """The candidates, best first, without those that repeat a better one."""
+    for profile in profiles:
+        if words.score_word(profile.name):
+            refuse_shortened(profile)
+    cuts = [p for p in profiles if p.role == "predicted" and p.is_flag]
+    found = [_weighed(scores, cuts, scale) for scores in candidates(profiles, vocabularies)]
+    found.sort(key=lambda scores: (scores.rank, scores.width), reverse=True)
     if not found:
         raise _none_found(profiles)
-    best = found[0]
-    others = [scores for scores in found[1:] if not _says_the_same(scores, best)]
-    if tied := [scores for scores in others if scores.rank == best.rank]:
-        raise CalibrationError(
-            f"{len(tied) + 1} {'columns' if best.width == 1 else 'sets of columns'} could each be "
-            f"the score: {listed(scores.title for scores in [best, *tied])}. Choose one with "
-            "--scores; for one column a class, name them all."
-        )
-    notes = []
-    if rivals := [s.title for s in others if s.rank >= min(PLAUSIBLE, best.rank - 2) and s.scale]:
-        notes.append(f'"{best.title}" was taken as the score, not {listed(rivals)}.')
-    elif best.rank <= UNNAMED and len(profiles) > len(best.members) + 1:
-        notes.append(f'"{best.title}" was taken as the score, going by its values.')
-    if not scale and best.scale in ("logit", "percent") and not _names_its_scale(best):
-        notes.append(
-            f'"{best.title}" goes beyond 0 to 1, so it was read on the {best.scale} scale.'
-        )
-    return _with_scale(replace(best, notes=tuple(notes)))
+    kept: list[ScoreSet] = []
+    for scores in found:
+        if not any(_says_the_same(scores, better) for better in kept[:20]):
+            kept.append(scores)
+    return kept
 
 
-def _promoted(scores: Scores, profiles: Sequence[Profile]) -> Scores:
-    """A column with no telling name gains if the hard predictions are a cut of it."""
-    if scores.width > 1 or scores.rank > PLAUSIBLE or not scores.members[0].is_fractional:
-        return scores
-    for profile in profiles:
-        if profile.role == "predicted" and profile.is_zero_or_one and len(profile.rows) >= 20:
-            sides = evidence.two_sides(profile)[1]
-            if evidence.cut_side(scores.ranking, sides) is not None:
-                return replace(scores, rank=scores.rank / 10 + PLAUSIBLE)
+def _weighed(scores: ScoreSet, cuts: Sequence[Profile], scale: Scale | None) -> ScoreSet:
+    """A column gains if the hard predictions are a cut of it, and loses off the given scale."""
+    if scale and sets.in_range(scores.values, scale) < 0.5:
+        return replace(scores, support=Support.NONE)
+    if scale and scale != "probability" and scale == scores.scale:
+        return replace(scores, support=Support(min(scores.support + 2, Support.FULL)))
+    is_single = scores.width == 1 and len(scores.values) >= ENOUGH_ROWS
+    if is_single and any(evidence.cut_side(scores.ranking, p.sides) is not None for p in cuts):
+        return replace(scores, support=max(scores.support, Support.SOME))
     return scores
 
 
-def _none_found(profiles: Sequence[Profile]) -> CalibrationError:
-    for profile in profiles:
-        if words.score_word(profile.name) and not profile.role and not len(profile.known):
-            return _no_numbers(profile.column)
-    return CalibrationError(
-        f"No scores were found among {listed(p.name for p in profiles)}. Hard predictions cannot "
-        "be calibrated: save the model's probabilities or logits (predict_proba, not predict), or "
-        "name their column with --scores."
-    )
-
-
-def _no_numbers(column: Column) -> CalibrationError:
-    return CalibrationError(
-        f'Column "{column.name}" holds no scores: {column.lines.place(0)} has "{column.cell(0)}". '
-        "Name a column of numbers with --scores."
-    )
-
-
-def _names_its_scale(scores: Scores) -> bool:
-    header = shared_header(scores.members)
-    return words.score_word(header) == "logit" or words.says_percent(header)
-
-
-def _on_scale(scores: Scores, scale: Scale) -> Scores:
-    """With the scale given, candidates that are on it by themselves come first."""
-    if scores.scale == scale:
-        return replace(scores, rank=scores.rank + (DISTRIBUTION if scores.rank > UNNAMED else 0.5))
-    if groups.in_range(scores.values, scale) < 0.5:
-        return replace(scores, scale=scale, rank=scores.rank / 10)
-    return replace(scores, scale=scale)
-
-
-def _with_scale(scores: Scores) -> Scores:
-    known = scores.values[~np.isnan(scores.values)]
-    if not len(known):
-        raise _no_numbers(scores.members[0].column)
-    if scores.scale is None:
-        raise CalibrationError(
-            f'The scores in "{scores.title}" run from {known.min():.4g} to {known.max():.4g}, '
-            f"which leaves their scale open. Set --scale to one of {listed(scales.SCALES)}; use "
-            "logit for any unbounded score."
-        )
-    return scores
-
-
-def _refuse_shortened(profiles: Sequence[Profile]) -> None:
-    for profile in profiles:
-        if profile.is_shortened:
-            cells = profile.part.data.to_pylist()
-            row = profile.rows[next(i for i, cell in enumerate(cells) if "..." in (cell or ""))]
-            raise CalibrationError(
-                f'The arrays in column "{profile.name}" were shortened with "..." when saved '
-                f'({profile.column.lines.place(row)}: "{profile.column.cell(row)}"), so scores are '
-                "lost. Save them again with .tolist(), or as Parquet or .npz."
-            )
-
-
-def _says_the_same(other: Scores, best: Scores) -> bool:
-    """Whether a candidate is a part of the best one, a copy of it, or it on another scale."""
-    if set(other.members) <= set(best.members):
+def _says_the_same(other: ScoreSet, best: ScoreSet) -> bool:
+    """Whether a candidate overlaps a better one, or is a copy of it, perhaps on another scale."""
+    if not set(other.members).isdisjoint(best.members):
         return True
-    if other.scale is None or best.scale is None or (other.width > 1 and other.width != best.width):
+    if other.scale is None or best.scale is None or other.width not in (1, best.width):
         return False
-    if other.scale != best.scale and other.width == best.width == 2:
+    if other.scale != best.scale and other.width == 2:
         return bool(np.mean((other.ranking > 0) == (best.ranking > 0)) > 0.99)
     ours, theirs = best.probabilities, other.probabilities
     views = [ours]
     if other.width < best.width:
         views = [ours.max(axis=1), *(ours.T if best.width == 2 else ())]
     return any(np.allclose(view, theirs, atol=1e-3, equal_nan=True) for view in views)
+
+
+def models_among(ranked: Sequence[ScoreSet]) -> dict[str, ScoreSet]:
+    """The best candidate, and every other that may be a model of the same classes."""
+    best = ranked[0]
+
+    def is_model(other: ScoreSet) -> bool:
+        if other.rank == best.rank or max(other.width, 2) != max(best.width, 2):
+            return other.rank == best.rank
+        if other.support == Support.RANGE:
+            halves = (best.ranking > np.nanmedian(best.ranking)).astype(int)
+            return evidence.lean(other.ranking, halves) > evidence.RELATED
+        return other.support > Support.RANGE
+
+    models = list(filter(is_model, ranked))
+    names = [shared_header(scores.members).strip(" _.-") for scores in models]
+    if not all(names) or len(set(names)) < len(names):
+        names = [scores.title for scores in models]
+    return dict(zip(names, models, strict=True))
+
+
+def notes_on(best: ScoreSet, ranked: Sequence[ScoreSet], among_others: bool) -> list[str]:
+    rivals = [s.title for s in ranked[1:] if s.scale and s.support >= min(best.support, 2)]
+    rivals += [s.title for s in ranked[1:] if s.support == Support.RANGE == best.support - 1]
+    if rivals:
+        return [f'"{best.title}" was taken as the score, not {listed(rivals)}.']
+    if best.support <= Support.RANGE and among_others:
+        return [f'"{best.title}" was taken as the score, going by its values.']
+    return []
+
+
+def settled_scale(scores: ScoreSet) -> tuple[Scale, list[str]]:
+    """The scale that the values show, with a note where the header does not say it."""
+    known, header = scores.members[0].known, shared_header(scores.members)
+    if not len(known):
+        raise no_numbers(scores.members[0])
+    if scores.scale is None:
+        fitting = [s for s in SCALES if s != "logit" and sets.in_range(scores.values, s) == 1]
+        raise CalibrationError(
+            f'The scores in "{scores.title}" run from {np.nanmin(scores.values):.4g} to '
+            f"{np.nanmax(scores.values):.4g}, which leaves their scale open. Any unbounded score "
+            "can be read as a logit.",
+            *choices("scale", [*fitting[:1], "logit"]),
+        )
+    if scores.scale == "logit" and scores.width == 1 and abs(code := code_in(known)) >= 99:
+        raise CalibrationError(
+            f'{code:g} lies far from the other scores in "{scores.title}".',
+            'If it means "no score", set {}; if it is a logit like the others, confirm the {}.',
+            Setting("ignore", f"{code:.15g}"),
+            "scale",
+        )
+    is_said = words.score_word(header) == "logit" or words.says_percent(header)
+    note = f'"{scores.title}" goes beyond 0 to 1, so it was read on the {scores.scale} scale.'
+    return scores.scale, [note] if scores.scale in ("logit", "percent") and not is_said else []
+
+
+def _none_found(profiles: Sequence[Profile]) -> CalibrationError:
+    for profile in profiles:
+        refuse_shortened(profile)
+        if words.score_word(profile.name) and not profile.role and not len(profile.known):
+            return no_numbers(profile)
+    return CalibrationError(
+        f"No scores were found among {listed(p.name for p in profiles)}. Hard predictions cannot "
+        "be calibrated.",
+        "Save the model's probabilities or logits (predict_proba, not predict), or name their "
+        "column with {}.",
+        "scores",
+    )
+
+
+def no_numbers(profile: Profile) -> CalibrationError:
+    column = profile.column
+    return CalibrationError(
+        f'Column "{column.name}" holds no scores: {column.lines.place(0)} has "{column.cell(0)}".',
+        "Name a column of numbers with {}.",
+        "scores",
+    )
+
+
+def refuse_shortened(profile: Profile) -> None:
+    if profile.part.is_text and profile.part.holds_vectors:
+        for cell in (cell for cell in profile.texts if "..." in cell):
+            raise CalibrationError(
+                f'The arrays in column "{profile.name}" were shortened with "..." when saved, as '
+                f"in {listed([cell])}, so scores are lost. Save them again with .tolist(), or as "
+                "Parquet or .npz."
+            )

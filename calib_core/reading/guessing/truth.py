@@ -1,26 +1,38 @@
-"""Choose the column of true labels, and never the model's own prediction."""
+"""Choose the column of true labels, and never the model's own prediction.
+
+1. Measure each column against the scores.
+2. Keep those that a name or a relation to the scores speaks for, and rank them.
+3. Ask if another is as good as the best, or if the best may be the model's own output.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...util import Array, CalibrationError, listed
-from .. import cells, words
+from ...util import Array, CalibrationError, Setting, listed
+from .. import words
 from ..questions import NoLabelsError
 from ..spelling import pair_of
 from . import evidence
-from .candidates import Scores
+from .candidates import ScoreSet, Support
 from .classes import classes_of
-from .predicted import ENOUGH_ROWS, never_below_half
-from .sample import Profile
+from .predicted import never_below_half
+from .sample import ENOUGH_ROWS, Profile
 
-_TIERS = {"truth": 4, "label": 3, "correct": 2, "class": 1}
-MANY_ERRORS = 10  # expected of a calibrated model; none at all is then no luck
+# From the least telling name to the most.
+NAMES = ("predicted", "bookkeeping", None, "class", "correct", "label", "truth")
+MANY_ERRORS = 10  # expected of a calibrated model; none at all is then no chance
 
 
-class NoTruthError(NoLabelsError):
-    """The true labels are absent, or it is open which column holds them."""
+@dataclass(frozen=True)
+class Output:
+    """The model's output, as far as it is known."""
+
+    scores: ScoreSet
+    predicted: Profile | None = None
+    is_confidence: bool = False
+    counts: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -31,186 +43,225 @@ class Candidate:
     is_derived: bool = False  # the scores decide it in every row
 
     @property
-    def tier(self) -> float:
-        tier = _TIERS.get(self.profile.role or "", 0)
-        return tier - 0.5 if tier and not words.is_plain(self.profile.name) else tier
+    def is_named(self) -> bool:
+        return NAMES.index(self.profile.role) > NAMES.index(None)
 
     @property
-    def is_related(self) -> bool:
-        return self.relation > evidence.RELATED
+    def is_plainly_named(self) -> bool:
+        is_named = self.profile.role in ("label", "truth") and words.is_plain(self.profile.name)
+        return is_named and (self.fits or not self.profile.is_id)
+
+    @property
+    def is_likely(self) -> bool:
+        """Whether its values alone speak for it."""
+        return self.fits and not self.is_derived and self.relation > evidence.RELATED
+
+    def rank(self, header: str) -> tuple[bool, int, bool, bool]:
+        name, role = self.profile.name, self.profile.role
+        is_sound = self.is_named and self.fits and (role == "truth" or not self.is_derived)
+        is_mentioned = not role and len(name) > 3 and name[:5].lower() in header.lower()
+        is_plain = words.is_plain(name) or is_mentioned  # "churned" beside "churn_probability"
+        return is_sound, NAMES.index(role), is_plain, not self.is_derived
 
 
-@dataclass(frozen=True)
-class Clues:
-    """The model's output, as far as it is known."""
-
-    scores: Scores
-    predicted: Profile | None
-    is_confidence: bool
-    weights: Array | None
-
-
-def find_truth(clues: Clues, discrete: Sequence[Profile]) -> tuple[Profile, list[str]]:
-    columns = [p for p in discrete if p.role not in ("predicted", "bookkeeping")]
-    named = [_judged(p, clues) for p in columns if p.role and not (p.is_id and p.role == "class")]
-    named = [c for c in named if not _marks_errors(c.profile, clues)]
-    sure = [c for c in named if c.fits and c.tier > 1]
-    if any(c.tier > 3 or not c.is_derived for c in sure):
-        return _best([c for c in sure if c.tier > 3 or not c.is_derived], clues)
-    width = max(clues.scores.width, 2)
-    unnamed = [
-        _judged(profile, clues)
-        for profile in columns
-        if not profile.role and not profile.is_id
-        if clues.is_confidence or profile.distinct <= 2 * width + 6
-    ]
-    fitting = [c for c in named + unnamed if c.fits and not c.is_derived]
-    related = [c for c in fitting if c.is_related]
-    if sure:
-        return _perfect(sure[0], related, clues)
-    if misfits := [c for c in named if c.tier in (3, 4)]:
-        return misfits[0].profile, []  # refused later, with the label that does not fit
-    if related or any(c.tier for c in fitting):
-        return _best(related or [c for c in fitting if c.tier], clues)
-    if len(fitting) == 1 and len(discrete) == 1:
-        return _best(fitting, clues)
-    derived = [c for c in named + unnamed if c.is_derived]
-    if len(discrete) == 1 and derived and len(discrete[0].rows) < ENOUGH_ROWS:
-        return _perfect(derived[0], [], clues)
-    if len(discrete) == 1 == len(named + unnamed) and not derived:
-        return discrete[0], []
-    raise _no_truth(clues, discrete, fitting, derived)
-
-
-def _judged(profile: Profile, clues: Clues) -> Candidate:
-    scores = clues.scores
-    if clues.is_confidence and clues.predicted and not is_correctness(profile):
-        ours, theirs = evidence.aligned(clues.predicted, profile)
+def measured(profile: Profile, output: Output) -> Candidate:
+    scores = output.scores
+    if output.is_confidence and output.predicted and not is_correctness(profile):
+        ours, theirs = evidence.aligned(output.predicted, profile)
         is_copy = bool((ours == theirs).all()) and not profile.role
-        return Candidate(
-            profile, (ours >= 0).mean() > 0.2, evidence.above_chance(ours, theirs), is_copy
-        )
-    if scores.width == 1:
-        truth = evidence.two_sides(profile)[1]
-    else:
-        try:
-            classes = classes_of(scores, profile)[0]
-        except CalibrationError:
-            return Candidate(profile, False)
-        truth = profile.indices({name: index for index, name in enumerate(classes)})
-    given = profile.indices({name: 0 for name in profile.names if not cells.is_missing(name)}) == 0
-    fits = (truth >= 0).any() and (truth[given] < 0).sum() <= given.sum() * (
-        0.2 if profile.role else 0.02
-    )
-    if not fits:
+        relation = evidence.above_chance(ours, theirs)
+        return Candidate(profile, (ours >= 0).mean() > 0.2, relation, is_copy)
+    if profile.distinct > 2 * scores.width + 8:
         return Candidate(profile, False)
-    if scores.width <= 2:
-        relation = abs(evidence.lean(scores.ranking, truth, clues.weights))
-        return Candidate(
-            profile, True, relation, evidence.cut_side(scores.ranking, truth) is not None
+    try:
+        truth = (
+            profile.indices(classes_of(scores, profile)[0]) if scores.width > 1 else profile.sides
         )
+    except CalibrationError:
+        return Candidate(profile, False)
+    strays = truth[profile.indices(profile.classes or profile.names) >= 0] < 0
+    fits = bool(
+        (truth >= 0).any() and strays.sum() <= len(strays) * (0.2 if profile.role else 0.02)
+    )
+    if scores.width <= 2:
+        relation = abs(evidence.lean(scores.ranking, truth, output.counts))
+        is_cut = evidence.cut_side(scores.ranking, truth) is not None
+        return Candidate(profile, fits, relation, fits and is_cut)
     values, truth = np.nan_to_num(scores.values[truth >= 0]), truth[truth >= 0]
-    chosen = values.argmax(axis=1)
+    chosen, count = values.argmax(axis=1), len(np.unique(truth))
     is_argmax = (values[np.arange(len(truth)), truth] == values.max(axis=1)).all()
-    # The classes may be in another order than was assumed.
-    pairs = len(np.unique(np.column_stack([chosen, truth]), axis=0))
-    is_renamed = pairs == len(np.unique(chosen)) == len(np.unique(truth)) < len(truth) / 5
-    is_derived = bool(is_argmax or is_renamed) and pairs > 1
-    return Candidate(profile, True, evidence.above_chance(chosen, truth), is_derived)
+    is_renamed = count < len(truth) / 5 and evidence.same_partition(chosen, truth)
+    is_derived = bool(is_argmax or is_renamed) and count > 1
+    return Candidate(profile, fits, evidence.above_chance(chosen, truth), is_derived)
+
+
+def find_truth(output: Output, pool: Sequence[Profile]) -> tuple[Profile, list[str]]:
+    """`pool` holds the free columns of classes."""
+    found = [measured(p, output) for p in pool if not _marks_errors(p, output)]
+    supported = [c for c in found if c.is_plainly_named or (c.is_named and c.fits) or c.is_likely]
+    if not supported and len(found) == len(pool) == 1:
+        supported = [c for c in found if not c.is_derived or len(c.profile.rows) < ENOUGH_ROWS]
+        supported = [c for c in supported if not c.profile.is_id]
+    header = output.scores.title
+    best = max(supported, key=lambda c: (c.rank(header), _spells(c, output)), default=None)
+    if best is None or NAMES.index(best.profile.role) < NAMES.index(None):
+        raise _no_truth(output, pool, found)
+    others = [c for c in found if c.fits and not evidence.is_recoding(c.profile, best.profile)]
+    if rivals := [c for c in others if _is_rival(c, best, header)]:
+        names = [c.profile.name for c in (best, *rivals)]
+        raise CalibrationError(
+            f"{len(names)} columns could each be the true label: {listed(names)}.",
+            "Name the right one with {}.",
+            "label",
+        )
+    notes, note = (
+        own_output_doubts(best, output),
+        f'"{best.profile.name}" was taken as the true label',
+    )
+    others = [
+        c for c in others if c in supported and c.profile.role not in ("correct", "bookkeeping")
+    ]
+    if passed := [c.profile.name for c in others]:
+        notes.append(f"{note}, not {listed(passed)}.")
+    elif not best.is_named and not notes:
+        notes.append(f"{note}, going by its values.")
+    return best.profile, notes
+
+
+def truth_like(
+    output: Output, pool: Sequence[Profile], stored: Sequence[Profile], is_optional: bool
+) -> tuple[Profile | None, list[str]]:
+    """For a later file. Where labels are optional, no feature may pass for them."""
+    if stored:
+        alone = output if output.is_confidence else replace(output, predicted=None)
+        return stored[0], own_output_doubts(measured(stored[0], output), alone)
+    if not is_optional:
+        return find_truth(output, pool)
+    named = [measured(p, output) for p in pool if p.role in ("truth", "label", "correct")]
+    named = [c for c in named if c.profile.classes and not _marks_errors(c.profile, output)]
+    if plain := [c.profile for c in named if words.is_plain(c.profile.name)]:
+        return find_truth(output, plain)
+    for name in (c.profile.name for c in named if c.is_likely):
+        raise CalibrationError(
+            f'"{name}" may hold the true labels, but the fit did not use it.',
+            "If it does, set {}; if not, {}.",
+            Setting("label", name),
+            Setting("label", ""),
+        )
+    return None, []
+
+
+def require_best_fit(
+    output: Output, label: Profile, rivals: Sequence[ScoreSet], may_doubt_predicted: bool
+) -> None:
+    """Ask where a name has chosen scores or predictions that the labels speak against."""
+    scores, relation = output.scores, measured(label, output).relation
+    is_guess = scores.width == 1 and scores.support <= Support.RANGE and not output.is_confidence
+    if (
+        is_guess
+        and (cut := output.predicted)
+        and len(cut.classes) > 1
+        and not measured(cut, output).is_derived
+    ):
+        raise CalibrationError(
+            f'No scores were found: "{scores.title}" does not give the hard predictions in '
+            f'"{cut.name}".',
+            "Save the model's probabilities or logits, or name their column with {}.",
+            "scores",
+        )
+    for other in rivals[:30] if relation < evidence.RELATED else ():
+        found = measured(label, Output(other, counts=output.counts))
+        if found.fits and evidence.outweighs(found.relation, relation):
+            raise CalibrationError(
+                f'"{scores.title}" looks like the score, but only "{other.title}" goes with the '
+                f'labels in "{label.name}".',
+                "Name the score columns with {}.",
+                "scores",
+            )
+    if output.is_confidence and output.predicted and may_doubt_predicted:
+        found = measured(label, Output(scores, counts=output.counts))
+        if found.fits and evidence.outweighs(found.relation, relation):
+            raise CalibrationError(
+                f'"{output.predicted.name}" looks like the predicted class, but only the score '
+                f'goes with the labels in "{label.name}".',
+                "If the score is the probability of one class, set {}.",
+                Setting("predicted", ""),
+            )
+
+
+def _spells(candidate: Candidate, output: Output) -> tuple[bool, bool]:
+    """Between two codings of one truth: that of the score headers, or else a usual one."""
+    profile, keys = candidate.profile, output.scores.keys
+    return any(name in key for name in profile.names[:3] for key in keys), profile.is_flag
+
+
+def _is_rival(other: Candidate, best: Candidate, header: str) -> bool:
+    """A name settles the choice only where the values do not speak against it."""
+    if other.rank(header) == best.rank(header):
+        return other.is_named or other.relation > evidence.PERHAPS_RELATED
+    if best.is_derived and best.profile.role != "truth":
+        return other.is_likely
+    is_free = other.is_likely and other.profile.role != "predicted"
+    return is_free and evidence.outweighs(other.relation, best.relation)
+
+
+def own_output_doubts(best: Candidate, output: Output) -> list[str]:
+    """Ask about a column that may be the model's prediction; on few rows, just say so."""
+    scores, name = output.scores, best.profile.name
+    if best.profile.role in ("truth", "correct"):
+        return []
+    shares = scores.probabilities
+    errors = np.minimum(shares, 1 - shares) if shares.ndim == 1 else 1 - shares.max(axis=1)
+    has_rows = len(shares) >= ENOUGH_ROWS and output.counts is None
+    cause = f'"{name}" follows from the scores in every row'
+    if has_rows and not output.predicted and never_below_half(scores):
+        cause = f'"{scores.title}" is never below 0.5, as a confidence in "{name}" would be'
+    elif not best.is_derived:
+        return []
+    elif output.predicted or np.nansum(errors) < MANY_ERRORS:
+        return [f"{cause}. Check that it holds the true labels, not the model's own predictions."]
+    raise NoLabelsError(
+        f'{cause}, so "{name}" looks like the model\'s own output, not the true labels.',
+        "Add the true labels, or give a {}. If it is the truth after all, name it with {}.",
+        "labels_file",
+        "label",
+    )
 
 
 def is_correctness(profile: Profile) -> bool:
-    return profile.role == "correct" and pair_of(profile.classes) is not None
+    return profile.role == "correct" and profile.is_flag
 
 
-def _marks_errors(profile: Profile, clues: Clues) -> bool:
-    """Whether "correct" says if the prediction was right, where the truth itself is needed.
-
-    OpenML calls its true labels "correct", so the values decide.
-    """
-    scores, pair = clues.scores, pair_of(profile.classes) if profile.role == "correct" else None
-    if not pair or clues.is_confidence or (scores.width == 1 and not clues.predicted):
+def _marks_errors(profile: Profile, output: Output) -> bool:
+    """Whether "correct" says if the prediction was right. OpenML calls its true labels so."""
+    scores = output.scores
+    is_alone = output.is_confidence or (scores.width == 1 and not output.predicted)
+    if is_alone or not is_correctness(profile):
         return False
     if scores.width > 2:
         return True
-    probability = scores.probabilities if scores.width == 1 else scores.probabilities[:, 1]
-    flag = profile.indices({pair[0]: 0, pair[1]: 1})
-    as_truth = np.minimum(
-        *(np.nansum((side - flag) ** 2) for side in (probability, 1 - probability))
-    )
-    return bool(np.nansum((np.maximum(probability, 1 - probability) - flag) ** 2) < as_truth)
+    share = scores.probabilities if scores.width == 1 else scores.probabilities[:, 1]
+    flag = profile.indices(pair_of(profile.classes) or ())
+    readings = share, 1 - share, np.maximum(share, 1 - share)
+    return bool(np.argmin([np.nansum((reading - flag) ** 2) for reading in readings]) == 2)
 
 
-def _best(candidates: list[Candidate], clues: Clues) -> tuple[Profile, list[str]]:
-    keys = clues.scores.keys
-
-    def merit(candidate: Candidate) -> tuple[float, bool]:
-        is_spelled_out = any(name in key for name in candidate.profile.names[:3] for key in keys)
-        return candidate.tier, is_spelled_out
-
-    best = max(candidates, key=merit)
-    others = [c for c in candidates if not evidence.same_partition(c.profile, best.profile)]
-    if tied := [c for c in others if c.tier == best.tier and c.is_derived <= best.is_derived]:
-        raise _undecided([best, *tied])
-    _refuse_lone_confidence(best, clues)
-    rivals = [c.profile.name for c in others if c.profile.role != "correct"]
-    note = f'"{best.profile.name}" was taken as the true label'
-    if rivals:
-        return best.profile, [f"{note}, not {listed(rivals)}."]
-    return best.profile, [] if best.tier else [f"{note}, going by its values."]
-
-
-def _refuse_lone_confidence(best: Candidate, clues: Clues) -> None:
-    """A label with its confidence and no truth, as a Hugging Face pipeline returns."""
-    profile = best.profile
-    if clues.predicted or clues.weights is not None or best.tier > 3 or profile.role == "correct":
-        return
-    if len(profile.rows) >= ENOUGH_ROWS and never_below_half(clues.scores):
-        raise NoTruthError(
-            f'"{clues.scores.title}" is never below 0.5, so "{profile.name}" may be the '
-            "model's own prediction, and the score its confidence. If so, add the true labels; "
-            f'if it is the truth, say so with --label "{profile.name}".'
-        )
-
-
-def _perfect(best: Candidate, related: list[Candidate], clues: Clues) -> tuple[Profile, list[str]]:
-    """A column called "label" that the scores decide: a perfect model's truth, or its output."""
-    if related:
-        raise _undecided([best, *related])
-    profile, shares = best.profile, clues.scores.probabilities
-    doubt = np.minimum(shares, 1 - shares) if shares.ndim == 1 else 1 - shares.max(axis=1)
-    if np.nansum(doubt) >= MANY_ERRORS and not clues.predicted:
-        raise NoTruthError(
-            f'"{profile.name}" follows from the scores in every row, so it looks like the model\'s '
-            "own output, not the true labels. Add the true labels; if the model really makes no "
-            f'error, say so with --label "{profile.name}".'
-        )
-    return profile, [
-        f'"{profile.name}" follows from the scores in every row. Check that it holds the true '
-        "labels, not the model's own predictions."
-    ]
-
-
-def _undecided(candidates: Sequence[Candidate]) -> NoTruthError:
-    return NoTruthError(
-        f"{len(candidates)} columns could each be the true label: "
-        f"{listed(c.profile.name for c in candidates)}. Choose one with --label."
-    )
-
-
-def _no_truth(
-    clues: Clues, discrete: Sequence[Profile], fitting: list[Candidate], derived: list[Candidate]
-) -> NoTruthError:
-    own = [p.name for p in discrete if p.role == "predicted"] + [c.profile.name for c in derived]
-    own += [clues.predicted.name] if clues.predicted else []
-    causes = ["The file has no true labels"]
-    if own:
-        causes.append(f"{listed(dict.fromkeys(own))} is the model's own output")
-    if fitting:
-        causes.append(f"the scores say nothing about {listed(c.profile.name for c in fitting)}")
-    if marks := [profile.name for profile in discrete if is_correctness(profile)]:
-        causes.append(f"{listed(marks)} only says whether the prediction was right")
-    return NoTruthError(
-        f"{'; '.join(causes)}. Add a column of true labels, name it with --label, or give a second "
-        "file with --labels-file."
+def _no_truth(output: Output, pool: Sequence[Profile], found: list[Candidate]) -> NoLabelsError:
+    own = [c.profile for c in found if c.is_derived or c.profile.role == "predicted"]
+    own += [output.predicted] if output.predicted else []
+    free = [c for c in found if c.fits and c.profile not in own]
+    remarks = {
+        "is the model's own output": own,
+        "only says whether the prediction was right": list(filter(is_correctness, pool)),
+        "has no clear relation to the scores": [c.profile for c in free if not c.is_likely],
+        "goes with the scores, but is not named as labels are": [
+            c.profile for c in free if c.is_likely
+        ],
+    }
+    causes = [f"; {listed(p.name for p in of)} {text}" for text, of in remarks.items() if of]
+    return NoLabelsError(
+        f"The file has no true labels{''.join(causes)}.",
+        "Add a column of true labels, name it with {}, or give a {}.",
+        Setting("label"),
+        Setting("labels_file"),
     )

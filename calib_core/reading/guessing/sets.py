@@ -1,4 +1,4 @@
-"""Find the columns that belong together, a column a class."""
+"""Find the columns that belong together, one column per class."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from ..spelling import boundaries, same_classes
 from ..table import is_unnamed
 from .sample import Profile
 
-Group = tuple[Profile, ...]
+Members = tuple[Profile, ...]
 
 SUMMING_SCALES: tuple[Scale, ...] = ("probability", "percent", "log-probability")
 
@@ -41,7 +41,7 @@ def sum_error(values: Array, scale: Scale) -> float:
     return float(np.quantile(gaps, 0.75, method="lower"))
 
 
-def families(numeric: Sequence[Profile], vocabularies: Sequence[Sequence[str]]) -> list[Group]:
+def families(numeric: Sequence[Profile], vocabularies: Sequence[Sequence[str]]) -> list[Members]:
     """Columns whose headers start or end alike, or are the names of classes."""
     found: dict[object, list[Profile]] = defaultdict(list)
     for profile in numeric:
@@ -58,24 +58,24 @@ def families(numeric: Sequence[Profile], vocabularies: Sequence[Sequence[str]]) 
         found[index] = [profile for profile in numeric if profile.name in named]
     groups = [tuple(members) for members in found.values()]
     # prob1_outcome starts like prob1, so each family is also tried without its whole numbers.
-    groups += [tuple(profile for profile in group if profile.is_fractional) for group in groups]
+    groups += [tuple(profile for profile in group if profile.fractions) for group in groups]
     return [group for group in dict.fromkeys(groups) if len(group) > 1]
 
 
 def distributions(
-    numeric: Sequence[Profile], related: Sequence[Group]
-) -> list[tuple[Group, Scale]]:
+    numeric: Sequence[Profile], related: Sequence[Members]
+) -> list[tuple[Members, Scale]]:
     """The sets of columns that sum to 1, no column in two of them."""
     passing = []
     for scale in SUMMING_SCALES:
         fitting = [profile for profile in numeric if in_range(profile.values, scale) > 0.9]
         allowed = set(fitting)
-        fractional = [profile for profile in fitting if profile.is_fractional]
+        fractional = [profile for profile in fitting if profile.fractions]
         tried = [group for group in related if allowed.issuperset(group)]
         for group in dict.fromkeys([*tried, *_runs(fractional, scale), *_mix(fractional, scale)]):
             if (error := sum_error(stacked(group), scale)) < np.inf:
                 passing.append((error, _in_file_order(group, numeric), scale))
-    chosen: list[tuple[Group, Scale]] = []
+    chosen: list[tuple[Members, Scale]] = []
     taken: set[Profile] = set()
     for error, group, scale in sorted(passing, key=lambda entry: entry[0]):
         if taken.isdisjoint(group):
@@ -87,7 +87,7 @@ def distributions(
     return chosen
 
 
-def _in_file_order(group: Group, numeric: Sequence[Profile]) -> Group:
+def _in_file_order(group: Members, numeric: Sequence[Profile]) -> Members:
     members = set(group)
     return tuple(profile for profile in numeric if profile in members)
 
@@ -97,7 +97,7 @@ def _complete(profiles: Sequence[Profile], scale: Scale) -> Array:
     return np.nan_to_num(values[np.isnan(values).mean(axis=1) < 0.5]).clip(-1, 2)
 
 
-def _runs(profiles: Sequence[Profile], scale: Scale) -> Iterator[Group]:
+def _runs(profiles: Sequence[Profile], scale: Scale) -> Iterator[Members]:
     """Neighbouring columns whose means add up to 1."""
     values = _complete(profiles, scale) if len(profiles) > 1 else np.empty((0, 0))
     if not len(values):
@@ -113,7 +113,7 @@ def _runs(profiles: Sequence[Profile], scale: Scale) -> Iterator[Group]:
         yield tuple(profiles[start:end])
 
 
-def _mix(profiles: Sequence[Profile], scale: Scale) -> Iterator[Group]:
+def _mix(profiles: Sequence[Profile], scale: Scale) -> Iterator[Members]:
     """Scattered columns: those that take a weight of 1 when the constant 1 is regressed on all."""
     if 2 < len(profiles) <= 200 and len(values := _complete(profiles, scale)) > 2 * len(profiles):
         weights = np.linalg.lstsq(values, np.ones(len(values)))[0]
