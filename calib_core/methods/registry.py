@@ -26,6 +26,7 @@ from . import (
     temperature,
 )
 from .fitted import Fitted
+from .merging import without_near_ties
 from .separation import finite_fit
 
 CERTAINTY = (
@@ -44,6 +45,7 @@ class Method:
     summary: str
     most_classes: float = np.inf  # past this it is too slow to be tried unasked
     fit_classes: Callable[..., Fitted] | None = None  # in place of one class against the rest
+    stepped: bool = False  # it cuts between the fit rows' own scores
     unsmoothed: bool = False  # gives observed rates as they are, 0 and 1 included
 
 
@@ -71,12 +73,12 @@ METHODS = {
         structured.fit_matrix, "multiclass", "Temperature, then a cautious mix of classes.", 200
     ),
     "histogram": Method(
-        histogram.fit, "binary", "Each bin gets its observed rate.", unsmoothed=True
+        histogram.fit, "binary", "Each bin gets its observed rate.", stepped=True, unsmoothed=True
     ),
     "isotonic": Method(
-        isotonic.fit, "binary", "The best-fitting rising staircase.", unsmoothed=True
+        isotonic.fit, "binary", "The best-fitting rising staircase.", stepped=True, unsmoothed=True
     ),
-    "bbq": Method(bbq.fit, "binary", "An average of many histograms.", 25),
+    "bbq": Method(bbq.fit, "binary", "An average of many histograms.", 25, stepped=True),
     "matrix": Method(linear.fit_matrix, "multiclass", "A free mix of all classes' logits.", 200),
 }
 
@@ -161,7 +163,10 @@ def _fit(data: Predictions, method: Method, options: Mapping[str, Any]) -> Fitte
     fit_view = partial(finite_fit, fit)
     if data.kind == "multiclass":
         return one_versus_rest.fit(data, fit_view)
-    return tags.fit_each(data, fit_view) if data.kind == "multilabel" else fit_view(main_view(data))
+    if data.kind == "multilabel":
+        return tags.fit_each(data, fit_view, smooth=not method.stepped)
+    view = main_view(data)
+    return fit_view(without_near_ties(view) if method.stepped else view)
 
 
 def _noting_absent_classes(fitted: Fitted, data: Predictions) -> Fitted:

@@ -7,12 +7,13 @@ estimated from how much the tags differ (empirical Bayes), so rare tags lean on 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ..data import (
+    COLUMN_CELLS,
     Predictions,
-    Rows,
     View,
     cached,
     class_views,
@@ -20,11 +21,12 @@ from ..data import (
     values_of,
     view_of_scores,
 )
-from ..util import Array, stop_if_asked
+from ..util import Array, in_parallel, stop_if_asked
 from . import platt
 from .fitted import Fitted, by_log_loss, combined
 from .logistic import fit_logistic
 from .maps import PerTag, Sigmoid
+from .merging import merged
 from .newton import Solution
 from .separation import finite_fit
 
@@ -41,9 +43,10 @@ def fit_shared(data: Predictions) -> Fitted:
     return combined(PerTag, data.classes, [shared] * len(data.classes))
 
 
-def fit_each(data: Predictions, fit_view: Callable[[View], Fitted]) -> Fitted:
+def fit_each(data: Predictions, fit_view: Callable[[View], Fitted], smooth: bool) -> Fitted:
+    """A `smooth` method has a few parameters, so merged rows serve it as well as all do."""
     fits = []
-    for view in class_views(data):
+    for view in _merged_views(data) if smooth else class_views(data):
         stop_if_asked()
         has_both = 0 < view.positives < view.rows
         fits.append(fit_view(view) if has_both else replace(_shared(data), notes=(ONE_OUTCOME,)))
@@ -53,20 +56,35 @@ def fit_each(data: Predictions, fit_view: Callable[[View], Fitted]) -> Fitted:
 def fit_shrunk(data: Predictions) -> Fitted:
     shared = _shared(data).map
     assert isinstance(shared, Sigmoid)
-    views = (view for view in class_views(data) if 0 < view.positives < view.rows)
+    views = (view for view in _merged_views(data) if 0 < view.positives < view.rows)
     rough = [_solve(view, shared, WIDE_PRIOR) for view in views]
     prior = _prior(rough, data.rows, np.array([shared.a, shared.b]))
-    return fit_each(data, partial(_fit_with_prior, shared=shared, prior=prior))
+    return fit_each(data, partial(_fit_with_prior, shared=shared, prior=prior), smooth=True)
+
+
+@cached
+def _merged_views(data: Predictions) -> list[View]:
+    step = max(1, COLUMN_CELLS // data.sample.size // 8)  # a few tags at a time stay in the cache
+    starts = range(0, len(data.classes), step)
+
+    def some_tags(start: int) -> list[View]:
+        scores = np.array(values_of(data)[:, start : start + step].T, np.float64, order="C")
+        labels = np.ascontiguousarray(labels_of(data)[:, start : start + step].T)
+        is_logit = data.scale == "logit"
+        pairs = zip(scores, labels, strict=True)
+        return [merged(view_of_scores(z, is_logit, y, data.sample)) for z, y in pairs]
+
+    return [view for views in in_parallel(some_tags, starts, fewest=2) for view in views]
 
 
 @cached
 def _shared(data: Predictions) -> Fitted:
-    """Platt scaling of all cells together."""
-    tags, mass = len(data.classes), data.sample.mass
-    cells = Rows(data.sample.size * tags, weights=None if mass is None else mass.repeat(tags))
-    scores = values_of(data).astype(np.float64, copy=False).ravel()
-    view = view_of_scores(scores, data.scale == "logit", labels_of(data).ravel(), cells)
-    return finite_fit(platt.fit, view)
+    """Platt scaling of all tags together."""
+    views = _merged_views(data)
+    parts = ("probability", "outcome", "counts", "logit", "weights")
+    columns = ([getattr(view, name) for view in views] for name in parts)
+    joined: list[Any] = [None if each[0] is None else np.concatenate(each) for each in columns]
+    return finite_fit(platt.fit, merged(View(*joined)))
 
 
 def _solve(view: View, shared: Sigmoid, prior: Array) -> Solution:

@@ -1,0 +1,169 @@
+"""A scikit-learn classifier with calibrated probabilities. Nothing else here needs scikit-learn."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedGroupKFold, check_cv, cross_val_predict
+from sklearn.utils import Tags, column_or_1d, get_tags, indexable
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, has_fit_parameter
+
+from .data import Predictions, class_name
+from .decisions import REVIEW
+from .study import fit
+from .util import Array, CalibrationError, Note, listed
+
+GOAL = ("precision", "recall", "npv", "accuracy", "costs", "budget", "each_class", "of_class")
+FEWEST_FOR_AUTO = 50  # rows
+CROSS_FITTED = Note(
+    "The scores are those of the folds' models, and the final model is refitted on all rows. For "
+    "a guarantee, fit the model first and calibrate a FrozenEstimator on other rows."
+)
+
+
+class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Calibrate a classifier's probabilities, and decide for a goal.
+
+    Parameters
+    ----------
+    estimator : classifier, optional
+        With `predict_proba` or `decision_function`; by default a logistic regression. Its
+        out-of-fold scores fit the calibrator, and it is then refitted on all rows. A
+        `FrozenEstimator` is used as it is, and must not have been trained on these rows.
+    method : str
+        As in `calib_core.fit`. Under 50 rows, "auto" leaves the scores as they are.
+    cv : int, splitter or iterable of splits
+    precision, recall, npv, accuracy, costs, budget, each_class, of_class, confidence
+        A goal, as in `calib_core.fit`. Only a frozen estimator can get a guarantee.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+    calibrator_ : Calibrator
+        To save or export. It takes the output of `estimator_.predict_proba` or, where there is
+        none, of `decision_function`.
+    classes_ : array
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        method: str = "auto",
+        *,
+        cv: Any = 5,
+        precision: float | None = None,
+        recall: float | None = None,
+        npv: float | None = None,
+        accuracy: float | None = None,
+        costs: Any = None,
+        budget: float | None = None,
+        each_class: Any = False,
+        of_class: Any = None,
+        confidence: float | None = 0.95,
+    ) -> None:
+        self.estimator, self.method, self.cv, self.confidence = estimator, method, cv, confidence
+        self.precision, self.recall, self.npv, self.accuracy = precision, recall, npv, accuracy
+        self.costs, self.budget, self.each_class, self.of_class = (
+            costs,
+            budget,
+            each_class,
+            of_class,
+        )
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Sample weights add no sample size. `groups` go to the splitter and the calibrator."""
+        if y is None:
+            raise ValueError(
+                "CalibratedClassifier requires y to be passed, but the target y is None"
+            )
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        check_classification_targets(y)
+        weights = None if sample_weight is None else column_or_1d(sample_weight, dtype=np.float64)
+        X, y, weights = indexable(X, y, weights)
+        if isinstance(self.estimator, FrozenEstimator):
+            self.estimator_ = self.estimator
+            data = self._predictions(self._scores(X), y, weights, groups)
+        else:
+            data = self._predictions(self._cross_fit(X, y, weights, groups), y, weights, groups)
+            data = replace(data, sample=data.sample.doubting(CROSS_FITTED))
+        method = "none" if self.method == "auto" and data.rows < FEWEST_FOR_AUTO else self.method
+        goal = {name: getattr(self, name) for name in GOAL}
+        self.calibrator_ = fit(data, method, confidence=self.confidence, **goal)
+        self.classes_ = self.estimator_.classes_
+        for name in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(name, None)
+            if hasattr(self.estimator_, name):
+                setattr(self, name, getattr(self.estimator_, name))
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        """One column per class, in the order of `classes_`."""
+        check_is_fitted(self)
+        calibrated = self.calibrator_.predict_proba(self._scores(X))
+        return np.column_stack([1 - calibrated, calibrated]) if calibrated.ndim == 1 else calibrated
+
+    def predict(self, X: Any) -> Array:
+        """The policy's class. A row for review, or any without a goal, gets its likeliest class."""
+        calibrated = self.predict_proba(X)
+        decided = self._decided(calibrated)
+        return self.classes_[np.where(decided == REVIEW, calibrated.argmax(axis=1), decided)]
+
+    def decide(self, X: Any) -> Array:
+        """As `predict`, with None for a row that goes to review."""
+        decided = self._decided(self.predict_proba(X))
+        return np.array([*self.classes_.tolist(), None], object)[decided]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, given = super().__sklearn_tags__(), get_tags(self._model()).input_tags
+        tags.input_tags = replace(given, pairwise=False)
+        return tags
+
+    def _model(self) -> Any:
+        return LogisticRegression() if self.estimator is None else self.estimator
+
+    @property
+    def _response(self) -> str:
+        return "predict_proba" if hasattr(self.estimator_, "predict_proba") else "decision_function"
+
+    def _scores(self, X: Any) -> Array:
+        return getattr(self.estimator_, self._response)(X)
+
+    def _decided(self, calibrated: Array) -> Array:
+        if (policy := self.calibrator_.policy) is None:
+            return calibrated.argmax(axis=1)
+        return policy.decide(calibrated[:, 1] if len(self.classes_) == 2 else calibrated)
+
+    def _cross_fit(self, X: Any, y: Array, weights: Array | None, groups: Any) -> Array:
+        """Fit `estimator_` on all rows, and return each row's out-of-fold scores."""
+        params = {} if weights is None else {"sample_weight": weights}
+        if params and not has_fit_parameter(self._model(), "sample_weight"):
+            warnings.warn(
+                "The estimator takes no weights; only the calibration does.", stacklevel=3
+            )
+            params = {}
+        self.estimator_ = clone(self._model()).fit(X, y, **params)
+        sizes, cv = np.unique(y, return_counts=True)[1], self.cv
+        if len(sizes) < 2:
+            raise CalibrationError("There is only one class. Add rows of another.")
+        if isinstance(cv, int):
+            cv = min(cv, max(int(sizes.max()), 2))
+            cv = cv if groups is None else StratifiedGroupKFold(cv)
+        splitter = check_cv(cv, y, classifier=True)
+        options = {"groups": groups, "cv": splitter, "method": self._response, "params": params}
+        return cross_val_predict(self._model(), X, y, **options)
+
+    def _predictions(self, scores: Array, y: Array, weights: Any, groups: Any) -> Predictions:
+        classes = self.estimator_.classes_
+        if len(unknown := np.setdiff1d(y, classes)):
+            raise CalibrationError(
+                f"The estimator has no class {listed(unknown)}. Check the labels."
+            )
+        is_logit = self._response == "decision_function"
+        build = Predictions.from_logits if is_logit else Predictions.from_probabilities
+        names = [class_name(name) for name in classes]
+        return build(scores, y, classes=names, weights=weights, groups=groups)
