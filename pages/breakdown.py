@@ -1,52 +1,56 @@
-"""Where is it still off?"""
+"""Where are the probabilities off?"""
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
-from calib_core.display import MOST_SHOWN, worst_groups
-from calib_core.measures import breakdown, breakdown_ways
+from calib_core.display import captions, figures, tables
+from calib_core.measures import Way, breakdown, breakdown_ways
+from calib_core.study import breakdown_of
 from calib_core.util import counted
 from pages.parts import text
-from pages.parts.study import current_study
+from pages.parts.goal import last_asked
+from pages.parts.workspace import current, kept
 
-study = current_study()
+analysis = current()
+study, results = analysis.study, analysis.results()
+
+
+def before_and_after(way: Way) -> tuple[pd.DataFrame, str]:
+    goal = None if results.waiting else last_asked()
+    calibrator = (results.fit(goal) if goal else results.trial).calibrator
+    measure = partial(breakdown_of, study, results.comparison, way, calibrator)
+    table = analysis.cached("breakdown", (way, results.comparison, calibrator), measure)
+    return table, calibrator.method
+
+
+def whole_file(way: Way) -> pd.DataFrame:
+    search = analysis.search
+    measure = partial(breakdown, analysis.data, way, bins=search.bins, binning=search.binning)
+    table = analysis.cached("whole breakdown", (way, search), measure)
+    table.attrs["rows"] = f"Uncalibrated, on all {counted(analysis.data.rows)}."
+    return table
+
+
 headline = st.container()
-data = study.plan.test
-
-ways = {way.label: way for way in breakdown_ways(data)}
-way = st.selectbox(
-    "Break down by",
-    list(ways),
-    key=f"way-{study.source.serial}",
-    width=320,
-    persist_state="session",
-)
-results = study.results()
-bins = study.settings.bins, study.settings.binning
-after = results.trial.calibrated
-measure = partial(breakdown, data, ways[way], calibrated=after, bins=bins[0], binning=bins[1])
-table = results.derived(("breakdown", way), (results.trial, bins), measure)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    controls, switch = st.container(width=320), st.container(width="content")
+with switch:
+    is_whole = text.choice("Rows", ["Before and after", "Whole file"], "breakdown") == "Whole file"
+# A test file may have other columns than the first file.
+data = study.test if study.split.kind == "test file" and not is_whole else analysis.data
+ways = {way.label: way for way in analysis.cached("ways", data, partial(breakdown_ways, data))}
+way = ways[controls.selectbox("Break down by", list(ways), **kept(f"way-{analysis.key}"))]
+table, method = (whole_file(way), "none") if is_whole else before_and_after(way)
 
 with headline:
-    off, groups = int(table["off_after"].sum()), counted(len(table), "group")
-    when = "Uncalibrated" if results.method == "none" else f"After {results.method}"
-    if off:
-        text.answer(
-            f"{when}, {off:,} of {groups} {'is' if off == 1 else 'are'} off by more than noise."
-        )
-    else:
-        text.answer(f"{when}, no group is off by more than noise: {groups} checked.")
-    text.aside(f"{ways[way].description} {study.plan.description}")
-
-text.chart(worst_groups(table, results.method), "groups")
-st.caption(
-    f"Worst first{f', {MOST_SHOWN} of {groups}' if len(table) > MOST_SHOWN else ''}. "
-    "A bar that ends before its diamond is within noise. Small groups can hide large errors."
-)
-if (every_group := text.details("Every group")).open:
-    shares = ["ECE before", "Noise floor before", "ECE after", "Noise floor after"]
-    names = ["group", "rows", "ece", "noise_floor", "ece_after", "noise_floor_after", "off_after"]
-    shown = table[names].set_axis(["Group", "Rows", *shares, "Still off"], axis=1)
-    with every_group:
-        text.table(shown, dict.fromkeys(shares, "percent"))
+    text.answer(table.attrs["headline"])
+    text.aside(f"{way.description} {table.attrs['rows']}")
+text.chart(figures.breakdown.picture(table, method, data.kind), "breakdown-chart")
+st.caption(captions.breakdown(table, figures.breakdown.MOST_SHOWN))
+if (details := text.details("Every period" if "start" in table else "Every group")).open:
+    with details:
+        text.table(tables.breakdown_table(table))
+        st.caption(table.attrs.get("rule", ""))
+text.notes(study.notes)

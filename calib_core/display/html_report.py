@@ -1,88 +1,134 @@
-"""One offline HTML file with a comparison's answers, to send to a colleague."""
+"""One offline HTML file with a study's answers, to send to a colleague."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from html import escape
 
-import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from ..data import view_name
-from ..measures import evaluate, score_histogram
+from ..calibrator import Calibrator
+from ..measures import Evaluation, breakdown_ways, evaluate
 from ..reading import describe_reading
-from ..study import Comparison, Result, Study, map_points, method_notes
-from . import tables
-from .figures import methods, reliability
-from .figures.style import ProbabilityAxis
+from ..study import Comparison, Result, Study, breakdown_of, map_points, method_notes
+from . import captions, tables
+from .figures import breakdown, methods, reliability
+from .figures.style import ProbabilityAxis, config, standalone
+from .markup import answer, bullets, paragraph, table
 
 STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1rem;
-  color: #1f2430; background: white }
-h2 { margin-top: 2.5rem } .answer { font-size: 1.2rem; font-weight: 600 }
-table { border-collapse: collapse; font-size: .8rem; margin: 1rem 0; display: block;
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem;
+  color: #1f2430; background: white; overflow-wrap: anywhere }
+h2 { margin: 2.5rem 0 0; padding-top: 1rem; border-top: 1px solid #d9dce1 }
+strong { font-size: 1.15rem; font-weight: 600 } p, li { color: #4a5160 } strong { color: #1f2430 }
+table { border-collapse: collapse; font-size: .85rem; margin: 1rem 0; display: block;
   overflow: auto }
-th, td { padding: .3rem .6rem; border-bottom: 1px solid #d9dce1; text-align: left }
+th, td { padding: .3rem .6rem; border-bottom: 1px solid #d9dce1; text-align: left;
+  overflow-wrap: normal }
 td { white-space: nowrap }
+.beside { display: flex; flex-wrap: wrap; gap: 0 2rem; align-items: center }
+.beside > div { flex: 0 1 32rem; min-width: 0 }
 """
+MOST_GROUPS = 50
 
 
 def report(study: Study, comparison: Comparison, result: Result | None, name: str) -> str:
     """`result` is what the user chose; None for the recommended method, without a policy."""
-    method = result.calibrator.method if result else comparison.recommended
-    test, trial, axis = comparison.test, comparison.trials[method], ProbabilityAxis()
-    shown = {"none": test, method: trial.calibrated}
-    bins, binning = comparison.bins, comparison.binning
-    evaluations = {key: evaluate(data, bins=bins, binning=binning) for key, data in shown.items()}
-    diagram = reliability.overlaid(
-        {key: evaluation.reliability for key, evaluation in evaluations.items()},
-        test.kind != "binary",
-        axis,
-        {key: score_histogram(data) for key, data in shown.items()},
-    )
-    maps = {key: map_points(test, each) for key, each in comparison.trials.items()}
-    table = comparison.table
-    settings = {**study.split.settings, "measuring bins": f"{bins} of equal {binning}"}
-    settings |= {"method shown": method, **trial.calibrator.fitted["options"]}
-    parts = [
-        f"<h1>Calibration report: {escape(name)}</h1>",
-        _answer("Can I trust these probabilities?", evaluations["none"].summary),
-        _text(f"Measures look at {view_name(test)}. {study.description}"),
-        _figure(diagram),
-        _answer("Which method?", comparison.reason),
-        _table(tables.methods_table(comparison, table)),
-        _list(tables.notes_by_method(table)),
-        _figure(methods.maps(maps, test.kind == "multiclass")),
-        _answer("Which policy?", result.decision.answer) if result and result.decision else "",
-        "<h2>Notes</h2>",
-        _list([*comparison.notes, *method_notes(comparison, method)] or ["None."]),
-        "<h2>Settings</h2>",
-        _list([describe_reading(test), *(f"{key}: {value}" for key, value in settings.items())]),
-    ]
+    calibrator = (result or comparison.trials[comparison.recommended]).calibrator
+    whole = evaluate(study.data, bins=comparison.bins, binning=comparison.binning)
+    notes = [*comparison.notes, *whole.notes, *method_notes(comparison, calibrator.method)]
+    sections = {
+        "Can I trust these probabilities?": _verdict(whole),
+        "Which method fixes them?": _methods(study, comparison, calibrator, whole),
+        "Which policy?": _policy(result),
+        "Where are they off?": _breakdown(study, comparison, calibrator),
+        "Notes": [bullets([*notes, *(result.notes if result else ())])],
+        "Settings": [bullets(_settings(study, comparison, calibrator))],
+    }
+    bodies = {title: "".join(parts) for title, parts in sections.items()}
+    body = "".join(f"<h2>{title}</h2>{html}" for title, html in bodies.items() if html)
+    title = f"Calibration report: {escape(name)}"
     return (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
-        f"<title>Calibration report</title><style>{STYLE}</style>"
-        f"<script>{get_plotlyjs()}</script></head><body>{''.join(parts)}</body></html>"
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{title}</title><style>{STYLE}</style><script>{get_plotlyjs()}</script></head>"
+        f"<body><h1>{title}</h1>{body}</body></html>"
     )
 
 
-def _answer(question: str, answer: str) -> str:
-    return f'<h2>{question}</h2><p class="answer">{escape(answer)}</p>'
+def _verdict(whole: Evaluation) -> Iterator[str]:
+    axis = ProbabilityAxis(whole.needs_log_odds)
+    diagram = reliability.diagram({"none": whole}, axis, place=whole.place)
+    yield answer(whole.summary) + paragraph(captions.whole_file(whole))
+    yield _beside(_figure(diagram, "reliability"), table(tables.figures_table(whole)))
+    yield paragraph(captions.DIAGRAM)
+    if whole.tags is not None:
+        yield paragraph(f"The diagram pools all tags. {captions.TAGS}")
+        yield table(tables.tags_table(whole.tags))
 
 
-def _text(text: str) -> str:
-    return f"<p>{escape(text)}</p>"
+def _methods(
+    study: Study, comparison: Comparison, calibrator: Calibrator, whole: Evaluation
+) -> Iterator[str]:
+    method, test = calibrator.method, comparison.test
+    yield answer(comparison.reason) + paragraph(study.description)
+    yield _figure(methods.ranking(comparison), "ranking") + paragraph(captions.ranking(comparison))
+    yield table(tables.methods_table(comparison, comparison.table))
+    yield bullets(tables.notes_by_method(comparison.table))
+    if method != comparison.recommended:
+        yield answer(f"The method chosen is {method}.")
+        yield paragraph(calibrator.fitted.get("chosen", ""))
+    if method == "none":
+        return
+    before = evaluate(test, bins=comparison.bins, binning=comparison.binning)
+    after, axis = comparison.evaluations[method], ProbabilityAxis(whole.needs_log_odds)
+    diagram = reliability.diagram({"none": before, method: after}, axis)
+    key_figures = tables.key_figures_table({"Before": before, "After": after})
+    yield paragraph(captions.before_and_after(study, method))
+    yield _beside(_figure(diagram, "before-and-after"), table(key_figures))
+    points = {method: map_points(test, comparison.trials[method])}
+    yield paragraph(f"What {method} makes of a raw probability:")
+    yield _beside(_figure(methods.maps(points, test.kind), "map"))
 
 
-def _list(items: Iterable[str]) -> str:
-    return "<ul>" + "".join(f"<li>{escape(item)}</li>" for item in items) + "</ul>"
+def _policy(result: Result | None) -> Iterator[str]:
+    if result is None or (decision := result.decision) is None:
+        return
+    yield answer(decision.answer) + paragraph(result.description)
+    yield bullets(decision.notes)
 
 
-def _table(table: pd.DataFrame) -> str:
-    return table.to_html(index=False, border=0, escape=True)
+def _breakdown(study: Study, comparison: Comparison, calibrator: Calibrator) -> Iterator[str]:
+    way = breakdown_ways(study.test)[0]
+    groups = breakdown_of(study, comparison, way, calibrator)
+    if calibrator.policy is None:  # nobody set the cut that precision was counted at
+        groups = groups.drop(columns="precision", errors="ignore")
+    yield answer(groups.attrs["headline"])
+    yield paragraph(f"{way.label}. {way.description} {groups.attrs['rows']}")
+    yield _figure(breakdown.picture(groups, calibrator.method, study.data.kind), "breakdown")
+    yield paragraph(captions.breakdown(groups, breakdown.MOST_SHOWN))
+    yield table(tables.breakdown_table(groups.head(MOST_GROUPS)))
+    if len(groups) > MOST_GROUPS:
+        yield paragraph(f"These are the first {MOST_GROUPS} of {len(groups):,}.")
 
 
-def _figure(figure: go.Figure) -> str:
-    # Importing Streamlit swaps Plotly's default template for one that only it can colour.
-    figure = go.Figure(figure.data, {**figure.layout.to_plotly_json(), "template": "plotly_white"})
-    config = {"displaylogo": False, "showSendToCloud": False}
-    return figure.to_html(full_html=False, include_plotlyjs=False, config=config)
+def _settings(study: Study, comparison: Comparison, calibrator: Calibrator) -> list[str]:
+    settings = {
+        **study.split.settings,
+        "measuring bins": f"{comparison.bins} of equal {comparison.binning}",
+        "method": calibrator.method,
+        **calibrator.fitted["options"],
+    }
+    listed = (f"{key.replace('_', ' ').capitalize()}: {value}" for key, value in settings.items())
+    return [describe_reading(study.data), *listed]
+
+
+def _beside(*parts: str) -> str:
+    return f'<div class="beside">{"".join(parts)}</div>'
+
+
+def _figure(figure: go.Figure, name: str) -> str:
+    figure = standalone(figure).update_layout(width=None)
+    html = figure.to_html(
+        full_html=False, include_plotlyjs=False, config=config(figure, name), div_id=name
+    )
+    return f"<div>{html}</div>"

@@ -5,17 +5,22 @@ import plotly.graph_objects as go
 from ..measures import Evaluation
 from ..study import Comparison, ModelComparison
 from . import markup, tables
-from .figures import reliability
+from .figures import methods, models, reliability
 from .figures.style import ProbabilityAxis, standalone
 
 
 def figure_of(result: object) -> go.Figure:
     match result:
         case Evaluation():
-            top_label = result.data.kind != "binary"
-            figure = reliability.overlaid(
-                {"none": result.reliability}, top_label, ProbabilityAxis()
+            axis = ProbabilityAxis(result.needs_log_odds)
+            name = "the model" if result.data.output.provenance is None else "calibrated"
+            figure = reliability.diagram(
+                {"temperature": result}, axis, place=result.place, names={"temperature": name}
             )
+        case Comparison():
+            figure = methods.ranking(result)
+        case ModelComparison():
+            figure = models.losses(result)
         case _:
             raise TypeError(type(result))
     return standalone(figure)
@@ -23,8 +28,10 @@ def figure_of(result: object) -> go.Figure:
 
 def html_of(result: object) -> str:
     match result:
+        case Evaluation(tags=None):
+            sentence, table = result.summary, tables.figures_table(result)
         case Evaluation():
-            sentence, table = result.summary, tables.bins_table(result.reliability)
+            sentence, table = result.summary, tables.tags_table(result.tags)
         case Comparison():
             sentence, table = result.reason, tables.methods_table(result, result.table)
         case ModelComparison():

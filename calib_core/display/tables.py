@@ -1,10 +1,12 @@
 """Results as tables of text for people: the same in the app, the report and the terminal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ..measures import Evaluation
+from ..methods import METHODS
 from ..util import percent
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ HEADINGS = {
     "accuracy": "Accuracy",
     "auc": "AUC",
     "slope": "Slope",
-    "intercept": "Intercept",
+    "intercept": "Intercept, with slope",
     "intercept_in_the_large": "Intercept in the large",
     "observed_expected": "Observed : expected",
     "raw_nll": "Raw log loss",
@@ -28,40 +30,82 @@ HEADINGS = {
     "observed": "Observed rate",
     "changed": "Predictions changed",
 }
+KEY_METRICS = ("ece", "noise_floor", "nll", "brier", "slope", "accuracy", "auc")
+ALL_METRICS = (
+    *("ece", "noise_floor", "mce", "nll", "brier", "accuracy", "auc"),
+    *("observed_expected", "intercept_in_the_large", "slope", "intercept"),
+)
 _SHARES = {"ece", "noise_floor", "mce", "classwise_ece", "accuracy", "changed"}
 _SHARES |= {"probability", "observed"}
+_DIGITS = {"slope": 2, "intercept": 2, "intercept_in_the_large": 2, "observed_expected": 3}
+MISSING = "–"
 
 
 def metric_text(metric: str, value: float | None) -> str:
     if value is None or pd.isna(value):
-        return "–"
+        return MISSING
     if metric not in _SHARES:
-        return f"{value:.2f}" if metric in ("slope", "intercept") else f"{value:.4f}"
+        return f"{value:z.{_DIGITS.get(metric, 4)}f}"
     return f"{value:.4%}" if 0 < value < 1e-3 else f"{value:.2%}"
 
 
-def _texts(values: pd.Series, text: Callable[[Any], str] = percent) -> pd.Series:
-    return values.map(lambda value: "–" if pd.isna(value) else text(value))
+def small_loss(value: float) -> str:
+    """A difference of log losses, with two digits however small it is."""
+    return f"{value:z.4f}" if abs(value) >= 1e-3 else f"{value:z.2g}"
+
+
+def figures_table(evaluation: Evaluation) -> pd.DataFrame:
+    """Every metric that the data gives, with its 95% interval if it has one."""
+    rows = []
+    for metric in ALL_METRICS:
+        if (value := getattr(evaluation, metric)) is not None:
+            ends = (metric_text(metric, end) for end in evaluation.intervals.get(metric, ()))
+            rows.append((HEADINGS[metric], metric_text(metric, value), " to ".join(ends)))
+    return pd.DataFrame(rows, columns=["Figure", "Value", "95% interval"])
+
+
+def key_figures_table(evaluations: Mapping[str, Evaluation]) -> pd.DataFrame:
+    """The main metrics, in a column for each heading."""
+    columns = {
+        heading: [metric_text(metric, getattr(each, metric)) for metric in KEY_METRICS]
+        for heading, each in evaluations.items()
+    }
+    table = pd.DataFrame({"Figure": [HEADINGS[metric] for metric in KEY_METRICS], **columns})
+    return table[(table[list(columns)] != MISSING).any(axis=1)]
 
 
 def methods_table(comparison: "Comparison", table: pd.DataFrame) -> pd.DataFrame:
     """The fitted methods of a comparison's table, with whichever metrics it has."""
     table = table[table["nll"].notna()]
-    best, standing, above = table.index[0], [], []
-    for row in table.itertuples():
-        place = "best" if row.method == best else "tied" if row.tied else "worse"
-        standing.append(f"{place}, recommended" if row.method == comparison.recommended else place)
-        margin = row.difference_high - row.difference
-        digits = ".1e" if 0 < max(row.difference, margin) < 1e-4 else ".4f"
-        interval = f"{row.difference:+{digits}} ± {margin:{digits}}"
-        above.append("–" if row.method == best else interval)
-    shown = table[["method"]].set_axis(["Method"], axis=1).assign(Standing=standing)
-    for metric, heading in HEADINGS.items():
-        if metric in table and table[metric].notna().any():
-            shown[heading] = [metric_text(metric, value) for value in table[metric]]
-        if metric == "nll":
-            shown["Above the best"] = above
-    return shown
+    standings = [_method_standing(comparison, table, row) for row in table.itertuples()]
+    first = pd.DataFrame({"Method": table["method"], "Standing": standings})
+    others = [name for name in HEADINGS if name in table and table[name].notna().any()]
+    others.remove("nll")
+    return first.join([_metrics(table, ["nll"]), _differences(table), _metrics(table, others)])
+
+
+def _method_standing(comparison: "Comparison", table: pd.DataFrame, row: Any) -> str:
+    """A tie is a matter of the margin. Beyond it, only an interval above zero says "worse"."""
+    chosen = table.loc[comparison.recommended]
+    is_chosen, is_best = row.method == comparison.recommended, row.method == table.index[0]
+    if is_chosen and not row.tied:
+        return "recommended"
+    if METHODS[row.method].unsmoothed and not chosen["tied"] and row.nll < chosen["nll"]:
+        return "passed over"
+    if not row.tied:
+        return "worse" if row.difference_low > 0 else "behind, within chance"
+    place = "best" if is_best else f"tied (within {small_loss(comparison.ranking.tolerance)})"
+    return f"recommended, {place}" if is_chosen else place
+
+
+def _differences(table: pd.DataFrame) -> pd.DataFrame:
+    """The first row is the best."""
+    rest = table.iloc[1:]
+    columns = {
+        "Above the best": rest["difference"].map(small_loss),
+        "95% interval": _span(rest["difference_low"], rest["difference_high"], small_loss),
+    }
+    return pd.DataFrame(columns, dtype=object).reindex(table.index, fill_value=MISSING)
 
 
 def notes_by_method(table: pd.DataFrame) -> list[str]:
@@ -69,43 +113,67 @@ def notes_by_method(table: pd.DataFrame) -> list[str]:
 
 
 def bins_table(reliability: pd.DataFrame) -> pd.DataFrame:
-    def span(low: str, high: str) -> pd.Series:
-        return _texts(reliability[low]) + " to " + _texts(reliability[high])
-
     return pd.DataFrame(
         {
-            "Bin": span("lower", "upper"),
+            "Bin": _span(reliability["lower"], reliability["upper"]),
             "Rows": reliability["rows"].map("{:,}".format),
             "Mean probability": _texts(reliability["probability"]),
             "Observed rate": _texts(reliability["observed"]),
-            "95% interval": span("observed_low", "observed_high"),
+            "95% interval": _span(reliability["observed_low"], reliability["observed_high"]),
             "Gap (points)": (100 * reliability["gap"]).map("{:+.1f}".format),
         }
     )
 
 
-def _shown(table: pd.DataFrame, names: dict[str, str], metrics: Sequence[str]) -> pd.DataFrame:
-    shown = table[list(names)].rename(columns=names)
-    for metric in metrics:
-        shown[HEADINGS[metric]] = [metric_text(metric, value) for value in table[metric]]
-    return shown
-
-
 def breakdown_table(groups: pd.DataFrame) -> pd.DataFrame:
-    names = {"group": "Group", "rows": "Rows", "verdict": "Verdict"}
-    return _shown(groups, names, ("probability", "observed", "ece", "noise_floor"))
+    shown = pd.DataFrame(
+        {
+            "Period" if "start" in groups else "Group": groups["group"],
+            "Rows": groups["rows"].map("{:,}".format),
+            "Verdict": _verdicts(groups["verdict"]),
+        }
+    ).join(_metrics(groups, ["ece", "noise_floor", "probability", "observed"]))
+    if "ece_after" in groups:
+        shown["Verdict after"] = _verdicts(groups["verdict_after"])
+        shown["ECE after"] = [metric_text("ece", value) for value in groups["ece_after"]]
+        shown["Floor after"] = [metric_text("ece", value) for value in groups["noise_floor_after"]]
+    if "precision" in groups:
+        shown["Selected"] = _texts(groups["selected"])
+        shown["Precision"] = _texts(groups["precision"])
+    return shown
 
 
 def tags_table(tags: pd.DataFrame) -> pd.DataFrame:
-    names = {"tag": "Tag", "positives": "Positives", "verdict": "Verdict"}
-    return _shown(tags, names, ("observed_expected", "ece", "nll", "auc"))
+    first = {"Tag": tags["tag"], "Positives": tags["positives"].map("{:,}".format)}
+    shown = pd.DataFrame({**first, "Verdict": _verdicts(tags["verdict"])})
+    shown["Avoidable loss"] = tags["avoidable_loss"].map("{:.0%}".format)
+    return shown.join(_metrics(tags, ["observed_expected", "ece", "noise_floor", "nll", "auc"]))
 
 
 def models_table(table: pd.DataFrame) -> pd.DataFrame:
-    shown = _shown(
-        table, {"model": "Model", "method": "Method"}, ("nll", "raw_nll", "brier", "auc")
-    )
-    shown["Standing"] = ["best", *("tied" if tied else "worse" for tied in table["tied"].iloc[1:])]
-    for name in ("precision", "recall") if "recall" in table else ():
-        shown[name.title()] = _texts(table[name])
-    return shown
+    standings = ["best", *("tied" if tied else "worse" for tied in table["tied"].iloc[1:])]
+    shown = pd.DataFrame({"Model": table["model"], "Standing": standings})
+    if "recall" in table:
+        shown["Recall at the target"] = _texts(table["recall"]).replace(MISSING, "out of reach")
+        shown["Precision"] = _texts(table["precision"])
+        shown["Evidence"] = table["evidence"].fillna(MISSING)
+    shown = shown.join([_metrics(table, ["nll"]), _differences(table)])
+    return shown.join(_metrics(table, ["raw_nll", "brier", "auc"])).assign(Method=table["method"])
+
+
+def _verdicts(verdicts: pd.Series) -> pd.Series:
+    return verdicts.str.removesuffix(" of miscalibration").str.removesuffix(" to tell")
+
+
+def _metrics(table: pd.DataFrame, metrics: Iterable[str]) -> pd.DataFrame:
+    columns = {HEADINGS[name]: [metric_text(name, v) for v in table[name]] for name in metrics}
+    return pd.DataFrame(columns, index=table.index)
+
+
+def _texts(values: pd.Series, text: Callable[[Any], str] = percent) -> pd.Series:
+    texts = [MISSING if pd.isna(value) else text(value) for value in values]
+    return pd.Series(texts, values.index, dtype=object)
+
+
+def _span(low: pd.Series, high: pd.Series, text: Callable[[Any], str] = percent) -> pd.Series:
+    return _texts(low, text) + " to " + _texts(high, text)

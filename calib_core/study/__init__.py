@@ -9,4 +9,5 @@ from .result import Result
 from .second_file import hints_for_test_file
 from .split import SMALL_FILE
 from .study import Search, Study
+from .subgroups import breakdown_of
 from .trial import Trial

@@ -1,64 +1,52 @@
-"""The reliability diagram and key figures of a model before and after calibration."""
+"""A reliability diagram with its figures beside it."""
 
 from collections.abc import Mapping
+from html import escape
 
 import pandas as pd
 import streamlit as st
 
-from calib_core.display import HEADINGS, ProbabilityAxis, legend_name, metric_text, reliability
-from calib_core.measures import Evaluation, bin_free, log_odds_histogram, score_histogram
+from calib_core.display import figures
+from calib_core.measures import Evaluation, bin_free
 
-from . import text
 from .glossary import HELP
+from .workspace import current, kept
 
-BESIDE = {"ece": "noise_floor", "nll": "brier", "accuracy": "auc", "slope": "intercept"}
+WIDEST = 960  # pixels; on a wider screen the figures would drift away from the diagram
+# Plain HTML redraws faster than a data frame, and needs no scrolling to be read.
+STYLE = (
+    "<style>.figures { width: 100%; border-collapse: collapse; font-size: .9rem } "
+    ".figures :is(th, td) { padding: .3rem 0 .3rem .5rem; text-align: right; "
+    "border-bottom: 1px solid #8884 } .figures th { font-weight: 600 } "
+    ".figures :is(th, td):first-child { text-align: left; padding-left: 0 } "
+    ".figures td { font-variant-numeric: tabular-nums } "
+    ".figures abbr { text-decoration: underline dotted #8889; cursor: help }</style>"
+)
 
 
-def probability_axis() -> ProbabilityAxis:
-    name = "Log-odds axis"
-    return ProbabilityAxis(
-        st.toggle(name, key="log-odds", help=HELP[name], persist_state="session")
+def probability_axis(evaluation: Evaluation | None = None) -> figures.ProbabilityAxis:
+    """A switch that starts on where a linear axis would hide what the evaluation found."""
+    name, starts_on = "Log-odds axis", evaluation is not None and evaluation.needs_log_odds
+    key = f"log-odds-{current().key}" if starts_on else "log-odds"
+    return figures.ProbabilityAxis(st.toggle(name, starts_on, help=HELP[name], **kept(key)))
+
+
+def key_figures(table: pd.DataFrame) -> None:
+    """A small table. The terms in its first column explain themselves on hover."""
+    head = "".join(f"<th>{escape(name)}</th>" for name in ["", *table.columns[1:]])
+    rows = "".join(
+        f'<tr><td><abbr title="{escape(HELP[term])}">{escape(term)}</abbr></td>'
+        + "".join(f"<td>{escape(cell)}</td>" for cell in cells)
+        + "</tr>"
+        for term, *cells in table.itertuples(index=False)
     )
+    st.html(f'{STYLE}<table class="figures"><tr>{head}</tr>{rows}</table>')
 
 
-def key_figures(evaluations: Mapping[str, Evaluation]) -> None:
-    def change(metric: str) -> str:
-        values = [getattr(evaluation, metric) for evaluation in evaluations.values()]
-        return "–" if set(values) == {None} else " → ".join(metric_text(metric, v) for v in values)
-
-    for column, (metric, second) in zip(st.columns(len(BESIDE)), BESIDE.items(), strict=True):
-        name, other = HEADINGS[metric], HEADINGS[second]
-        explanation = HELP[name] + (f"\n\n{other}: {HELP[other]}" if other in HELP else "")
-        beside = f"{other} {change(second)}"
-        column.metric(name, change(metric), beside, "off", delta_arrow="off", help=explanation)
-
-
-def reliability_diagram(evaluations: Mapping[str, Evaluation]) -> None:
-    picture = st.container()
-    with st.container(horizontal=True):
-        axis = probability_axis()
-        no_bins = st.toggle("Bin-free", key="corp", help=HELP["Bin-free"], persist_state="session")
-    shown = {method: evaluation.data for method, evaluation in evaluations.items()}
-    top_label = shown["none"].kind != "binary"
-    count = log_odds_histogram if axis.log_odds else score_histogram
-    histograms = {method: count(data) for method, data in shown.items()}
-    if no_bins:
-        curves = {method: bin_free(data) for method, data in shown.items()}
-        figure = reliability.bin_free(curves, top_label, axis, histograms)
-        parts = ("Miscalibration", "Discrimination", "Uncertainty")
-        rows = [
-            {"Probabilities": legend_name(method)}
-            | {part: f"{getattr(corp, part.lower()):.4f}" for part in parts}
-            for method, corp in curves.items()
-        ]
-        st.caption("The Brier score of this view is miscalibration − discrimination + uncertainty.")
-        text.table(pd.DataFrame(rows))
-    else:
-        bins = {method: evaluation.reliability for method, evaluation in evaluations.items()}
-        figure = reliability.overlaid(bins, top_label, axis, histograms)
-    with picture:
-        text.chart(figure, "reliability")
-    st.caption(
-        "Below the dashed line the model states more than happens; above it, less. "
-        + ("" if no_bins else "Vertical lines are 95% intervals.")
-    )
+def brier_parts(evaluations: Mapping[str, Evaluation]) -> pd.DataFrame:
+    parts = ["Miscalibration", "Discrimination", "Uncertainty"]
+    columns = {
+        heading: [f"{getattr(bin_free(each.data), part.lower()):.4f}" for part in parts]
+        for heading, each in evaluations.items()
+    }
+    return pd.DataFrame({"Figure": parts, **columns})

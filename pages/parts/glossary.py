@@ -15,11 +15,21 @@ HELP = {
     "AUC": "How often a positive (or right) row outscores a negative (or wrong) one. It measures "
     "ranking, not calibration.",
     "Slope": "From regressing the outcome on the log-odds. 1 is ideal; below 1 the probabilities "
-    "are too extreme, above 1 too timid. The intercept is ideally 0.",
+    "are too extreme, above 1 too timid.",
+    "Intercept, with slope": "The intercept of the regression that gives the slope. 0 is ideal.",
+    "Intercept in the large": "The intercept with the slope fixed at 1, which clinical papers call "
+    "the calibration intercept. 0 is ideal; above 0 the probabilities are too low.",
+    "Observed : expected": "The positive (or right) rows over the sum of their probabilities. 1 is "
+    "ideal; above 1 the probabilities are too low.",
+    "Raw log loss": "The log loss before calibration.",
+    "Avoidable loss": "The share of the tag's log loss that miscalibration causes.",
+    "Verdict": "It allows for the number of groups or tags that were checked.",
+    "Recall at the target": "On the rows that chose each model's threshold, allowing for the "
+    "choice among the models.",
     "Predictions changed": "The share of rows whose most probable class differs after calibration.",
-    "Standing": "Tied: the interval of the difference from the best holds zero. Recommended: the "
-    "simplest method within one standard error of the best.",
-    "Above the best": "Log loss minus the best method's, on the same rows, with its 95% interval.",
+    "Standing": "Methods tie within a margin too small to matter on these rows, and the simplest "
+    "tied one is recommended. Models tie if the interval of their difference holds zero.",
+    "Above the best": "Log loss minus that of the best, on the same rows.",
     "Precision": "Of the rows selected, the share that are positive. For the top label: accuracy "
     "among accepted rows.",
     "Recall": "Of the positive rows, the share selected. For the top label: the share of right "
@@ -36,9 +46,6 @@ HELP = {
     "Miscalibration": "The part of the Brier score that a perfect rising map would remove.",
     "Discrimination": "How much the scores' ranking improves on always stating the base rate.",
     "Uncertainty": "The Brier score of always stating the base rate.",
-    "Still off": "The ECE after calibration is above its noise floor. About one group in twenty "
-    "is, by chance alone.",
-    "Log-odds axis": "Spreads out scores that crowd near 0% and 100%. Best with equal-mass bins.",
-    "Bin-free": "The best-fitting rising curve (CORP). A calibrated model's curve stays inside "
-    "the band 90% of the time, at each point.",
+    "Log-odds axis": "Spreads out scores that crowd near 0% and 100%, in bins that suit it. A rate "
+    "of exactly 0% or 100% is drawn at the edge.",
 }

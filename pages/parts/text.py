@@ -17,6 +17,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from calib_core import CalibrationError
+from calib_core.display import figures
 from calib_core.util import Note, Setting, worded
 
 from .controls import button_text, control_name, reading_setting
@@ -137,7 +138,7 @@ def table(frame: pd.DataFrame, formats: dict[str, str] | None = None, **more: An
 
 
 def chart(figure: go.Figure, key: str) -> None:
-    st.plotly_chart(figure, key=key, config={"displaylogo": False, "showSendToCloud": False})
+    st.plotly_chart(figure, key=key, config=figures.config(figure, key))
 
 
 def details(label: str) -> Any:

@@ -1,44 +1,136 @@
-"""ECE before and after calibration in the worst parts of the data."""
+"""Calibration in parts of the data: the worst groups, or period by period."""
+
+import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from .style import GUIDE, colour, figure, legend_name, literal, share_axis
+from ...util import counted
+from .style import (
+    GUIDE,
+    SHADE,
+    Trace,
+    band,
+    colour,
+    figure,
+    legend_name,
+    literal,
+    name_axis,
+    panel_title,
+    series,
+    share_axis,
+    short_names,
+)
 
 MOST_SHOWN = 10
-LONGEST_NAME = 30
+MOST_PERIOD_TICKS = 6
+FLOOR_MARKER = {"symbol": "diamond", "size": 7, "color": "white"}
+FLOOR_MARKER["line"] = {"color": GUIDE, "width": 2}
 
 
-def worst_groups(table: pd.DataFrame, method: str) -> go.Figure:
-    table = table.head(MOST_SHOWN)
-    # Positions, not categories, so that "007" stays text and equal names stay apart.
-    places = np.arange(len(table))
-    sides = {"none": "", method: "_after"}
-    traces = []
+def picture(table: pd.DataFrame, method: str, kind: str) -> go.Figure:
+    """For a table of `breakdown`. `method` gave its columns that end in `_after`."""
+    sides = {"none": ""} | ({method: "_after"} if "ece_after" in table else {})
+    if "start" in table:
+        return _over_time(table, sides, kind in ("multiclass", "top-label"))
+    return _worst_groups(table.head(MOST_SHOWN), sides)
+
+
+def _worst_groups(table: pd.DataFrame, sides: dict[str, str]) -> go.Figure:
+    bars, floors = [], []
     for index, (shown, when) in enumerate(sides.items()):
-        y = places + 0.38 * (index - (len(sides) - 1) / 2)
-        bars = {"type": "bar", "orientation": "h", "width": 0.36, "name": legend_name(shown)}
-        look = {"marker": {"color": colour(shown, 0.7)}, "hovertemplate": "ECE %{x:.2%}"}
-        traces.append({"x": table[f"ece{when}"].to_numpy(), "y": y, **bars, **look})
-        tick = {
-            "symbol": "diamond",
-            "size": 8,
-            "color": "white",
-            "line": {"color": GUIDE, "width": 2},
-        }
-        floor = {"type": "scatter", "mode": "markers", "marker": tick, "name": "noise floor"}
-        legend = {"showlegend": when == "_after", "hovertemplate": "%{x:.2%}"}
-        traces.append({"x": table[f"noise_floor{when}"].to_numpy(), "y": y, **floor, **legend})
-    labels = [
-        f"{literal(name[:LONGEST_NAME])}{'…' * (len(name) > LONGEST_NAME)} ({rows:,} rows)"
-        for name, rows in zip(table["group"], table["rows"], strict=True)
-    ]
-    y_axis = {"tickvals": places, "ticktext": labels, "autorange": "reversed", "automargin": True}
+        y = np.arange(len(table)) + 0.38 * (index - (len(sides) - 1) / 2)
+        bars.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "x": table[f"ece{when}"].to_numpy(),
+                "y": y,
+                "width": 0.36,
+                "name": legend_name(shown),
+                "marker": {"color": colour(shown), "opacity": 0.35 + 0.6 * table[f"off{when}"]},
+                "hovertext": _hover(table, when),
+                "hovertemplate": "%{hovertext}<br>ECE %{x:.2%}",
+            }
+        )
+        floors.append(
+            {"type": "scatter", "x": table[f"noise_floor{when}"].to_numpy(), "y": y}
+            | {"mode": "markers", "marker": FLOOR_MARKER, "hovertemplate": "%{x:.2%}"}
+            | {"name": "noise floor", "legendgroup": "floor", "showlegend": not index}
+        )
+    names = zip(short_names(table["group"]), table["rows"], strict=True)
     return figure(
-        traces,
-        max(130 + 32 * len(table), 260),
+        [*bars, *floors],
+        max(120 + 38 * len(table), 220),
         barmode="overlay",
         xaxis=share_axis("ECE", tickformat=".3~%", showgrid=True),
-        yaxis=y_axis | {"showgrid": False, "zeroline": False},
+        yaxis=name_axis([f"<b>{name}</b><br>{counted(rows)}" for name, rows in names]),
     )
+
+
+def _hover(table: pd.DataFrame, when: str) -> list[str]:
+    groups = zip(table["group"], table["rows"], table[f"verdict{when}"], strict=True)
+    return [f"{literal(name)}, {counted(rows)}: {verdict}" for name, rows, verdict in groups]
+
+
+def _over_time(table: pd.DataFrame, sides: dict[str, str], top_label: bool) -> go.Figure:
+    fitted_until, table = table.attrs.get("fitted_until"), table[table["start"].notna()]
+    panels = {"Calibration error (ECE)": _errors(table, sides)}
+    rate = "Accuracy" if top_label else "Base rate"
+    panels[f"{rate} and mean probability"] = _rates(table, sides, rate.lower())
+    if "precision" in table and table["precision"].notna().any():
+        panels["Precision"] = _precision(table, list(sides)[-1])
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": [], "hovermode": "closest"}
+    for index, (title, drawn) in enumerate(panels.items()):
+        number, top = str(index + 1) if index else "", 1 - index / len(panels)
+        traces += [trace | {"yaxis": f"y{number}"} for trace in drawn]
+        layout[f"yaxis{number}"] = share_axis(
+            "", tickformat=".3~%", nticks=4, domain=[top - 0.78 / len(panels), top]
+        )
+        layout["annotations"].append(panel_title(title, 0, top))
+    layout["yaxis"]["rangemode"] = "tozero"
+    ticks = table.iloc[:: math.ceil(len(table) / MOST_PERIOD_TICKS)]
+    layout["xaxis"] = {
+        "anchor": f"y{len(panels)}",
+        "tickvals": ticks["start"],
+        "ticktext": [name.removeprefix("week of ") for name in ticks["group"]],
+        "automargin": True,
+    }
+    if fitted_until is not None:
+        where = {"x0": table["start"].min(), "x1": fitted_until, "y0": 0.22 / len(panels), "y1": 1}
+        look = {"yref": "paper", "name": "rows of the fit", "showlegend": True}
+        layout["shapes"] = [SHADE | where | look]
+    margin = {"l": 60, "r": 35, "t": 60, "b": 10}
+    return figure(traces, 60 + 160 * len(panels), margin=margin, **layout)
+
+
+def _line(look: str, table: pd.DataFrame, column: str, when: str = "", **more: Any) -> Trace:
+    hover = {"hovertext": _hover(table, when), "hovertemplate": "%{y:.2%}<br>%{hovertext}"}
+    return series(look, table["start"], table[column + when], "lines+markers", **hover) | more
+
+
+def _errors(table: pd.DataFrame, sides: dict[str, str]) -> list[Trace]:
+    method, when = list(sides.items())[-1]
+    floor = band(method, table["start"], np.zeros(len(table)), table[f"noise_floor{when}"])
+    floor |= {"name": "noise floor", "legendgroup": "floor", "showlegend": True}
+    return [*(_line(shown, table, "ece", when) for shown, when in sides.items()), floor]
+
+
+def _rates(table: pd.DataFrame, sides: dict[str, str], rate: str) -> list[Trace]:
+    stated = [_line(m, table, "probability", when, showlegend=False) for m, when in sides.items()]
+    look = "platt" if "temperature" in sides else "temperature"  # any look but the method's own
+    observed = _line(look, table, "observed", legendgroup="observed", name=rate)
+    observed["hovertext"] = table["group"].tolist()
+    observed["line"]["dash"] = "dot"
+    return [*stated, observed]
+
+
+def _precision(table: pd.DataFrame, method: str) -> list[Trace]:
+    line = _line(method, table, "precision", showlegend=False, hovertext=table["group"].tolist())
+    above = (table["precision_high"] - table["precision"]).to_numpy()
+    below = (table["precision"] - table["precision_low"]).to_numpy()
+    look = {"color": colour(method, 0.55), "thickness": 1, "width": 0}
+    return [line | {"error_y": {"array": above, "arrayminus": below, **look}}]

@@ -1,5 +1,7 @@
-"""One colour and marker a method, legible on light and dark, and the parts that figures share."""
+"""One colour and marker per method, legible on light and dark, and the parts that figures share."""
 
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -12,6 +14,13 @@ from ...measures import LOG_ODDS_LIMIT
 Trace: TypeAlias = dict[str, Any]
 
 GUIDE = "#8b919a"
+SHADE = {
+    "type": "rect",
+    "fillcolor": "rgba(139,145,154,0.2)",
+    "line": {"width": 0},
+    "layer": "below",
+}
+LONGEST_NAME = 24
 WIDE = 900  # pixels, of a downloaded figure that is not square
 # So many colours cannot all be told apart by everyone, so markers differ too.
 LOOKS = {
@@ -44,6 +53,26 @@ def legend_name(method: str) -> str:
 def literal(text: str) -> str:
     """Keep Plotly from reading a user's text as markup, LaTeX or a template."""
     return "".join(f"&#{ord(char)};" if char in "&<>$%{}" else char for char in text)
+
+
+def short_names(names: Iterable[str]) -> list[str]:
+    """Users' names as labels: literal, short, and still distinct."""
+    full = list(names)
+    short = [_elided(name) for name in full]
+    for clash in {name for name in short if short.count(name) > 1}:
+        places = [index for index, name in enumerate(short) if name == clash]
+        shared = max(len(os.path.commonprefix([full[index] for index in places])) - 6, 0)  # noqa: RUF071
+        for index in places:
+            short[index] = _elided("…" * bool(shared) + full[index][shared:])
+    return [
+        literal(f"{name} ({index})" if short.count(name) > 1 else name)
+        for index, name in enumerate(short, 1)
+    ]
+
+
+def _elided(name: str) -> str:
+    half = LONGEST_NAME // 2
+    return name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
 
 
 def series(method: str, x: Any, y: Any, mode: str = "lines", **more: Any) -> Trace:
@@ -83,6 +112,22 @@ def share_axis(title: str, **more: Any) -> dict[str, Any]:
     return {"title": {"text": title}, "tickformat": ".0%", "zeroline": False, **more}
 
 
+def name_axis(labels: Sequence[str]) -> dict[str, Any]:
+    """Labels at 0, 1, ... from the top. They are no categories, so that "007" stays text."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": labels, "automargin": True}
+    look = {"showgrid": False, "zeroline": False, "fixedrange": True}
+    return {"range": [len(labels) - 0.4, -0.6], **ticks, **look}
+
+
+def square(x_axis: dict[str, Any], y_axis: dict[str, Any], width: int) -> dict[str, Any]:
+    """The layout of two axes of one scale. `width` is that of the figure when it is downloaded."""
+    return {
+        "xaxis": x_axis | {"constrain": "domain", "constraintoward": "left"},
+        "yaxis": y_axis | {"constrain": "domain", "constraintoward": "bottom", "scaleanchor": "x"},
+        "meta": {"width": width},
+    }
+
+
 @dataclass(frozen=True)
 class ProbabilityAxis:
     """Linear, or in log-odds to spread out scores that crowd at 0 and 1."""
@@ -106,14 +151,16 @@ class ProbabilityAxis:
 def figure(traces: list[Trace], height: int, **layout: Any) -> go.Figure:
     above = 1.1 if "annotations" in layout else 1.02
     legend = {"orientation": "h", "x": 0, "y": above, "yanchor": "bottom"}
-    margin = {"l": 60, "r": 15, "t": 35, "b": 50}
-    layout = {"height": height, "legend": legend, "margin": margin, **layout}
+    # The toolbar stands in the right margin, where no legend reaches.
+    margin, toolbar = {"l": 60, "r": 35, "t": 35, "b": 50}, {"orientation": "v"}
+    layout = {"height": height, "legend": legend, "margin": margin, "modebar": toolbar, **layout}
     return go.Figure(traces, layout, _validate=False)  # a third of a rerun; the tests validate
 
 
 def standalone(drawn: go.Figure) -> go.Figure:
     """For use outside the app. Importing Streamlit sets a template that only it can colour."""
-    return go.Figure(drawn.data, {**drawn.layout.to_plotly_json(), "template": "plotly_white"})
+    layout = {"template": "plotly_white", "width": (drawn.layout.meta or {}).get("width")}
+    return go.Figure(drawn.data, drawn.layout.to_plotly_json() | layout)
 
 
 def config(drawn: go.Figure, name: str) -> dict[str, Any]:
