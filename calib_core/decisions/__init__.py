@@ -11,7 +11,7 @@ from .choice import (
     without_evidence,
 )
 from .choosing import choose_threshold
-from .curve import Curves, decision_curve, threshold_curve
+from .curve import Curves, decision_curve, thinned_curve, threshold_curve
 from .decision import Decision, choose_policy
 from .goal import Goal, goal_of
 from .policy import REVIEW, Policy
