@@ -162,7 +162,7 @@ class Predictions:
         shares = base_rate if isinstance(base_rate, Mapping) else {self.classes[1]: base_rate}
         stated = ", ".join(f'{percent(share)} "{name}"' for name, share in shares.items())
         note = f"Rows are weighted to a population with {stated}."
-        return without_empty_rows(Predictions(sample, self.output, (*self.repairs, note)))
+        return Predictions(sample, self.output, (*self.repairs, note))
 
     def __repr__(self) -> str:
         return f"<Predictions: {self.rows:,} rows, {self.kind}, classes {listed(self.classes)}>"

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import scipy
+from scipy.special import ndtr, stdtr
 
 from ..data import View
 from ..util import Array
@@ -30,6 +31,7 @@ class Design:
     ratio: float = 1.0
     residuals: Any = None  # sparse, groups by bins: the sum of outcome - s
     residual_squares: Array | None = None  # what their squares would sum to, were rows independent
+    mixed_groups: int = 0  # the number of groups, if every one of them holds both outcomes
 
     def inflation(self, contrasts: Array) -> Array:
         """How many times more each weighted sum over bins varies than independent rows let it."""
@@ -38,6 +40,19 @@ class Design:
         products = (self.residuals.T @ self.residuals).toarray()
         seen = np.einsum("ij,ij->i", contrasts @ products, contrasts)
         return _at_least_one(seen, contrasts**2 @ self.residual_squares)
+
+    def p_values(self, contrasts: Array, statistics: Array) -> Array:
+        """Two-sided, for statistics that are standard normal on independent rows.
+
+        `inflation` counts a fault that all groups share as variance. That is safe where groups
+        lack an outcome, but a few large groups could never show a fault, so those get a t test.
+        """
+        if (groups := self.mixed_groups) < 2:
+            return 2 * ndtr(-statistics / np.sqrt(self.inflation(contrasts)))
+        sums = self.residuals @ contrasts.T
+        seen = ((sums**2).sum(axis=0) - sums.sum(axis=0) ** 2 / groups) * groups / (groups - 1)
+        inflation = _at_least_one(seen, contrasts**2 @ self.residual_squares)
+        return 2 * stdtr(groups - 1, -statistics / np.sqrt(inflation))
 
     def bin_inflation(self) -> Array:
         if self.residual_squares is None:
@@ -97,7 +112,16 @@ def design_of(view: View, index: Array) -> Design:
         cells = mass * errors / typical[index], (view.groups, index)
         residuals = scipy.sparse.coo_array(cells).tocsr()
     observed, plain = np.bincount(index, counts), total(errors**2) / typical
-    return Design(observed, rows, positives, expected, squares, unit, ratio, residuals, plain)
+    dependence = residuals, plain, _mixed_groups(view)
+    return Design(observed, rows, positives, expected, squares, unit, ratio, *dependence)
+
+
+def _mixed_groups(view: View) -> int:
+    if view.groups is None:
+        return 0
+    rows, positives = np.bincount(view.groups), np.bincount(view.groups, view.outcome)
+    mixed = (positives > 0) & (positives < rows)
+    return int(mixed.sum()) if (mixed == (rows > 0)).all() else 0
 
 
 def _at_least_one(seen: Array, plain: Array) -> Array:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc, expit, logit, ndtr, rel_entr
+from scipy.special import betainc, expit, logit, rel_entr
 
 from ..util import Array
 from .binned import Binned
@@ -132,7 +132,7 @@ def _trends(design: Design, z: Array, slack: float) -> Array:
     directions = np.array([np.ones(len(z)), z + np.log(design.ratio), centred]) * ~exact
     directions *= np.sign(directions @ (positives - rows * p))[:, None]
     gains = [_gain(z + slack * np.sign(h), h, rows, positives) for h in directions]
-    return 2 * ndtr(-np.sqrt(2 * np.array(gains) / design.inflation(directions)))
+    return design.p_values(directions, np.sqrt(2 * np.array(gains)))
 
 
 def _gain(z: Array, direction: Array, rows: Array, positives: Array) -> float:

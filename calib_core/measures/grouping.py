@@ -23,6 +23,7 @@ PERIODS = {
 }
 YEAR_SPANS = (1, 5, 10, 25, 100, 1000)
 PROBED = 200  # this many distinct values show whether a column holds dates
+VERSION = r"\d\.\d+\.\d\d?"  # 1.2.10 reads as a date, too
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index)$|^id[\W_]|^unnamed)|[a-z]I[Dd]$")
 
 
@@ -102,7 +103,7 @@ def _period_name(start: pd.Timestamp, unit: str | int) -> str:
 def _are_times(distinct: pd.Series) -> bool:
     """Text need only be mostly dates. Numbers must all be recent ones, or they are amounts."""
     probed = distinct.iloc[:: max(1, len(distinct) // PROBED)]
-    if probed.empty:
+    if probed.empty or probed.astype(str).str.fullmatch(VERSION).all():
         return False
     times = times_or_missing(probed, True)
     if pd.api.types.is_datetime64_any_dtype(distinct) or _numbers(probed) is None:

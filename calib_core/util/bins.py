@@ -61,7 +61,7 @@ def _log_odds_table() -> tuple[Array, Array]:
     """
     cuts = np.maximum(LOG_ODDS_EDGES[1:-1], LOG_ODDS_EDGES[1:-1].astype(np.float32))
     cuts[-1] = np.nextafter(1, 0)
-    leading = np.arange((np.array(np.inf).view(np.int64) >> FINE_BITS) + 1)
+    leading = np.arange(int(np.float64(np.inf).view(np.int64) >> FINE_BITS) + 1)
     least = 0.99 * (leading << FINE_BITS).view(np.float64).clip(max=1e12)
     return cuts, cuts.searchsorted(least / (1 + least))
 

@@ -58,6 +58,13 @@ def classes(random, rows, count):
     return cc.Predictions.from_probabilities(softmax(logits, axis=1), labels)
 
 
+def sites(random, count, shift=0.0):
+    """A few large groups, whose outcomes are correlated."""
+    groups, z = np.arange(1200) % count, random.normal(-1, 1.5, 1200)
+    chance = ndtr(0.3 * random.normal(size=count)[groups] + 0.91**0.5 * random.normal(size=1200))
+    return cc.Predictions.from_logits(z + shift, chance < expit(z), groups=groups)
+
+
 def tags(random, rows, count):
     p = expit(random.normal(np.linspace(-7, 0, count), 1.5, (rows, count)))
     return cc.Predictions.from_multilabel(p, random.random(p.shape) < p)
@@ -111,6 +118,7 @@ def main(draws=1000):
     cases = {
         "calibrated, 10 classes, 1,000 rows": (partial(classes, rows=1000, count=10), draws),
         "calibrated, 6 tags, 500 rows": (partial(tags, rows=500, count=6), draws),
+        "calibrated, 6 groups of 200 rows": (partial(sites, count=6), draws),
         "slope 0.6, 217 rows": (partial(sample, rows=217, mean=-1.5, slope=0.6), draws),
         "slope 0.8, 1,000 rows": (partial(sample, rows=1000, slope=0.8), draws),
         "shift 0.4, 300 rows": (partial(sample, rows=300, shift=0.4), draws),

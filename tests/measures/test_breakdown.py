@@ -102,6 +102,11 @@ def test_ambiguous_dates_are_asked_about():
     assert list(cc.breakdown(data, "day", day_first=True)["group"]) == ["2024-02", "2024-03"]
 
 
+def test_versions_are_not_dates():
+    data, _ = with_columns(version=["1.2.10", "1.3.11"] * 1200)
+    assert set(cc.breakdown(data, "version")["group"]) == {"1.2.10", "1.3.11"}
+
+
 def test_ids_are_not_offered():
     numbers = np.random.default_rng(0).permutation(2400)
     data, _ = with_columns(

@@ -61,6 +61,10 @@ def test_weights_and_groups_raise_no_false_alarms(sampling, rows, mean):
     assert share_found(partial(sample, rows=rows, sampling=sampling, mean=mean), 200) <= 0.05
 
 
+def test_a_few_large_groups_raise_no_false_alarms():
+    assert share_found(partial(simulation.sites, count=6), 200) <= 0.05
+
+
 def test_many_classes_raise_no_false_alarms():
     assert share_found(partial(simulation.classes, rows=500, count=10), 200) <= 0.05
 
@@ -73,6 +77,7 @@ def test_many_classes_raise_no_false_alarms():
         partial(sample, rows=217, mean=-1.5, slope=0.5),
         partial(sample, rows=2000, sampling="negatives weigh 20", mean=-4, shift=0.4),
         partial(sample, rows=2000, sampling="groups", slope=0.6),
+        partial(simulation.sites, count=6, shift=2),
     ],
 )
 def test_faults_are_found(make):
