@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ from .sampling import independent_units, kish_size, margin
 
 Interval: TypeAlias = tuple[float, float]
 RANKED = 4096
+THINNED = 1 << 17
 
 
 class Intervals(Mapping[str, Interval]):
@@ -44,14 +46,26 @@ class Intervals(Mapping[str, Interval]):
         return repr(dict(self))
 
 
-def _margin(influence: Array, data: Predictions) -> float:
+def _thinned(view: View) -> View:
+    """Of very many plain rows, every k-th of each outcome, counted k times: ample for a variance."""
+    if view.rows <= 2 * THINNED or view.mass is not None or view.groups is not None:
+        return view
+    sides = [np.flatnonzero(side) for side in (view.outcome, ~view.outcome)]
+    strides = [len(side) // THINNED + 1 for side in sides]
+    kept = [side[::stride] for side, stride in zip(sides, strides, strict=True)]
+    counts = np.repeat(strides, [len(rows) for rows in kept])
+    return replace(view.part(np.concatenate(kept)), counts=counts)
+
+
+def _margin(influence: Array, data: Predictions, view: View | None = None) -> float:
+    """`view` holds the rows of `influence`, where they may have been thinned."""
     sample = data.sample
     if sample.fixed_shares:  # only what varies within a class is left to chance
         labels = labels_of(data)
         assert sample.mass is not None
         mass = np.maximum(np.bincount(labels, sample.mass), 1e-300)
         influence = influence - (np.bincount(labels, influence * sample.mass) / mass)[labels]
-    return margin(influence, sample)
+    return margin(influence, view or sample)
 
 
 def _on_log_scale(value: float, half: float, most: float = math.inf) -> Interval:
@@ -93,13 +107,14 @@ def _accuracy(data: Predictions) -> Interval:
 @cached
 def _auc(data: Predictions) -> Interval:
     """DeLong's variance. With no spread, the trials are the disjoint pairs of outcomes."""
-    value, influence, pairs = metrics.auc(data), np.zeros(data.sample.size), []
+    value, influence, pairs = metrics.auc(data), np.zeros(1), []
     assert value is not None
-    for view in class_views(data) if data.kind == "multilabel" else [main_view(data)]:
+    main = None if data.kind == "multilabel" else _thinned(main_view(data))
+    for view in [main] if main else class_views(data):
         if 0 < view.positives < view.rows:
-            influence += _auc_influence(view)
+            influence = influence + _auc_influence(view)
             pairs.append(min(view.positives, view.rows - view.positives, _size(data)))
-    return _on_logit_scale(value, _margin(influence / len(pairs), data), min(pairs))
+    return _on_logit_scale(value, _margin(influence / len(pairs), data, main), min(pairs))
 
 
 def _auc_influence(view: View) -> Array:
@@ -147,7 +162,7 @@ def _in_the_large(data: Predictions) -> Interval:
 @cached
 def _line(data: Predictions) -> tuple[Interval, Interval]:
     """The sandwich variance, with each residual enlarged for its leverage."""
-    view, line = main_view(data), metrics.line(data)
+    view, line = _thinned(main_view(data)), metrics.line(data)
     assert line is not None
     (slope, intercept), kept = line, scoring.has_logit(view)
     z = np.where(kept, scoring.log_odds(view), 0)
@@ -162,7 +177,8 @@ def _line(data: Predictions) -> tuple[Interval, Interval]:
         leverage *= view.weights / np.average(view.weights, weights=view.counts)
     residual = (view.outcome - q) * kept / np.sqrt(1 - leverage.clip(max=0.9))
     on_slope = residual * z / spread
-    halves = _margin(on_slope, data), _margin(residual / information - centre * on_slope, data)
+    on_intercept = residual / information - centre * on_slope
+    halves = _margin(on_slope, data, view), _margin(on_intercept, data, view)
     return (slope - halves[0], slope + halves[0]), (intercept - halves[1], intercept + halves[1])
 
 

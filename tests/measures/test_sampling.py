@@ -120,6 +120,14 @@ def test_the_auc_interval_is_delongs():
     assert high - low == approx(2 * 1.96 * error, rel=0.01)
 
 
+def test_intervals_from_thinned_rows_are_those_from_all():
+    z, y = made.binary(400_000)
+    thinned = cc.evaluate(from_probabilities(expit(z), y))
+    whole = cc.evaluate(from_probabilities(expit(z), y, counts=np.ones(len(y))))
+    for name in "auc", "slope", "intercept":
+        assert np.ptp(thinned.intervals[name]) == approx(np.ptp(whole.intervals[name]), rel=0.02)
+
+
 def test_a_perfect_score_on_few_rows_is_no_certainty():
     intervals = cc.evaluate(from_probabilities([0.1, 0.9] * 5, [0, 1] * 5)).intervals
     assert intervals["accuracy"] == approx((0.025 ** (1 / 10), 1))
