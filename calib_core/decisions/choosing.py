@@ -14,6 +14,7 @@ from .goal import Goal, goal_of
 from .search import Search
 from .trials import negative_weight
 
+NO_GUARANTEE = "No guarantee: "
 SEEN = Note("these are the rows that the calibrator was fitted on.")
 TIED_BY_MAP = (
     "The raw scores do prove this target, but this method ties too many of them to cut there. "
@@ -73,7 +74,7 @@ class Chooser:
         """Why no test on these rows is evidence."""
         seen = [SEEN] if self.data.output.provenance.seen and self.raw is None else []
         found = (*self.data.sample.doubts, *seen) if self.goal.promises else ()
-        return tuple(Note(doubt).after("No guarantee: ") for doubt in found)
+        return tuple(Note(doubt).after(NO_GUARANTEE) for doubt in found)
 
     def search(self, of_class: str | None, metric: Metric | None = None) -> Search:
         view = view_for(self.data, of_class)
@@ -106,6 +107,8 @@ class Chooser:
     ) -> ThresholdChoice:
         evidence = evidence or self._evidence(search)
         notes: tuple[str, ...] = self.obstacles
+        if evidence == "estimated":  # it never claimed to come from unseen rows
+            notes = tuple(note for note in notes if note != SEEN.after(NO_GUARANTEE))
         if evidence == "approximate":
             notes += (statements.approximation(self.goal.confidence),)
         if self.goal.chosen_from > 1 and evidence in ("guaranteed", "approximate"):

@@ -13,8 +13,10 @@ from calib_core.calibrator import from_json
 
 from .. import made
 
-# Files that a release wrote. Add new ones, but never change or remove one.
-SAVED = sorted((Path(__file__).parent / "saved").glob("*/*.json"))
+
+def saved(version):
+    """Files that a release wrote. Add new ones, but never change or remove one."""
+    return sorted((Path(__file__).parent / "saved" / f"version-{version}").glob("*.json"))
 
 
 def with_threshold(method, make=made.binary_data):
@@ -42,10 +44,20 @@ def test_loading_gives_identical_outputs(method, make, tmp_path):
 
 
 def test_every_method_has_a_saved_file():
-    assert {cc.load(path).method for path in SAVED} == set(made.METHODS)
+    assert {cc.load(path).method for path in saved(1)} == set(made.METHODS)
 
 
-@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+@pytest.mark.parametrize("path", saved(2), ids=lambda path: path.stem)
+def test_a_saved_policy_opens_whole(path):
+    stored, loaded = json.loads(path.read_text()), cc.load(path)
+    checks, again = stored["checks"], json.loads(loaded.to_json())
+    decided = loaded.decide(checks["inputs"], predicted=checks.get("predicted"))
+    assert decided.tolist() == checks.get("decided_classes", checks["decisions"])
+    for entry in set(stored) - {"checks"}:
+        assert again[entry] == stored[entry]
+
+
+@pytest.mark.parametrize("path", saved(1), ids=lambda path: path.stem)
 def test_a_saved_file_opens_whole(path):
     stored, loaded = json.loads(path.read_text()), cc.load(path)
     checks = stored["checks"]

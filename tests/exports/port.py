@@ -96,8 +96,47 @@ def several_scores(shape, given, row, logits):
     return softmax([t + bias for t, bias in zip(mixed, given["bias"], strict=True)])
 
 
-def apply(file, scores):
-    """One row's calibrated probability or probabilities, and its decision or None."""
+def decided_class(file, q, predicted):
+    policy, classes = file["policy"], file["classes"]
+    if policy["form"] == "band":
+        if policy["flag"] and q >= policy["flag"]["value"]:
+            return classes[1]
+        return classes[0] if q <= policy["clear"]["value"] else None
+    if policy["form"] == "least-cost":
+        costs = policy["costs"]
+        actions = zip(*costs, strict=True)
+        expected = [sum(p * cost for p, cost in zip(q, a, strict=True)) for a in actions]
+        tied = min(expected) + 1e-12 * max(map(max, costs))
+        return [*classes, None][[e <= tied for e in expected].index(True)]
+    if file["kind"] == "binary":
+        top, probability = classes[q > 0.5], max(q, 1 - q)
+    elif file["kind"] == "multiclass":
+        top, probability = classes[q.index(max(q))], max(q)
+    else:
+        top, probability = predicted, q
+    rules = [r for r in policy["rules"] if policy["form"] == "either-class" or r["of_class"] == top]
+    return top if rules and probability >= rules[0]["value"] else None
+
+
+def apply_to_tags(file, scores):
+    scale, parts = file["scale"], zip(file["parameters"]["maps"], scores, strict=True)
+    q = [
+        one_score(part["shape"], part["parameters"], clean([s], scale)[0], scale == "logit")
+        for part, s in parts
+    ]
+    if file["policy"] is None:
+        return q, None
+    cuts = {rule["of_class"]: rule["value"] for rule in file["policy"]["rules"]}
+    return q, [tag in cuts and p >= cuts[tag] for tag, p in zip(file["classes"], q, strict=True)]
+
+
+def apply(file, scores, predicted=None):
+    """One row's calibrated probability or probabilities, and its decision or None.
+
+    Where a version-2 policy decides a class, that comes third.
+    """
+    if file["kind"] == "multilabel":
+        return apply_to_tags(file, scores)
     row = clean(scores if isinstance(scores, list) else [scores], file["scale"])
     shape, given, logits = file["shape"], file["parameters"], file["scale"] == "logit"
     if file["kind"] == "multiclass":
@@ -106,7 +145,11 @@ def apply(file, scores):
     else:
         q = default = one_score(shape, given, row[0], logits)
         by_class = [1 - q, q]
-    if (threshold := file["threshold"]) is None:
+    if file["version"] == 2 and file["policy"]:
+        decided = decided_class(file, q, predicted)
+        binary = file["kind"] == "binary"
+        return q, decided == file["classes"][1] if binary else decided is not None, decided
+    if (threshold := file.get("threshold")) is None:
         return q, None
     name = threshold["of_class"]
     score = default if name is None else by_class[file["classes"].index(name)]
