@@ -128,7 +128,7 @@ class Job:
             where = Lines("data row", 0).places(self.first_unusable, ROWS_NAMED)
             notes.append(
                 f"{counted(self.unusable)} got empty results because the score is missing or not "
-                f"on the {self.calibrator.scale} scale: {where}"
+                f"on the {self.hints.scale or self.calibrator.scale} scale: {where}"
                 f"{f' and {more:,} more' if more else ''}."
             )
         if guarded:
