@@ -1,6 +1,10 @@
 import csv as csv_module
 import gzip
 import io
+import os
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -251,3 +255,17 @@ def test_a_full_disk_is_a_message(binary, tmp_path, monkeypatch, name):
     with pytest.raises(cc.CalibrationError, match=r"Cannot write.*No space left"):
         applied(binary, SOURCES["csv"], tmp_path, name)
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals and a named pipe")
+def test_sigterm_leaves_no_part_file(binary, tmp_path):
+    binary.save(tmp_path / "c.json")
+    os.mkfifo(tmp_path / "in.csv")
+    command = [sys.executable, "-c", "from calib_core.cli import main; main()", "apply"]
+    paths = [tmp_path / "c.json", tmp_path / "in.csv", "-o", tmp_path / "out.csv"]
+    process = subprocess.Popen([*command, *paths], cwd=Path(__file__).parents[1])
+    with (tmp_path / "in.csv").open("wb"):  # opens once apply has begun to read
+        assert list(tmp_path.glob(".*.part"))
+        process.terminate()
+        assert process.wait(60) == 128 + signal.SIGTERM
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["c.json", "in.csv"]

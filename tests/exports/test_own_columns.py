@@ -116,7 +116,9 @@ def test_sql(engine, name, positive):
     assert_results(sql_results(engine, calibrator, table, code, columns=columns), wanted)
 
 
-@pytest.mark.parametrize("name", ["percent.csv", "spreadsheet_semicolons.csv", "spark_vector.parquet"])
+@pytest.mark.parametrize(
+    "name", ["percent.csv", "spreadsheet_semicolons.csv", "spark_vector.parquet"]
+)
 def test_unconverted_cells_get_no_number(duckdb, name):
     calibrator, _, table, _ = fitted(name, None)
     assert set(sql_results(duckdb, calibrator, table)["calibrated"]) == {None}

@@ -11,8 +11,8 @@ from ...calibrator import Calibrator
 from ...reading import Hints, Table, read_batches
 from ...util import CalibrationError, replacing
 from . import writers
+from .applier import Applied, Applier, Batch
 from .column_types import is_untyped, number_types
-from .job import Applied, Batch, Job
 
 FIRST_PASS = 0.3  # the share of the time that finding a text file's column types takes
 _INFERRED = Hints()
@@ -42,12 +42,12 @@ def apply_file(
     def read() -> Batches:
         return read_batches(source, encoding=hints.encoding, sheet=hints.sheet)
 
-    job, report = Job(calibrator, hints, each_batch), progress or (lambda share: None)
+    applier, report = Applier(calibrator, hints, each_batch), progress or (lambda share: None)
     with replacing(out) as path, writers.open_output(path, out.suffix.lower() == ".gz") as stream:
         if source.is_file():
-            applied = _write(job, read, stream, separator, report)
+            applied = _write(applier, read, stream, separator, report)
         else:  # a pipe can be read only once
-            applied = _write(job, list(read()).__iter__, stream, separator, report)
+            applied = _write(applier, list(read()).__iter__, stream, separator, report)
     report(1.0)
     return applied
 
@@ -61,14 +61,14 @@ def apply_table(
     each_batch: Callable[[Batch], None] | None = None,
 ) -> tuple[bytes, Applied]:
     """The table's rows with their results, as the content of a CSV or Parquet file."""
-    job, out = Job(calibrator, hints, each_batch), io.BytesIO()
+    applier, out = Applier(calibrator, hints, each_batch), io.BytesIO()
     separator = writers.separator_for(Path(f"out.{to}"))
-    applied = _write(job, [(table, 1.0)].__iter__, out, separator, lambda share: None)
+    applied = _write(applier, [(table, 1.0)].__iter__, out, separator, lambda share: None)
     return out.getvalue(), applied
 
 
 def _write(
-    job: Job,
+    applier: Applier,
     read: Callable[[], Batches],
     out: IO[bytes],
     separator: str,
@@ -81,7 +81,7 @@ def _write(
 
     batches = read()
     first = next(batches)
-    scores = job.reader_for(first[0]).origin.scores
+    scores = applier.reader_for(first[0]).origin.scores
     needs_types = not separator and is_untyped(first[0])
     batches = chain(iter([first]), batches)
     del first
@@ -89,8 +89,8 @@ def _write(
     if needs_types:  # Parquet needs each column's type before the first row
         types, start = number_types(tables(batches, 0, FIRST_PASS), scores), FIRST_PASS
         batches = read()
-    parts = map(job.extended, tables(batches, start, 1))
+    parts = map(applier.extended, tables(batches, start, 1))
     if separator:
-        return job.finish(guarded=writers.write_csv(parts, out, separator))
+        return applier.finish(guarded=writers.write_csv(parts, out, separator))
     writers.write_parquet(parts, out, types)
-    return job.finish()
+    return applier.finish()

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ...calibrator import Calibrator
 from ...reading import Table, distinct_names, is_text
-from .source import Source
+from .columns import InputColumns
 from .sql.dialects import Dialect, PostgreSQL, Spark
 from .wording import shown
 
@@ -51,7 +51,7 @@ def _is_record(cells: pa.ChunkedArray) -> bool:
 
 
 def conversions(
-    calibrator: Calibrator, source: Source, to: str, dialect: Dialect
+    calibrator: Calibrator, source: InputColumns, to: str, dialect: Dialect
 ) -> tuple[Conversion, ...]:
     sql = dialect if to == "sql" else None
     first, origin = source.scores[0], calibrator.origin
@@ -74,7 +74,7 @@ def _assignment(column: str, calls: str) -> str:
     return f"frame[{column!r}] = frame[{column!r}]{calls}"
 
 
-def _text_number(source: Source, is_percent: bool, sql: Dialect | None) -> Conversion:
+def _text_number(source: InputColumns, is_percent: bool, sql: Dialect | None) -> Conversion:
     column, others = source.scores[0], ", in each column" * (len(source.scores) > 1)
     words = f"If the scores are text such as 50.09%, 0,5 or tensor(0.5), convert them{others}:"
     changes = {" ": "", ",": ".", "%": "" if is_percent else "e-2"}
@@ -116,7 +116,7 @@ def _spark_vector(column: str, sql: Dialect | None) -> list[Conversion]:
 
 
 def _named(
-    column: str, source: Source, classes: tuple[str, ...], sql: Dialect | None
+    column: str, source: InputColumns, classes: tuple[str, ...], sql: Dialect | None
 ) -> Conversion:
     name, target = classes[-source.width], source.scores[0]
     words = (

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ...calibrator import Calibrator
 from ...reading import Table
+from .columns import InputColumns
 from .conversions import Conversion, conversions
-from .source import Source
 from .sql.dialects import Dialect
 from .wording import INDENT, SCORE_WORDS, shown
 
@@ -41,14 +41,16 @@ class ExportInput:
         return tuple(each for each in self.conversions if each.needed_for(table))
 
 
-def describe(calibrator: Calibrator, source: Source, to: str, dialect: Dialect) -> ExportInput:
+def describe(
+    calibrator: Calibrator, source: InputColumns, to: str, dialect: Dialect
+) -> ExportInput:
     takes = f"Expects {_holds(calibrator, source)}."
     if to != "sql":
         takes += " " + (_python if to == "python" else _onnx)(calibrator, source)
     return ExportInput(source.columns, takes, conversions(calibrator, source, to, dialect))
 
 
-def _holds(calibrator: Calibrator, source: Source) -> str:
+def _holds(calibrator: Calibrator, source: InputColumns) -> str:
     score, where = SCORE_WORDS[calibrator.scale], shown(*source.scores)
     if source.predicted is not None:
         classes, predicted = shown(*calibrator.classes), shown(source.predicted)
@@ -61,7 +63,7 @@ def _holds(calibrator: Calibrator, source: Source) -> str:
     return f"the {score} of {whose} in {where}" + ", in that order" * (source.width > 1)
 
 
-def _python(calibrator: Calibrator, source: Source) -> str:
+def _python(calibrator: Calibrator, source: InputColumns) -> str:
     if source.predicted is None:
         return (
             "Pass frame[COLUMNS], or an array"
@@ -74,7 +76,7 @@ def _python(calibrator: Calibrator, source: Source) -> str:
     return words
 
 
-def _onnx(calibrator: Calibrator, source: Source) -> str:
+def _onnx(calibrator: Calibrator, source: InputColumns) -> str:
     words = "The input `scores` is float64, with one score per row"
     if source.width > 1:
         words = f"The input `scores` is float64, with the shape [rows, {source.width}], in the "

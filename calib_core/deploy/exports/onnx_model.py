@@ -8,18 +8,18 @@ import numpy as np
 from ...calibrator import Calibrator
 from ...decisions import policies
 from ..outputs import DECIDED, calibrated_names, decision_names, names_class
+from .columns import InputColumns, spellings
 from .common import ClassPolicy, class_cuts, cut_of, parameter_count, require_at_most
 from .inputs import ExportInput
 from .onnx_graph import INPUT, PREDICTED, Graph, Shape, Tensor
 from .onnx_scores import calibrated, cleaned, column_of, positive_side
-from .source import Source, spellings
 
 MOST_PARAMETERS = 25_000_000
 MOST_OPERATORS = 50_000
 _ROWS: Shape = ["rows"]
 
 
-def onnx_model(calibrator: Calibrator, source: Source, expects: ExportInput) -> bytes:
+def onnx_model(calibrator: Calibrator, source: InputColumns, expects: ExportInput) -> bytes:
     instead = "Choose a smaller method such as temperature"
     require_at_most(MOST_PARAMETERS, parameter_count(calibrator), "parameter", "ONNX", instead)
     op, kind, width = Graph(), calibrator.kind, source.width

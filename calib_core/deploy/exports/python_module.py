@@ -11,15 +11,15 @@ from ...decisions import policies
 from ...methods import maps
 from ..outputs import DECIDED, names_class
 from . import python_parts, python_policy
+from .columns import InputColumns, spellings
 from .common import parameter_count, require_at_most
 from .inputs import ExportInput
-from .source import Source, spellings
 from .wording import SCORE_WORDS, comment
 
 MOST_PARAMETERS = 250_000
 
 
-def python_module(calibrator: Calibrator, source: Source, expects: ExportInput) -> str:
+def python_module(calibrator: Calibrator, source: InputColumns, expects: ExportInput) -> str:
     mapping, kind = calibrator.map, calibrator.kind
     instead = "Export to ONNX, choose a smaller method such as temperature"
     require_at_most(MOST_PARAMETERS, parameter_count(calibrator), "parameter", "Python", instead)
@@ -45,7 +45,7 @@ def python_module(calibrator: Calibrator, source: Source, expects: ExportInput) 
     return "\n\n\n".join(part.strip() for part in (opening, *functions)) + "\n"
 
 
-def _constants(calibrator: Calibrator, source: Source) -> dict[str, Any]:
+def _constants(calibrator: Calibrator, source: InputColumns) -> dict[str, Any]:
     classes = [str(name) for name in calibrator.classes]
     found: dict[str, Any] = {"CLASSES": classes, "COLUMNS": list(map(str, source.columns))}
     if source.order:
@@ -55,7 +55,7 @@ def _constants(calibrator: Calibrator, source: Source) -> dict[str, Any]:
     return found | (python_policy.constants(calibrator.policy) if calibrator.policy else {})
 
 
-def _public_functions(calibrator: Calibrator, source: Source) -> Iterator[str]:
+def _public_functions(calibrator: Calibrator, source: InputColumns) -> Iterator[str]:
     form, kind, reads_class = calibrator.policy, calibrator.kind, source.predicted is not None
     read = (
         "given, predicted = _split(scores, predicted)" if reads_class else "given = _read(scores)"

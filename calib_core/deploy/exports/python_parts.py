@@ -1,4 +1,4 @@
-"""Source text for the Python export: each shape of map, and the arithmetic that they share."""
+"""InputColumns text for the Python export: each shape of map, and the arithmetic that they share."""
 
 from ...data import TINY, Kind, scales
 

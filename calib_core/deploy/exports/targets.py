@@ -4,10 +4,10 @@ from typing import Literal, overload
 
 from ...calibrator import Calibrator
 from ...util import CalibrationError, Setting, require_choice
+from .columns import Columns, InputColumns, input_columns
 from .inputs import ExportInput, describe
 from .onnx_model import onnx_model
 from .python_module import python_module
-from .source import Columns, Source, source_of
 from .sql.dialects import dialect_named
 from .sql.query import sql_query
 
@@ -74,10 +74,10 @@ def export_input(
     return describe(calibrator, _source(calibrator, to, columns), to, dialect_named(dialect))
 
 
-def _source(calibrator: Calibrator, to: str, columns: Columns) -> Source:
+def _source(calibrator: Calibrator, to: str, columns: Columns) -> InputColumns:
     if not isinstance(calibrator, Calibrator):
         raise CalibrationError(
             f"export takes a Calibrator, not {type(calibrator).__name__}. Get one from fit or load."
         )
     require_choice("export", to, TARGETS)
-    return source_of(calibrator, columns, to)
+    return input_columns(calibrator, columns, to)

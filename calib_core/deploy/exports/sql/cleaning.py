@@ -2,13 +2,15 @@
 
 from ....calibrator import Calibrator
 from ....data import scales
+from ..columns import InputColumns, spellings
 from ..common import LOWEST_LOG
-from ..source import Source, spellings
 from .dialects import INPUT, Dialect
 from .helpers import Helpers, clipped
 
 
-def cleaned(helpers: Helpers, calibrator: Calibrator, source: Source) -> tuple[list[str], str]:
+def cleaned(
+    helpers: Helpers, calibrator: Calibrator, source: InputColumns
+) -> tuple[list[str], str]:
     """The cleaned scores, and whether the row is usable. Other rows get harmless scores."""
     dialect, is_logit = helpers.dialect, calibrator.scale == "logit"
     tags = calibrator.kind == "multilabel"

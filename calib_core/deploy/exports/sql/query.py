@@ -6,9 +6,9 @@ from typing import assert_never
 from ....calibrator import Calibrator
 from ....decisions import policies
 from ...outputs import DECIDED, calibrated_names, result_names
+from ..columns import InputColumns
 from ..common import ClassPolicy, class_cuts, cut_of, parameter_count, require_at_most
 from ..inputs import ExportInput
-from ..source import Source
 from ..wording import comment, shown
 from . import cleaning, shapes
 from .dialects import Dialect
@@ -19,7 +19,7 @@ MOST_PARAMETERS = 100_000
 
 
 def sql_query(
-    calibrator: Calibrator, source: Source, expects: ExportInput, dialect: Dialect, table: str
+    calibrator: Calibrator, source: InputColumns, expects: ExportInput, dialect: Dialect, table: str
 ) -> str:
     instead = "Export to Python or ONNX"
     noun = "tag" if calibrator.kind == "multilabel" else "class"
@@ -44,7 +44,7 @@ def sql_query(
     return f"{comment('--', header)}{select}\n"
 
 
-def _results(helpers: Helpers, calibrator: Calibrator, source: Source) -> list[str]:
+def _results(helpers: Helpers, calibrator: Calibrator, source: InputColumns) -> list[str]:
     """An expression for each of `result_names`."""
     form, dialect = calibrator.policy, helpers.dialect
     scores, usable = cleaning.cleaned(helpers, calibrator, source)
@@ -74,7 +74,7 @@ def _cut_score(q: list[str], index: int | None) -> str:
     return f"greatest({', '.join(q)})" if index is None else q[index]
 
 
-def _decided(helpers: Helpers, form: ClassPolicy, q: list[str], source: Source) -> str:
+def _decided(helpers: Helpers, form: ClassPolicy, q: list[str], source: InputColumns) -> str:
     """The decided class's index, or -1 for review."""
     dialect, number = helpers.dialect, helpers.dialect.number
     match form:

@@ -13,7 +13,7 @@ Columns: TypeAlias = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
-class Source:
+class InputColumns:
     scores: tuple[str, ...]  # the score columns, in class order; or one column of vectors
     order: tuple[str, ...] = ()  # for vectors: the class of each entry
     predicted: str | None = None  # the column of the classes that the score is a confidence in
@@ -33,14 +33,14 @@ class Source:
         return [place[name] for name in classes if name in place]
 
 
-def source_of(calibrator: Calibrator, columns: Columns, to: str) -> Source:
+def input_columns(calibrator: Calibrator, columns: Columns, to: str) -> InputColumns:
     """The columns of the fit, or those that the user named in their place."""
     origin, classes, kind = calibrator.origin, calibrator.classes, calibrator.kind
     several = kind in ("multiclass", "multilabel")
     fitted = classes if origin.form == "named" else origin.scores
     names = _names(columns) or fitted or (classes if several else ("score",))
     if _reads_predicted(calibrator) and len(names) <= 2:
-        return Source(names[:1], predicted=(*names, origin.predicted or "predicted")[1])
+        return InputColumns(names[:1], predicted=(*names, origin.predicted or "predicted")[1])
     # An ONNX input has no columns, so there one name asks for the positive class's score alone.
     is_pair = (kind, origin.form) == ("binary", "vector") and not (to == "onnx" and columns)
     if len(names) == 1 and (is_pair or (several and len(classes) > 1)):
@@ -51,9 +51,9 @@ def source_of(calibrator: Calibrator, columns: Columns, to: str) -> Source:
                 "Name one column per class with {}.",
                 "columns",
             )
-        return Source(names, order)
+        return InputColumns(names, order)
     _require_width(calibrator, names)
-    return Source(names)
+    return InputColumns(names)
 
 
 def _reads_predicted(calibrator: Calibrator) -> bool:

@@ -45,7 +45,7 @@ class Batch:
 
 
 @dataclass
-class Job:
+class Applier:
     calibrator: Calibrator
     hints: Hints
     each_batch: Callable[[Batch], None] | None = None
