@@ -269,3 +269,26 @@ def test_sigterm_leaves_no_part_file(binary, tmp_path):
         process.terminate()
         assert process.wait(60) == 128 + signal.SIGTERM
     assert sorted(path.name for path in tmp_path.iterdir()) == ["c.json", "in.csv"]
+
+
+def test_percentages_stop_and_the_suggested_setting_works(binary, tmp_path):
+    content = csv({"score": P * 100})
+    with pytest.raises(cc.CalibrationError) as raised:
+        applied(binary, content, tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["in"]
+    suggested = raised.value.note.settings[0]
+    out, _ = applied(
+        binary, content, tmp_path, hints=Hints().changed(**{suggested.name: suggested.value})
+    )
+    np.testing.assert_allclose(frame_of(out)["calibrated"], binary.predict_proba(P))
+
+
+def test_an_unrelated_column_is_not_calibrated(binary):
+    with pytest.raises(cc.CalibrationError, match="scores="):
+        apply_table(binary, read_table(csv({"id": range(ROWS), "discount": P})))
+
+
+def test_the_encoding_can_be_given(binary, tmp_path):
+    content = "town,score\nŁódź,0.5\n".encode("cp1250")
+    out, _ = applied(binary, content, tmp_path, hints=Hints(encoding="cp1250"))
+    assert frame_of(out)["town"].tolist() == ["Łódź"]

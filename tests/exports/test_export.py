@@ -15,8 +15,8 @@ from ..made import from_scores
 from .cases import CASES, calibrator_of
 from .runtimes import run_onnx, run_sql, score_columns
 
-FITS = [(method, 3) for method in METHODS]
-FITS += [(name, 2) for name, method in METHODS.items() if method.takes != "multiclass"]
+TAKES = {name: method.takes for name, method in METHODS.items() if method.takes != "multilabel"}
+FITS = [(name, 3) for name in TAKES] + [(name, 2) for name in TAKES if TAKES[name] != "multiclass"]
 
 
 @pytest.mark.parametrize("scale", ["probability", "logit"])

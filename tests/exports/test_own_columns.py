@@ -1,6 +1,5 @@
 """Apply and each export, run on the very columns that the calibrator was fitted on."""
 
-import io
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -9,12 +8,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from scipy.special import expit, softmax
 
 import calib_core as cc
 from calib_core.deploy import export, export_input
 from calib_core.reading import read_table
 
-from ..made import binary
+from ..made import binary, multiclass
 from .runtimes import (
     apply_results,
     assert_results,
@@ -186,20 +186,63 @@ def test_a_spark_ml_vector_column_after_the_stated_conversion(spark):
     assert_results(found, wanted)
 
 
+def decimal_scores():
+    """Files of short decimals, with many rows tied at any cut."""
+    (z, y), (logits, truth) = binary(sharpen=1), multiclass(classes=3, sharpen=1)
+    p = expit(z).round(2)
+    votes = np.random.default_rng(0).multinomial(100, softmax(logits, axis=1)) / 100
+    confidence = np.maximum(p, 1 - p).round(2)
+    return {
+        "probability": {"label": y, "score": p},
+        "logit": {"label": y, "logit": z.round(1)},
+        "percent": {"label": y, "percent": (100 * p + 0.1).clip(0, 100).round(1)},
+        "confidence": {"label": y, "prediction_label": 1 * (z > 0), "prediction_score": confidence},
+        "classes": {"label": truth, **{f"p{index}": votes[:, index] for index in range(3)}},
+    }
+
+
+DECIMALS = decimal_scores()
+
+
 @pytest.mark.parametrize("method", ["none", "platt", "isotonic", "histogram", "bbq"])
-@pytest.mark.parametrize("recall", [0.3, 0.6, 0.9])
-def test_float32_scores_get_the_decisions_and_bins_of_their_decimals(engine, method, recall):
-    logits, labels = binary(sharpen=1)
-    text = pd.DataFrame({"label": labels, "score": (1 / (1 + np.exp(-logits))).round(2)})
-    data = cc.read_predictions(text.to_csv(index=False).encode())
-    calibrator, single = with_recall(data, method, recall), text[["score"]].astype("float32")
-    wanted, stored = library_results(calibrator, data), io.BytesIO(single.to_parquet())
-    for found in (
-        apply_results(calibrator, stored),
-        python_results(calibrator, single),
-        onnx_results(calibrator, single),
-        sql_results(engine, calibrator, pa.table(single)),
-    ):
-        assert list(found["decision"]) == list(wanted["decision"])
-        gap = abs(np.array(list(found["calibrated"]), float) - wanted["calibrated"]).max()
-        assert gap <= (0 if method in ("histogram", "bbq") else 1e-5)
+@pytest.mark.parametrize("name", DECIMALS)
+def test_float32_scores_get_the_decisions_and_bins_of_their_decimals(engine, name, method):
+    frame = pd.DataFrame(DECIMALS[name])
+    data = cc.read_predictions(frame.to_csv(index=False).encode())
+    single = frame.astype(dict.fromkeys(frame.select_dtypes(float), "float32"))
+    for recall in (0.2, 0.4, 0.6, 0.8, 0.95) if engine.dialect == "duckdb" else (0.6,):
+        calibrator = with_recall(data, method, recall)
+        wanted = library_results(calibrator, data)
+        applied = apply_results(calibrator, single.to_parquet())
+        assert applied["decision"] == wanted.pop("decision").tolist()
+        for column, values in wanted.items():
+            gap = 0 if method in ("histogram", "bbq") else 1e-5
+            np.testing.assert_allclose(applied[column], values, rtol=0, atol=gap)
+        same = {column: applied[column] for column in (*wanted, "decision")}
+        assert_results(python_results(calibrator, single), same)
+        assert_results(onnx_results(calibrator, single), same)
+        assert_results(sql_results(engine, calibrator, pa.table(single)), same)
+
+
+@pytest.mark.parametrize("method", ["none", "platt", "isotonic", "shrunk-platt"])
+def test_a_saved_calibrator_for_tags(duckdb, tmp_path, method):
+    frame = pd.DataFrame()
+    for seed, tag in enumerate(["spam", "rude"]):
+        logits, frame[f"y_{tag}"] = binary(seed=seed)
+        frame[f"p_{tag}"] = expit(logits)
+    data = cc.read_predictions(frame)
+    cc.fit(data, method, recall=0.8).save(tmp_path / "tags.json")
+    calibrator = cc.load(tmp_path / "tags.json")
+    results = {
+        "calibrated": calibrator.calibrate(data).probabilities,
+        "decision": calibrator.decide(data),
+    }
+    wanted = {
+        f"{result}_{tag}": values[:, index]
+        for result, values in results.items()
+        for index, tag in enumerate(data.classes)
+    }
+    assert set(data.classes) == {"spam", "rude"}
+    for run in (apply_results, python_results, onnx_results):
+        assert_results(run(calibrator, frame), wanted)
+    assert_results(sql_results(duckdb, calibrator, pa.table(frame)), wanted)

@@ -122,8 +122,6 @@ def library_results(calibrator, frame):
 @pytest.mark.parametrize("name", CASES)
 def test_apply_python_and_onnx(name, run):
     calibrator, frame = CASES[name]
-    if run is apply_results and calibrator.kind == "multilabel":
-        pytest.xfail("the reader does not read tags yet")
     found, (wanted, _) = run(calibrator, frame), library_results(calibrator, frame)
     assert_results(found, wanted)
     if run is not onnx_results:

@@ -1,4 +1,4 @@
-"""InputColumns text for the Python export: each shape of map, and the arithmetic that they share."""
+"""Source text for the Python export: reading scores, and each shape of map."""
 
 from ...data import TINY, Kind, scales
 
