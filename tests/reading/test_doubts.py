@@ -11,6 +11,7 @@ from calib_core.reading import (
     interpret,
     read_predictions,
     read_table,
+    with_role,
 )
 
 from .models import (
@@ -289,3 +290,16 @@ def test_a_row_a_class_is_not_taken_for_a_row_a_prediction(order, truth, shares)
     columns = {"id": row, "true": truth[row], "class": place, "prob": shares[row, place]}
     with pytest.raises(CalibrationError, match=r'one per class in "class"\. Pivot'):
         read_predictions(csv(columns))
+
+
+def test_roles_are_shown_while_the_reader_asks_and_can_be_changed():
+    table = read_table(csv({"a": Y, "b": NOISY, "prob": P, "other": Z}))
+    roles = column_roles(table)
+    assert [role.setting for role in roles.values()] == [None, None, "scores", None]
+    hints = with_role(Hints(), roles, "a", "label")
+    assert_binary(interpret(table, hints))
+    hints = with_role(hints, column_roles(table, hints), "other", "scores")
+    assert interpret(table, hints).scale == "logit"
+    assert with_role(hints, column_roles(table, hints), "a", "group") == Hints(
+        scores=("other",), group="a"
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from calib_core import CalibrationError, Predictions
-from calib_core.reading import interpret, read_predictions, read_table
+from calib_core.reading import Hints, ScoreReader, interpret, read_predictions, read_table
 
 from . import test_tools
 from .models import (
@@ -24,6 +24,7 @@ from .models import (
     npy,
     spread,
 )
+from .test_awkward import suggestions
 
 FILES = {
     f"{kind}: {name}": content
@@ -113,3 +114,45 @@ def test_places_may_shift_in_files_with_no_header():
     first = csv({"p": P, "y": Y}, header=False)
     later = like(first, csv({"id": np.arange(len(P)), "p": P}, header=False), need_labels=False)
     assert (later.probabilities == P).all()
+
+
+FIRST = csv({"label": Y, "score": P})
+
+
+def test_an_unrelated_column_does_not_stand_in_for_the_score():
+    fitted, table = read_predictions(FIRST).output, read_table(csv({"id": TRUTH, "discount": P}))
+    with pytest.raises(CalibrationError, match='lacks "score".*"discount"'):
+        ScoreReader.locate(table, fitted)
+    assert ScoreReader.locate(table, fitted, Hints(scores=("discount",))).read(table)[0].all()
+
+
+@pytest.mark.parametrize(("first", "later"), [(P, 100 * P), (100 * P, P)])
+def test_another_scale_is_asked_about(first, later):
+    first, later = (csv({"label": Y, "prob": values}) for values in (first, later))
+    with pytest.raises(CalibrationError, match="The fit used") as caught:
+        like(first, later)
+    (answer,) = suggestions(caught.value.note)
+    assert_binary(like(first, later, hints=Hints(**answer)))
+
+
+def test_optional_labels_are_not_taken_from_a_cut_or_a_feature():
+    with pytest.raises(CalibrationError, match="own output"):
+        like(FIRST, csv({"label": HARD, "pred": HARD, "score": P}), need_labels=False)
+    for columns in ({"target_group": np.arange(len(P)) % 2}, {"smoker": Y}, {"label": ""}):
+        assert like(FIRST, csv({**columns, "score": P}), need_labels=False).labels is None
+    with pytest.raises(CalibrationError, match="label='target_group'"):
+        like(FIRST, csv({"target_group": Y, "score": P}), need_labels=False)
+
+
+def test_labels_may_be_spelled_otherwise_and_partly_missing():
+    labels = np.where(np.arange(len(P)) < 100, "", named(Y, "no", "yes"))
+    later = csv({"label": labels, "score": P})
+    np.testing.assert_array_equal(like(FIRST, later, need_labels=False).labels, Y[100:])
+    assert like(FIRST, later, hints=Hints(label=""), need_labels=False).rows == len(P)
+
+
+def test_the_output_of_apply_says_which_column_is_measured_or_asks():
+    with pytest.raises(CalibrationError, match='"score", "calibrated"'):
+        read_predictions(csv({"label": Y, "score": P, "calibrated": P**2, "decision": HARD}))
+    notes = read_predictions(csv({"label": Y, "logit": Z, "calibrated": P**2})).notes
+    assert notes == ('"calibrated" was taken as the score, not "logit".',)
