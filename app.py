@@ -3,11 +3,14 @@
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from pages.parts import sidebar, text
+from pages.parts import server, sidebar, text, uploads
+from pages.parts.workspace import start_run, workspace
 
 PAGES = {
     "overview": "fact_check",
+    "models": "emoji_events",
     "compare": "leaderboard",
     "thresholds": "tune",
     "breakdown": "grid_view",
@@ -17,19 +20,55 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config(page_title="Calibration dashboard", page_icon="🎯", layout="wide")
-    folder = Path(__file__).parent / "pages"
+    # With `run_every`, a tab that reconnects runs at once, and so claims its work again.
+    st.set_page_config("Calibration dashboard", "🎯", "wide", run_every="6h")
+    if st.session_state.get("cleared"):  # only a reload makes the browser forget its widgets
+        st.html("<script>location.reload()</script>", unsafe_allow_javascript=True)
+        return
+    start_run()
+    text.start_page()
+    with text.errors_shown():
+        uploads.receive()
+        question = sidebar.draw()
+        page = _navigation(is_read=question is None)
+        _say_if_files_are_gone()
+        if question and page.title != "Apply":
+            question.draw()
+        else:
+            page.run()
+
+
+def _navigation(is_read: bool) -> st.Page:
+    analysis = workspace().analysis
+    one_model = not (is_read and analysis and len(analysis.source.models) > 1)
     pages = [
-        st.Page(folder / f"{name}.py", title=name.title(), icon=f":material/{icon}:")
+        st.Page(
+            Path(__file__).parent / "pages" / f"{name}.py",
+            title=name.title(),
+            icon=f":material/{icon}:",
+            visibility="hidden" if name == "models" and one_model else "visible",
+        )
         for name, icon in PAGES.items()
     ]
     page = st.navigation(pages, position="top")
-    text.start_page()
-    text.tighten_layout()
-    with text.errors_shown():
-        sidebar.draw()
-        page.run()
+    if page.visibility == "hidden" and is_read:
+        st.switch_page(pages[0])
+    return page
+
+
+def _say_if_files_are_gone() -> None:
+    space = workspace()
+    if space.lost_files:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(
+                "Your files have expired or were cleared. This is an example: upload them again."
+            )
+            st.button("Dismiss", on_click=setattr, args=(space, "lost_files", False))
 
 
 # A plain script would be bypassed by a deep link into pages/ on a cold server.
-app = st.App(main)
+app = st.App(
+    main,
+    lifespan=server.sweeping,
+    middleware=[Middleware(server.own_origin_only), Middleware(server.with_cookie)],
+)

@@ -1,6 +1,6 @@
-"""Predictions of two real models, made by benchmarks/train_examples.py."""
+"""Predictions of real models, made by benchmarks/train_examples.py."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -8,6 +8,7 @@ from pathlib import Path
 class Example:
     file: Path
     credit: str
+    settings: dict[str, str] = field(default_factory=dict)  # keywords of `read_models`
 
 
 EXAMPLES = {
@@ -20,5 +21,18 @@ EXAMPLES = {
         Path(__file__).with_name("income.csv"),
         "Class-weighted boosted trees on the Adult census data: is the income over $50,000? Data "
         "and labels: Becker and Kohavi, UCI Machine Learning Repository, 1996 (CC BY 4.0).",
+    ),
+    "Example: rain, 3 models": Example(
+        Path(__file__).with_name("rain.csv"),
+        "Three models of whether it rains in Seattle, from the two days before; trained on 2012 "
+        "and scored on 2013 to 2015. Observations: NOAA (public domain), as the package "
+        "vega_datasets ships them.",
+        {"time": "date"},
+    ),
+    "Example: digits, 5 tags": Example(
+        Path(__file__).with_name("digits.csv"),
+        "A random forest's votes on whether a handwritten digit is even, prime, a square, 5 or "
+        "more, or zero. The tags are computed from the digit. Images and digits: Alpaydin and "
+        "Kaynak, UCI Machine Learning Repository, 1998, as scikit-learn ships them.",
     ),
 }

@@ -11,7 +11,6 @@ import streamlit as st
 
 from calib_core import Predictions, evaluate
 from calib_core.decisions import Goal
-from calib_core.examples import Example
 from calib_core.measures import Evaluation
 from calib_core.methods import METHODS, default_methods
 from calib_core.reading import Table
@@ -26,8 +25,8 @@ from calib_core.study import (
     rank_models,
 )
 
-from .files import Upload
 from .jobs import Jobs
+from .source import Source
 
 Value = TypeVar("Value")
 
@@ -35,13 +34,14 @@ PATIENCE = 0.8  # seconds to wait for fits before drawing what there is
 POLL = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Source:
-    """An upload or an example, as it was read. Most have one model."""
+@dataclass(frozen=True)
+class Sampling:
+    """Which population the rows stand for, and how they are split. None is automatic."""
 
-    upload: Upload
-    models: Mapping[str, Predictions]
-    example: Example | None = None
+    base_rate: Mapping[str, float] | None = None
+    test_size: float | None = None
+    folds: int | None = None
+    seed: int = 0
 
 
 @dataclass(eq=False)
@@ -49,12 +49,16 @@ class Analysis:
     """It lasts while the rows and their split do. The sidebar sets the rest on each run."""
 
     source: Source
-    studies: Mapping[str, Study]
-    model: str
+    sampling: Sampling
+    model: str = ""
     search: Search = field(default_factory=Search)
     method: str = "auto"
     jobs: Jobs = field(default_factory=Jobs)
     deadline: float | None = None
+
+    @property
+    def studies(self) -> dict[str, Study]:
+        return self.jobs.shown("studies", (), partial(_studies, self.source, self.sampling))
 
     @property
     def study(self) -> Study:
@@ -75,7 +79,7 @@ class Analysis:
     @property
     def key(self) -> str:
         """For the keys of widgets whose options come from this file."""
-        return self.source.upload.file.key
+        return self.source.key
 
     def cached(self, slot: Hashable, inputs: Any, work: Callable[[], Value]) -> Value:
         """The result of `work`, computed again only when the inputs or the model change."""
@@ -170,9 +174,15 @@ class Results:
         return analysis.cached(("fit", goal is None), (method, goal, self.search), fit)
 
 
-def studies_of(
-    models: Mapping[str, Predictions], tests: Mapping[str, Predictions], split: Mapping[str, Any]
-) -> dict[str, Study]:
+def _studies(source: Source, sampling: Sampling) -> dict[str, Study]:
+    rate = sampling.base_rate
+    models, tests = (
+        {name: data.at_base_rate(rate) if rate else data for name, data in part.items()}
+        for part in (source.models, source.tests)
+    )
+    split: dict[str, Any] = {
+        name: getattr(sampling, name) for name in ("test_size", "folds", "seed")
+    }
     if len(models) > 1 and not tests:
         return model_studies(models, **split)
     return {name: Study(data, test=tests.get(name), **split) for name, data in models.items()}

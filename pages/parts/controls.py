@@ -5,14 +5,13 @@ from dataclasses import fields
 from calib_core.reading import Hints
 from calib_core.util import Setting, listed
 
-from .files import LABELS
+from .files import LABELS, OF_TEST
 from .workspace import TEST
 
-OF_TEST = "test_"  # before a reading setting of the test file
-READING = {each.name for each in fields(Hints)}
+READING = {each.name for each in fields(Hints)} | {"models"}
 CONTROLS = {
     "label": "True label",
-    "scores": "Score",
+    "scores": "Scores",
     "predicted": "Predicted class",
     "positive": "Positive class",
     "group": "Group id",
@@ -22,8 +21,8 @@ CONTROLS = {
     "classes": "Class of each score",
     "clip": "Clip scores",
     "ignore": "Leave out rows with",
-    "models": "Models",
-    "base_rate": "In production",
+    "models": "Compare as models",
+    "base_rate": "Share in production",
     "test": "Test file",
     "folds": "Cross-validate",
     "test_size": "Share held out",
@@ -53,10 +52,14 @@ def control_name(setting: Setting) -> str:
 
 
 def button_text(setting: Setting) -> str:
-    """A button's label is Markdown, and a value may be the user's text."""
     label, _, value = _with_value(setting).partition(": ")
-    fence = "`" * (value.count("`") + 1)
-    return f"{label}: {fence} {' '.join(value.split())} {fence}"
+    return f"{label}: {literal(value)}" if value else label
+
+
+def literal(words: str) -> str:
+    """Users' text for a widget's label, which is Markdown."""
+    fence = "`" * (words.count("`") + 1)
+    return f"{fence} {' '.join(words.split())} {fence}"
 
 
 def _with_value(setting: Setting) -> str:

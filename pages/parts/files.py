@@ -11,7 +11,7 @@ from calib_core.util import Note, Setting
 
 # Larger files are kept only as tables, so they cannot be parsed again in another encoding.
 MOST_RAW_BYTES = 64 << 20
-LABELS = "labels_"  # before a setting of the labels file
+LABELS, OF_TEST = "labels_", "test_"  # before a setting of the labels file, or of the test file
 
 
 class File:
@@ -20,13 +20,14 @@ class File:
     def __init__(self, name: str, content: bytes) -> None:
         self.name, self.content, self.key = name, content, uuid4().hex
         self._parsed: tuple[tuple[str | None, str | None], Table] | None = None
-        self._lock = threading.Lock()
+        self._lock, self._table_bytes = threading.Lock(), 0
 
     def table(self, encoding: str | None, sheet: str | None) -> Table:
         with self._lock:
             if self._parsed is None or (self.content and self._parsed[0] != (encoding, sheet)):
                 table = read_table(self.content, self.name, encoding=encoding, sheet=sheet)
                 self._parsed = (encoding, sheet), table
+                self._table_bytes = sum(cells.nbytes for _, cells in table.written)
                 if len(self.content) > MOST_RAW_BYTES and not table.sheets:
                     self.content = b""
             return self._parsed[1]
@@ -34,8 +35,7 @@ class File:
     @property
     def size(self) -> int:
         """The bytes that it holds in memory."""
-        columns = self._parsed[1].written if self._parsed else ()
-        return len(self.content) + sum(cells.nbytes for _, cells in columns)
+        return len(self.content) + self._table_bytes
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Upload:
     file: File
     hints: Hints = field(default_factory=Hints)
     labels: "Upload | None" = None
+    models: bool = False  # the user has said that it holds several
 
     @property
     def name(self) -> str:
@@ -67,13 +68,15 @@ class Upload:
     def changed(self, name: str, value: Any) -> "Upload":
         if self.labels and name.startswith(LABELS):
             return replace(self, labels=self.labels.changed(name.removeprefix(LABELS), value))
+        if name == "models":
+            return replace(self, models=value)
         # Another sheet has other columns.
         hints = Hints() if name == "sheet" else self.hints
         return replace(self, hints=hints.changed(**{name: value}))
 
     def with_labels(self, file: File | None) -> "Upload":
         hints = self.hints.changed(label=None, join=None, positive=None)
-        return Upload(self.file, hints, Upload(file) if file else None)
+        return replace(self, hints=hints, labels=Upload(file) if file else None)
 
 
 def prefixed(note: Note, prefix: str) -> Note:

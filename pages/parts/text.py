@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -24,23 +25,9 @@ from .controls import button_text, control_name, reading_setting
 from .glossary import HELP
 from .workspace import FIT, kept, workspace
 
+STYLE = f"<style>{Path(__file__).with_name('style.css').read_text()}</style>"
 NOTES_IN_VIEW = 2
 WIDTHS = {"Standing": 135}  # Streamlit sizes a column by its usual cell, and clips the long one
-
-
-def tighten_layout() -> None:
-    """Make room for a page's answer and its figure on a laptop screen."""
-    st.html(
-        "<style>.stMainBlockContainer { padding: 4rem 2.5rem 3rem }"
-        ".stMain h4 { font-size: 1.25rem; font-weight: 400; line-height: 1.35; "
-        "padding: 0; margin: 0 }"
-        "[data-testid=stSidebarHeader] { height: 3.5rem; margin-bottom: 0 }"
-        "[data-testid=stSidebarHeader]::before { content: 'Calibration dashboard'; "
-        "font-size: 1.15rem; font-weight: 700; white-space: nowrap }"
-        "[data-testid=stMetricValue] { font-size: 1.35rem }"
-        "[class*=st-key-aside] [data-testid=stText] span "
-        "{ font-size: .875rem; opacity: .85 }</style>"
-    )
 
 
 def answer(sentence: str) -> None:
@@ -64,6 +51,15 @@ def problem(title: str, message: str | CalibrationError, slot: str = FIT) -> Non
         st.markdown(f":red[:material/error: **{title}**]")
         st.text(plain(message))
         offers(message, slot)
+        bring_into_view(plain(message))
+
+
+def bring_into_view(message: str) -> None:
+    """Scroll to the enclosing box when the message first appears, as the page may be scrolled."""
+    mark = f"mark{abs(hash(message))}"
+    box = f"document.querySelector('.{mark}').closest('.stVerticalBlock')"
+    script = f"<script>setTimeout(() => {box}.scrollIntoView({{block: 'nearest'}}), 200)</script>"
+    st.html(f"<i class='unseen {mark}'></i>{script}", unsafe_allow_javascript=True)
 
 
 def offers(
@@ -79,9 +75,10 @@ def offers(
     actions: dict[Setting, Callable[[], None]] = {}
     for each in note.settings:
         target, name = reading_setting(each.name, slot)
-        if each.value is not None and name and target in workspace().uploads:
-            actions[each] = partial(workspace().change, target, name, each.value)
-        elif each.value is not None and not name and accept:
+        value = True if (target, name) == (FIT, "models") else each.value
+        if value is not None and name and target in workspace().uploads:
+            actions[each] = partial(workspace().change, target, name, value)
+        elif value is not None and not name and accept:
             actions[each] = partial(accept, each)
     if actions:
         with st.container(horizontal=True, gap="xsmall"):
@@ -116,6 +113,7 @@ def _is_urgent(note: Note) -> bool:
 
 
 def start_page() -> None:
+    st.html(STYLE)
     st.session_state["drawn"] = 0
 
 

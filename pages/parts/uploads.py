@@ -18,24 +18,30 @@ def uploader(label: str, slot: str, **more: Any) -> Upload | None:
     """Ask for a file, and name the one that the slot holds."""
     file_input(label, slot, partial(_put, slot), **more)
     if upload := workspace().uploads.get(slot):
-        file_name(upload.name, slot, partial(workspace().uploads.pop, slot, None))
+        file_name(upload.name, slot, partial(remove, slot))
     return upload
+
+
+def remove(slot: str) -> None:
+    workspace().uploads.pop(slot, None)
 
 
 def labels_uploader(slot: str, place: str, label: str = "Labels file") -> None:
     """Ask for the labels of the slot's predictions. `place` tells two such uploaders apart."""
     upload, key = workspace().uploads[slot], f"{slot}-labels-{place}"
     if upload.labels:
-        file_name(f"Labels: {upload.labels.name}", key, partial(_put_labels, slot, None))
+        file_name(
+            f"Labels of {upload.name}: {upload.labels.name}", key, partial(_put_labels, slot, None)
+        )
     else:
         explanation = "The true labels of these predictions, if they are in a file of their own."
         file_input(label, key, partial(_put_labels, slot), help=explanation)
 
 
-def file_name(name: str, key: str, remove: Callable[[], Any]) -> None:
+def file_name(name: str, key: str, on_remove: Callable[[], Any]) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key=f"aside-file-{key}"):
         st.text(name, width="stretch")
-        st.button("Remove", f"remove-{key}", on_click=remove, type="tertiary")
+        st.button("Remove", f"remove-{key}", on_click=on_remove, type="tertiary")
 
 
 def _put(slot: str, file: File) -> None:

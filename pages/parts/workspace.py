@@ -1,52 +1,41 @@
-"""Everything that belongs to one browser tab: its uploads, settings and results."""
+"""This tab's uploads, settings and results."""
 
-import ctypes
-import gc
-import threading
 from collections.abc import Callable, Hashable
-from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-import pyarrow as pa
 import streamlit as st
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from calib_core import CalibrationError
 
 from .analysis import Analysis
-from .files import File, Upload
-from .jobs import Jobs
+from .store import Store, Workspace
 
 Value = TypeVar("Value")
 
-FIT, TEST = "fit", "test"  # the slots of the sidebar's uploads
+FIT, TEST, MODEL = "fit", "test", "model-"  # the sidebar's slots; the last is a prefix
+COOKIE = "calib_browser"
+STORE = Store(lambda session: runtime.get_instance().is_active_session(session))
 UNSET = object()
 
 
-@dataclass(eq=False)
-class Workspace:
-    uploads: dict[str, Upload] = field(default_factory=dict)
-    settings: dict[str, Any] = field(default_factory=dict)  # by widget key
-    uploaders: dict[str, tuple[str, Callable[[File], None]]] = field(default_factory=dict)
-    analysis: Analysis | None = None
-    jobs: Jobs = field(default_factory=Jobs)
-
-    def change(self, slot: str, name: str, value: Any) -> None:
-        """Change one reading setting of an upload."""
-        self.uploads[slot] = self.uploads[slot].changed(name, value)
-
-    def close(self) -> None:
-        self.uploads.clear()
-        self.jobs.clear()
-        if self.analysis:
-            self.analysis.jobs.clear()
-        self.analysis = None
-        release_memory_soon()
-
-
-@st.cache_resource(scope="session", on_release=Workspace.close, show_spinner=False)
 def workspace() -> Workspace:
-    return Workspace()
+    if "workspace" not in st.session_state:
+        context: Any = get_script_run_ctx()
+        # A tab that reconnects names its last session in this header.
+        resumes = st.context.headers.get("Sec-WebSocket-Protocol", "")
+        browser = st.context.cookies.get(COOKIE)
+        st.session_state["workspace"] = STORE.open(browser, context.session_id, resumes)
+    return st.session_state["workspace"]
+
+
+def start_run() -> None:
+    """Keep the values of all widgets, also of those on a page that has just been left."""
+    space = workspace()
+    STORE.use(space)
+    for key in list(space.settings):
+        space.settings[key] = st.session_state.get(key, space.settings[key])
 
 
 def current() -> Analysis:
@@ -90,17 +79,3 @@ def measuring_bins() -> dict[str, Any]:
 def pick_model(name: str) -> None:
     """A callback that carries a model to every page."""
     set_setting(f"model-{current().key}", name)
-
-
-def release_memory_soon() -> None:
-    """Hand freed memory back to the system, once the page has been drawn."""
-
-    def release() -> None:
-        gc.collect()
-        pa.default_memory_pool().release_unused()
-        with suppress(OSError, AttributeError, TypeError):  # only glibc has this, or needs it
-            ctypes.CDLL(None).malloc_trim(0)
-
-    timer = threading.Timer(2, release)
-    timer.daemon = True
-    timer.start()

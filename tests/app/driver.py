@@ -57,9 +57,10 @@ def chromium():
 
 
 class Tab:
-    def __init__(self, browser, url, scheme="light"):
-        size = {"width": 1280, "height": 800}
-        self.page = browser.new_context(viewport=size, color_scheme=scheme).new_page()
+    def __init__(self, browser, url, scheme="light", *, width=1280, beside=None):
+        """A browser of its own, or a second tab in the browser of `beside`."""
+        options = {"viewport": {"width": width, "height": 800}, "color_scheme": scheme}
+        self.page = (beside.page.context if beside else browser.new_context(**options)).new_page()
         self.page.set_default_timeout(60_000)
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
@@ -81,6 +82,11 @@ class Tab:
             self.page.wait_for_timeout(100)
             quiet = 0 if busy.count() else quiet + 1
 
+    def reload(self):
+        self.page.reload()
+        self.headline.wait_for()
+        self.settle()
+
     def go(self, name):
         self.page.get_by_role("link", name=name).click()
         self.page.wait_for_url(lambda url: name == "Overview" or url.endswith(name.lower()))
@@ -88,7 +94,7 @@ class Tab:
 
     def file_input(self, label):
         uploaders = self.page.get_by_test_id("stFileUploader")
-        return uploaders.filter(has_text=label).locator("input[type=file]")
+        return uploaders.filter(has_text=label).locator("input[type=file]").last
 
     def send(self, path, label="Upload predictions"):
         with self.page.expect_response(
@@ -121,6 +127,10 @@ class Tab:
         self.field(label).fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
         self.page.keyboard.press("Escape")
+        self.settle()
+
+    def press(self, label):
+        self.page.get_by_role("button", name=label).first.click()
         self.settle()
 
     def metric(self, name):

@@ -1,5 +1,6 @@
+import asyncio
 import threading
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -7,8 +8,9 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import ScriptRunContext
 from streamlit.runtime.uploaded_file_manager import UploadedFileRec
 
-from calib_core.util.blocks import stop_if_asked
-from pages.parts import uploads
+from calib_core.util import stop_if_asked
+from pages.parts import server, store, uploads
+from pages.parts.files import File, Upload
 from pages.parts.jobs import Jobs
 
 
@@ -42,3 +44,89 @@ def test_streamlit_still_lets_an_upload_be_freed(monkeypatch):
     monkeypatch.setattr(uploads, "get_script_run_ctx", lambda: context)
     uploads.forget_upload("file")
     assert manager.get_files("user", ["file"]) == []
+
+
+@pytest.fixture
+def world():
+    """A store, with a clock and a set of lost connections to move by hand."""
+    world = SimpleNamespace(now=0, gone=set())
+    world.store = store.Store(lambda session: session not in world.gone, lambda: world.now)
+    return world
+
+
+def working(world, browser, session, size=10):
+    world.now += 1
+    space = world.store.open(browser, session)
+    space.uploads = {"fit": Upload(File(session, bytes(size)))}
+    space.settings["seed"] = session
+    return space
+
+
+def leave(world, session, seconds=1):
+    world.gone.add(session)
+    world.store.sweep()
+    world.now += seconds
+    world.store.sweep()
+
+
+def test_work_is_kept_for_30_minutes_after_the_connection_goes(world):
+    space = working(world, "ann", "first")
+    world.now += 10 * 3600
+    leave(world, "first", 29 * 60)
+    assert space.uploads["fit"].name == "first"
+    leave(world, "first", 2 * 60)
+    back = world.store.open("ann", "second")
+    assert (back.uploads, back.settings, back.lost_files) == ({}, {}, True)
+
+
+@pytest.mark.parametrize(("owner", "visitor"), [("ann", "bob"), ("ann", None), (None, None)])
+def test_another_browser_gets_nothing(world, owner, visitor):
+    working(world, owner, "first")
+    leave(world, "first")
+    other = world.store.open(visitor, "second", resumes="first")
+    assert (other.uploads, other.settings) == ({}, {})
+
+
+def test_each_tab_gets_its_own_work_back(world):
+    working(world, "ann", "left"), working(world, "ann", "right")
+    world.now += 1
+    world.gone.add("left")
+    assert world.store.open("ann", "reloaded").uploads["fit"].name == "left"
+    leave(world, "right")
+    leave(world, "reloaded")
+    assert world.store.open("ann", "woken", resumes="x, right").settings == {"seed": "right"}
+
+
+def test_the_cap_takes_those_who_left_first_and_nobody_who_is_connected(world, monkeypatch):
+    monkeypatch.setattr(store, "MOST_BYTES", 100)
+    sizes = {"early": 40, "middle": 40, "late": 40, "huge": 101, "connected": 500}
+    spaces = {name: working(world, name, name, size) for name, size in sizes.items()}
+    for name in ("early", "middle", "late", "huge"):
+        leave(world, name)
+    assert [name for name in sizes if spaces[name].uploads] == ["middle", "late", "connected"]
+
+
+def test_clearing_reaches_every_tab_of_one_browser(world):
+    spaces = [working(world, *who) for who in (("ann", "a"), ("ann", "b"), ("bob", "c"))]
+    world.store.clear(spaces[0])
+    assert [bool(space.uploads or space.settings) for space in spaces] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("origin", "reached"),
+    [("http://localhost:8501", True), ("http://localhost:3000", False), ("http://a.test", False)],
+)
+def test_only_a_websocket_of_the_apps_own_page_reaches_streamlit(origin, reached):
+    calls, sent = [], []
+
+    async def inner(scope, receive, send):
+        calls.append(scope)
+
+    async def send(message):
+        sent.append(message["type"])
+
+    headers = [(b"host", b"localhost:8501"), (b"origin", origin.encode())]
+    guarded = server.own_origin_only(inner)({"type": "websocket", "headers": headers}, None, send)
+    with ThreadPoolExecutor() as thread:  # the browser's driver has an event loop in this one
+        thread.submit(asyncio.run, guarded).result()
+    assert (bool(calls), sent) == (reached, [] if reached else ["websocket.close"])

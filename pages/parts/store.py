@@ -1,0 +1,149 @@
+"""Keep each tab's work in memory for a while after its connection has gone."""
+
+import ctypes
+import gc
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+from .analysis import Analysis
+from .files import File, Upload
+from .jobs import Jobs
+
+KEPT_SECONDS = 30 * 60
+RESULTS_SECONDS = 60  # results can be computed again, and take more room than the files
+NOTICE_SECONDS = 24 * 60 * 60  # for so long, a tab that returns is told that its files are gone
+MOST_BYTES = 2 * 10**9  # in all, for tabs that are not connected
+
+
+@dataclass(eq=False)
+class Workspace:
+    """Everything that belongs to one browser tab."""
+
+    browser: str | None = None  # its cookie
+    session: str = ""
+    uploads: dict[str, Upload] = field(default_factory=dict)  # by slot
+    replaced: dict[str, Upload] = field(default_factory=dict)  # until their successor is read
+    settings: dict[str, Any] = field(default_factory=dict)  # by widget key
+    uploaders: dict[str, tuple[str, Callable[[File], None]]] = field(default_factory=dict)
+    analysis: Analysis | None = None
+    jobs: Jobs = field(default_factory=Jobs)
+    connected: bool = True
+    seen: float = 0.0  # when it was last used, or lost its connection
+    lost_files: bool = False
+
+    @property
+    def files(self) -> set[File]:
+        uploads = [*self.uploads.values(), *self.replaced.values()]
+        uploads += [upload.labels for upload in uploads if upload.labels]
+        return {upload.file for upload in uploads}
+
+    def change(self, slot: str, name: str, value: Any) -> None:
+        """Change one reading setting of an upload."""
+        self.uploads[slot] = self.uploads[slot].changed(name, value)
+
+    def end_analysis(self) -> None:
+        if self.analysis:
+            self.analysis.jobs.clear()
+            self.analysis = None
+            release_memory_soon()
+
+    def drop_results(self) -> None:
+        self.jobs.clear()
+        self.end_analysis()
+
+    def clear(self) -> None:
+        self.lost_files |= bool(self.uploads)
+        self.uploads, self.replaced, self.settings = {}, {}, {}
+        self.drop_results()
+
+
+class Store:
+    """The workspaces of all tabs. Only the browser that made one can get it back."""
+
+    def __init__(
+        self, is_connected: Callable[[str], bool], clock: Callable[[], float] = time.time
+    ) -> None:
+        self._is_connected, self._clock = is_connected, clock
+        self._spaces: list[Workspace] = []
+        self._lock = threading.Lock()
+
+    def open(self, browser: str | None, session: str, resumes: str = "") -> Workspace:
+        """A new session's workspace: a copy of that of the session named in `resumes`, or else of
+        the tab that this browser used or closed last. So two tabs never change each other.
+        """
+        if browser:
+            self.sweep()
+        space = Workspace(browser, session, seen=self._clock())
+        with self._lock:
+            if own := self._of(browser):
+                last = max(own, key=lambda each: (each.session in resumes, each.seen))
+                _carry_over(last, space)
+            self._spaces.append(space)
+        return space
+
+    def use(self, space: Workspace) -> None:
+        with self._lock:
+            space.connected, space.seen = True, self._clock()
+
+    def clear(self, space: Workspace) -> None:
+        """Forget the work of this tab, and of its browser's other tabs."""
+        with self._lock:
+            for each in {space, *self._of(space.browser)}:
+                each.clear()
+                each.lost_files &= each.connected and each is not space
+        release_memory_soon()
+
+    def sweep(self) -> None:
+        """Notice lost connections, and let go of what is too old or past the cap."""
+        now = self._clock()
+        with self._lock:
+            for space in self._spaces:
+                was_connected, space.connected = space.connected, self._is_connected(space.session)
+                if was_connected and not space.connected:
+                    space.seen = now
+            away = [space for space in self._spaces if not space.connected]
+            counted = {file for space in self._spaces if space.connected for file in space.files}
+            room = MOST_BYTES
+            for space in sorted(away, key=lambda each: -each.seen):
+                age, size = now - space.seen, sum(file.size for file in space.files - counted)
+                if age > RESULTS_SECONDS:
+                    space.drop_results()
+                if age > KEPT_SECONDS or size > room:
+                    if space.uploads:
+                        release_memory_soon()
+                    space.clear()
+                else:
+                    counted, room = counted | space.files, room - size
+                if age > NOTICE_SECONDS:
+                    self._spaces.remove(space)
+
+    def _of(self, browser: str | None) -> list[Workspace]:
+        return [space for space in self._spaces if browser and space.browser == browser]
+
+
+def _carry_over(old: Workspace, new: Workspace) -> None:
+    new.uploads, new.replaced = dict(old.uploads), dict(old.replaced)
+    new.settings, new.lost_files = dict(old.settings), old.lost_files
+    if not old.connected:  # after a reload, nothing need be fitted again
+        new.analysis, old.analysis = old.analysis, None
+        new.jobs, old.jobs = old.jobs, new.jobs
+
+
+def release_memory_soon() -> None:
+    """Hand freed memory back to the system, once the page has been drawn."""
+
+    def release() -> None:
+        gc.collect()
+        pa.default_memory_pool().release_unused()
+        with suppress(OSError, AttributeError, TypeError):  # only glibc has this, or needs it
+            ctypes.CDLL(None).malloc_trim(0)
+
+    timer = threading.Timer(2, release)
+    timer.daemon = True
+    timer.start()
