@@ -19,7 +19,7 @@ from .study import fit
 from .util import Array, CalibrationError, Note, listed
 
 GOAL = ("precision", "recall", "npv", "accuracy", "costs", "budget", "each_class", "of_class")
-FEWEST_FOR_AUTO = 50  # rows
+FEWEST_FOR_AUTO = 100  # rows
 CROSS_FITTED = Note(
     "The scores are those of the folds' models, and the final model is refitted on all rows. For "
     "a guarantee, fit the model first and calibrate a FrozenEstimator on other rows."
@@ -36,7 +36,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         out-of-fold scores fit the calibrator, and it is then refitted on all rows. A
         `FrozenEstimator` is used as it is, and must not have been trained on these rows.
     method : str
-        As in `calib_core.fit`. Under 50 rows, "auto" leaves the scores as they are.
+        As in `calib_core.fit`. Under 100 rows, "auto" leaves the scores as they are.
     cv : int, splitter or iterable of splits
     precision, recall, npv, accuracy, costs, budget, each_class, of_class, confidence
         A goal, as in `calib_core.fit`. Only a frozen estimator can get a guarantee.

@@ -14,7 +14,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 import calib_core as cc
 from calib_core.sklearn import CalibratedClassifier
@@ -28,9 +28,9 @@ def rows(classes=2):
 
 
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks([CalibratedClassifier(LogisticRegression())])
-def test_scikit_learns_own_checks(estimator, check):
-    check(estimator)
+def test_scikit_learns_own_checks():
+    results = check_estimator(CalibratedClassifier(LogisticRegression()), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 50
 
 
 @pytest.mark.parametrize("model", [GaussianNB(), LinearSVC()])
