@@ -1,52 +1,117 @@
-"""Which threshold gives my precision or recall, and will that hold on new data?"""
+"""Which rule meets my target, and how sure is that?"""
+
+from functools import partial
 
 import streamlit as st
 
+from calib_core import decision_curve
 from calib_core.data import view_name
-from calib_core.decisions import shortened
-from calib_core.display import tables
-from calib_core.display import thresholds as figures
-from pages.parts import diagram, goal, text
-from pages.parts.study import current_study
+from calib_core.decisions import Decision
+from calib_core.deploy import safe_csv
+from calib_core.display import figures, policy_tables
+from calib_core.study import Result
+from pages.parts import goal, text
+from pages.parts.glossary import HELP
+from pages.parts.workspace import current, kept
 
-study = current_study()
-headline = st.container()
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    wanted, of_class = goal.ask(study)
-    axis = diagram.probability_axis()
-results = study.results()
-decision, data = results.decision(wanted, of_class), results.comparison.test
+MOST_CLASSES = 100  # in a confusion matrix on screen
+
+
+def curves(decision: Decision, method: str) -> None:
+    picture = st.container()
+    log_odds = st.toggle("Log-odds axis", help=HELP["Log-odds axis"], **kept("threshold-log-odds"))
+    axis, (main, side) = figures.ProbabilityAxis(log_odds), picture.columns([5, 2])
+    with main:
+        text.chart(figures.thresholds.precision(decision, method, axis), "precision")
+    with side:
+        text.chart(figures.thresholds.recall_and_share(decision, method, axis), "recall")
+    if decision.by_rule:
+        text.table(policy_tables.cuts_table(decision))
+
+
+def each_class(decision: Decision) -> None:
+    if decision.policy:
+        text.chart(figures.thresholds.classes(decision), "classes")
+    shares = dict.fromkeys(["Target", "Precision", "Recall", "Best target"], "percent")
+    text.table(policy_tables.classes_table(decision), shares)
+
+
+def details(result: Result, decision: Decision) -> None:
+    if decision.policy and (matrix := text.details("Confusion matrix of this policy")).open:
+        with matrix:
+            if len(decision.data.classes) <= MOST_CLASSES:
+                text.table(policy_tables.confusion_table(decision))
+            st.download_button(
+                "Download the rows that were counted",
+                lambda: safe_csv(result.counted_rows()),
+                "counted.csv",
+                on_click="ignore",
+            )
+    if decision.curves is None:
+        return
+    if decision.goal.metric != "accuracy" and (net := text.details("Decision curve")).open:
+        curve = partial(decision_curve, of_class=decision.goal.of_class)
+        shown = {"none": decision.uncalibrated, result.calibrator.method: decision.data}
+        benefits = current().cached(
+            "net", result, lambda: {k: curve(v) for k, v in shown.items() if v}
+        )
+        with net:
+            text.chart(figures.thresholds.net_benefit(benefits), "net-benefit")
+            st.caption(
+                "Net benefit counts true positives per row, less false positives weighted by the "
+                "threshold's odds. The model helps where its line is above both others."
+            )
+    if (usual := text.details("What the usual thresholds do, from 0.5 to 0.9")).open:
+        with usual:
+            text.table(policy_tables.round_thresholds_table(decision.curves))
+            st.caption(
+                "With one score per row, a rising map cannot improve the trade-off between "
+                "precision and recall. It makes the threshold readable."
+            )
+
+
+def context(result: Result, decision: Decision) -> str:
+    method, parts = result.calibrator.method, [result.description]
+    source = "the model's own" if method == "none" else f"the {method}-calibrated"
+    if decision.curves is not None and decision.goal.metric != "accuracy":
+        view = view_name(decision.data, decision.goal.of_class)
+        parts.insert(0, f"Thresholds are on {source} probability of {view}.")
+    else:
+        parts.insert(0, f"The policy takes {source} probabilities.")
+    raw_rule = current().cached(
+        "raw", result, partial(result.calibrator.raw_rule, result.counted_raw)
+    )
+    return " ".join(filter(None, [parts[0], raw_rule, parts[1]]))
+
+
+analysis = current()
+headline = st.container(gap="xsmall")
+goal.ask()
+results = analysis.results()
+result = results.fit(goal.last_asked())
+decision, method = result.decision, result.calibrator.method
+assert decision is not None
 
 with headline:
-    text.answer(decision.answer)
-    source = "raw" if results.method == "none" else f"{results.method}-calibrated"
-    view = view_name(data, of_class)
-    context = f"Select a row when the {source} probability of {view} is at least the threshold."
-    if data.kind != "binary" and of_class is None:
-        context += " Send the other rows to review."
-    stored = decision.stored_in(results.trial.calibrator)
-    if (raw := stored.raw_threshold) is not None and raw != decision.chosen.value:
-        context += f" That is a raw {stored.scale} of {shortened(raw, data.scores)} or more."
-    text.aside(context)
-    if decision.chosen.confidence is None:
-        text.notes(decision.remarks)
+    text.answer("Comparing methods…" if results.waiting else decision.answer)
+    text.offers(decision.answer, accept=goal.accept)
+    text.aside(context(result, decision))
+    proven = decision.policy and all(rule.confidence for rule in decision.rules)
+    chosen = [result.calibrator.fitted["chosen"]] if method != results.method else []
+    text.notes([*(() if proven else decision.notes), *analysis.study.notes, *chosen])
 
-text.chart(figures.curves(decision, results.method, axis), "curves")
-choices = tables.choices_table(decision)
-if not choices.empty:
-    text.table(choices)
-if decision.chosen.confidence and decision.remarks:
-    st.caption(" ".join(decision.remarks))
-st.caption(
-    "A calibrated probability of 0.95 is not 95% precision: it is the chance of the weakest row "
-    "selected, and the others are surer. Bands are 95% intervals at each threshold on its own; "
-    "they are not the guarantee."
-)
-
-if (usual := text.details("What the usual thresholds do, from 0.5 to 0.9")).open:
-    with usual:
-        text.table(tables.round_thresholds_table(decision.curves))
-        st.caption(
-            "With one score a row, a rising map cannot improve the trade-off between precision and "
-            "recall. It makes the threshold readable."
-        )
+if decision.curves is not None:
+    curves(decision, method)
+elif decision.rules:
+    each_class(decision)
+if decision.costs is not None:
+    text.chart(figures.thresholds.costs(decision.costs, method), "costs")
+if proven and decision.notes:
+    text.aside(" ".join(decision.notes))
+if decision.curves is not None:
+    st.caption(
+        "A calibrated probability of 0.95 is not 95% precision: it is the chance of the weakest "
+        "row selected, and the others score higher. Bands are 95% intervals at each threshold on "
+        "its own; they are not the guarantee."
+    )
+details(result, decision)

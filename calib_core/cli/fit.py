@@ -4,12 +4,13 @@ from dataclasses import asdict
 from typing import Any
 
 from ..deploy import safe_csv
+from ..display import policy_tables
 from ..reading import describe_reading
 from ..study import Result
 from ..util import CalibrationError, write_file
 from .flags import Flags
 from .inputs import check_outputs
-from .printing import say, say_notes
+from .printing import say, say_notes, say_table
 from .workflow import goal_from, searching, study_of
 
 
@@ -38,6 +39,8 @@ def say_decision(result: Result) -> None:
         say(result.decision.answer)
         if raw_rule := result.calibrator.raw_rule(result.counted_raw):
             say(raw_rule)
+        for table in policy_tables.tables_of(result.decision):
+            say_table(table)
         say_notes(result.decision.notes)
 
 
@@ -45,9 +48,12 @@ def decision_json(result: Result | None) -> dict[str, Any]:
     if result is None or result.decision is None:
         return {"threshold": None}
     rules = [asdict(rule) for rule in result.decision.rules]
+    for rule in rules:
+        del rule["digest"]
     return {
         "threshold": rules[0] if len(rules) == 1 else None,
         "rules": rules,
         "policy": result.decision.answer,
+        "costs": result.decision.costs,
         "policy_method": result.calibrator.method,
     }

@@ -11,6 +11,7 @@ import pandas as pd
 from ..data import Predictions, grouped_by, labels_of
 from ..decisions import Goal, goal_of
 from ..measures import Evaluation, evaluate, mean_and_error, row_losses
+from ..reading import on_shared_rows
 from ..util import CalibrationError, Displayed, Note, listed
 from .comparison import difference_columns
 from .study import Search, Study
@@ -157,9 +158,7 @@ def model_studies(models: Mapping[str, Predictions], **split: Any) -> dict[str, 
             "Give more files, or name each model's column with {}.",
             "scores",
         )
-    first, *others = map(labels_of, models.values())
-    if not all(np.array_equal(first, labels) for labels in others):
-        raise CalibrationError("The models' labels differ. Give predictions of the same rows.")
+    models = on_shared_rows(dict(models))
     shared = Study(next(iter(models.values())), **split).split
     return {name: Study(data, **split, split=shared) for name, data in models.items()}
 

@@ -7,7 +7,7 @@ import pandas as pd
 from ..data import Predictions, column_of, fingerprint, grouped_by, labels_of, matched, shares_rows
 from ..methods import why_one_outcome
 from ..reading import Hints
-from ..util import CalibrationError, Note
+from ..util import CalibrationError, Note, Setting
 
 HASHES = 20_000
 
@@ -27,8 +27,8 @@ def checked_test_file(data: Predictions, test: Predictions) -> Predictions:
         if test.columns is None or group not in test.columns:
             raise CalibrationError(
                 f'The test file lacks the id column "{group}" of the fit file.',
-                "Add it there, or leave out {}.",
-                "group",
+                "Add it there, or set {}.",
+                Setting("group", ""),
             )
         test = grouped_by(test, group)
     doubt = _doubt(data, test, group)

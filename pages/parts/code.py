@@ -1,14 +1,17 @@
 """Parameters, generated code and queries on the Export page."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from calib_core import Calibrator, Predictions, export
-from calib_core.deploy import DIALECTS, sample_query, summary_query
+from calib_core.deploy import DIALECTS, export_input, sample_query, summary_query
+from calib_core.reading import Table
 from calib_core.util import listed
 
 from . import text
+from .workspace import current, kept
 
 MOST_SHOWN = 20_000  # characters; the download is always whole
 FILES = {"python": "calibrator.py", "sql": "calibrate.sql", "onnx": "calibrator.onnx"}
@@ -34,7 +37,7 @@ def _shortened(value: Any, most: int = 12) -> str:
     return f"[{', '.join([*(_shortened(part, 4) for part in value[:most]), *rest])}]"
 
 
-def exported(calibrator: Calibrator, to: str) -> None:
+def exported(calibrator: Calibrator, to: str, table: Table) -> None:
     options: dict[str, Any] = {}
     if to == "sql":
         with st.container(horizontal=True):
@@ -43,13 +46,19 @@ def exported(calibrator: Calibrator, to: str) -> None:
                 "Score columns",
                 placeholder="as in the file",
                 help="If your table names them otherwise: in class order, separated by commas.",
+                **_typed(f"sql-columns-{current().key}"),
             )
         options["columns"] = [name.strip() for name in columns.split(",")] if columns else None
-    content = export(calibrator, to, **options)
+    content = current().cached(
+        "export", (calibrator, to, options), partial(export, calibrator, to, **options)
+    )
+    takes = export_input(calibrator, to, **{k: v for k, v in options.items() if k != "table"})
+    text.aside(takes.takes)
+    for conversion in takes.needed_for(table):
+        text.notes([conversion.words])
+        st.code(conversion.code, "sql" if to == "sql" else "python", wrap_lines=True)
     st.download_button(f"Download {FILES[to]}", content, FILES[to], on_click="ignore")
-    if isinstance(content, bytes):
-        st.caption("A float64 model for ONNX Runtime. It takes the scores, in class order.")
-    else:
+    if isinstance(content, str):
         more = "\n... (the download has the rest)" if len(content) > MOST_SHOWN else ""
         st.code(content[:MOST_SHOWN] + more, to, height=420)
 
@@ -61,20 +70,29 @@ def queries(data: Predictions) -> None:
     )
     with st.container(horizontal=True):
         options = _dialect_and_table()
-        if data.kind == "multiclass":
-            rows = st.number_input("Rows to sample", 1000, 10**7, 200_000, 10_000)
+        if data.kind in ("multiclass", "multilabel"):
+            rows = st.number_input(
+                "Rows to sample", 1000, 10**7, 200_000, 10_000, **kept("sample-rows")
+            )
             query = sample_query(**options, rows=rows)
         else:
-            options["score"] = st.text_input("Score column", "score")
-            options["label"] = st.text_input("Label column", "label")
+            options["score"] = st.text_input("Score column", "score", **_typed("query-score"))
+            options["label"] = st.text_input("Label column", "label", **_typed("query-label"))
             if data.kind == "top-label":
-                options["predicted"] = st.text_input("Predicted column", "predicted")
+                options["predicted"] = st.text_input(
+                    "Predicted column", "predicted", **_typed("query-predicted")
+                )
             query = summary_query(**options, scale=data.scale)
     st.code(query, "sql", height=380)
 
 
 def _dialect_and_table() -> dict[str, Any]:
     return {
-        "dialect": st.selectbox("Dialect", list(DIALECTS), key="dialect", persist_state="session"),
-        "table": st.text_input("Table", "predictions", key="table", persist_state="session"),
+        "dialect": st.selectbox("Dialect", list(DIALECTS), **kept("dialect")),
+        "table": st.text_input("Table", "predictions", **_typed("table")),
     }
+
+
+def _typed(key: str) -> dict[str, Any]:
+    """A text box that takes effect while typing, so that a download is what is on screen."""
+    return {**kept(key), "live": True}

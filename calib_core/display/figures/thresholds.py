@@ -1,7 +1,10 @@
-"""Precision, recall and the share selected, against the threshold."""
+"""What a policy does: rates against the threshold, each class's result, costs and net benefit."""
 
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from ...decisions import Decision
@@ -13,67 +16,138 @@ from .style import (
     colour,
     figure,
     guide,
-    panel_title,
+    literal,
     series,
     share_axis,
 )
 
-PANELS = {"precision": "Precision", "recall": "Recall", "selected": "Share of rows selected"}
+HEIGHT = 400
+RATES = ["threshold", "precision", "recall", "selected"]
 HOVER = (
-    "Threshold %{customdata[0]:.6g}<br>precision %{customdata[1]:.1%}, "
+    "Threshold about %{customdata[0]:.4g}<br>precision %{customdata[1]:.1%}, "
     "recall %{customdata[2]:.1%}, selected %{customdata[3]:.1%}"
 )
+EVIDENCE = {
+    "guaranteed": ("#009e73", "circle"),
+    "approximate": ("#2b8cd6", "square"),
+    "estimated": ("#e69f00", "diamond"),
+    "observed": (GUIDE, "circle-open"),
+}
 
 
-def curves(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
-    tables = {"none": decision.curves.before, method: decision.curves.after}
-    after, chosen = decision.curves.after, decision.chosen
-    on_hover = {shown: table[["threshold", *PANELS]].to_numpy() for shown, table in tables.items()}
-    traces: list[Trace] = []
-    layout: dict[str, Any] = {"annotations": []}
-    for index, (name, title) in enumerate(PANELS.items()):
-        number = str(index + 1) if index else ""
-        on: dict[str, Any] = {"xaxis": f"x{number}", "yaxis": f"y{number}", "showlegend": not index}
-        x = axis.at(after["threshold"])
-        if name != "selected":
-            limits = after[f"{name}_low"], after[f"{name}_high"]
-            traces.append(band(method, x, *limits, **on | {"showlegend": False}))
-        for shown, table in tables.items():
-            hover = {"customdata": on_hover[shown], "hovertemplate": HOVER}
-            line = series(shown, axis.at(table["threshold"]), table[name], **hover, **on)
-            line["line"]["shape"] = "hv"  # between two scores, a cut selects as the higher one does
-            traces.append(line)
-        if name == chosen.metric:
-            ends = [x.min(), x.max()] if axis.log_odds else [0, 1]
-            traces.append(guide(ends, [chosen.target] * 2, "target", **on | {"showlegend": True}))
-        traces += [mark | on for mark in _marks(decision, method, name, axis)]
-        across = [index * 0.355, index * 0.355 + 0.29]
-        layout[f"xaxis{number}"] = axis.layout(
-            "Threshold", domain=across, anchor=on["yaxis"], tickformat="~g"
+def precision(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
+    traces, y_axis = _panel(decision, method, "precision", axis)
+    top_label = decision.goal.metric == "accuracy" or (
+        decision.data.kind != "binary" and decision.goal.of_class is None
+    )
+    y_axis["title"] = {"text": "Accuracy of accepted rows" if top_label else "Precision"}
+    return figure(traces, HEIGHT, xaxis=axis.layout("Threshold", tickformat="~g"), yaxis=y_axis)
+
+
+def recall_and_share(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
+    upper, recall = _panel(decision, method, "recall", axis)
+    lower, share = _panel(decision, method, "selected", axis)
+    return figure(
+        [*upper, *(trace | {"yaxis": "y2"} for trace in lower)],
+        HEIGHT,
+        showlegend=False,
+        xaxis=axis.layout("Threshold", domain=[0, 1], anchor="y2", tickformat="~g"),
+        yaxis=recall | {"title": {"text": "Recall"}, "domain": [0.54, 1]},
+        yaxis2=share | {"title": {"text": "Rows selected"}, "domain": [0, 0.46]},
+    )
+
+
+def _panel(
+    decision: Decision, method: str, rate: str, axis: ProbabilityAxis
+) -> tuple[list[Trace], dict[str, Any]]:
+    assert decision.curves is not None
+    after, goal = decision.curves.after, decision.goal
+    tables, x = {"none": decision.curves.before, method: after}, axis.at(after["threshold"])
+    traces = (
+        [] if rate == "selected" else [band(method, x, after[f"{rate}_low"], after[f"{rate}_high"])]
+    )
+    for name, table in tables.items():
+        hover = {"customdata": table[RATES].to_numpy(np.float32), "hovertemplate": HOVER}
+        traces.append(series(name, axis.at(table["threshold"]), table[rate], **hover))
+        traces[-1]["line"]["shape"] = "hv"  # between two scores, a cut selects as the higher does
+    # The band is very wide where few rows are selected, and must not set the range.
+    lowest = min(table[rate].min() for table in tables.values())
+    if rate == {"accuracy": "precision", "budget": "selected"}.get(goal.metric, goal.metric):
+        ends = [x.min(), x.max()] if axis.log_odds else [0, 1]
+        traces.append(guide(ends, [goal.target] * 2, "target"))
+        lowest = min(lowest, goal.target)
+    room = max(1 - lowest, 0.01) * 0.04
+    y_axis = share_axis("", tickformat=".1~%", range=[lowest - room, 1 + room])
+    return traces + _marks(decision, method, rate, axis), y_axis
+
+
+def _marks(decision: Decision, method: str, rate: str, axis: ProbabilityAxis) -> list[Trace]:
+    marks = []
+    for name, rule in decision.by_rule.items():
+        x, about = axis.at([rule.cut]), {"name": name.lower(), "legendgroup": name}
+        if rule.metric == "npv":  # its rates are the negatives', which these curves do not show
+            line = {"color": colour(method), "width": 1.5, "dash": "dot"}
+            marks.append(guide([*x, *x], [0, 1], "") | about | {"line": line})
+            continue
+        marker = {"symbol": "circle-open" if name == "Empirical" else "star", "size": 14}
+        marker |= {"color": colour(method), "line": {"color": GUIDE, "width": 1.5}}
+        hover = {"hovertemplate": f"Threshold {decision.shown(rule)}: %{{y:.1%}}"}
+        point = series(method, x, [getattr(rule, rate)], "markers")
+        marks.append(point | about | hover | {"marker": marker})
+    return marks
+
+
+def classes(decision: Decision) -> go.Figure:
+    """Each class's precision and recall at its own threshold, marked by its evidence."""
+    table, traces = decision.table.dropna(subset="threshold"), []
+    for evidence, part in table.groupby("evidence"):
+        shade, symbol = EVIDENCE[evidence]
+        traces.append(
+            {
+                "type": "scatter",
+                "x": part["recall"].to_numpy(),
+                "y": part["precision"].to_numpy(),
+                "text": [literal(name) for name in part["class"]],
+                "mode": "markers+text" if len(table) <= 6 else "markers",
+                "textposition": "top center",
+                "name": evidence,
+                "marker": {"color": shade, "symbol": symbol, "size": 10, "opacity": 0.8},
+                "hovertemplate": "%{text}: precision %{y:.1%}, recall %{x:.1%}",
+            }
         )
-        # The band is very wide where few rows are selected, and must not set the range.
-        lowest = min(chosen.target, *(table[name].min() for table in tables.values()))
-        room = max(1 - lowest, 0.01) * 0.04
-        layout[f"yaxis{number}"] = share_axis(
-            "", anchor=on["xaxis"], tickformat=".1~%", range=[lowest - room, 1 + room]
-        )
-        layout["annotations"].append(panel_title(title, across[0], 1))
-    return figure(traces, 340, **layout)
+    if decision.goal.metric == "precision" and decision.goal.target:
+        traces.append(guide([0, 1], [decision.goal.target] * 2, "target"))
+    x_axis = share_axis("Recall", range=[-0.02, 1.02])
+    y_axis = share_axis("Precision", tickformat=".1~%")
+    return figure(traces, 320, showlegend=True, xaxis=x_axis, yaxis=y_axis)
 
 
-def _marks(decision: Decision, method: str, name: str, axis: ProbabilityAxis) -> list[Trace]:
-    return [
-        series(method, axis.at([choice.value]), [getattr(choice, name)], "markers")
-        | {
-            "name": rule.lower(),
-            "legendgroup": rule,
-            "marker": {
-                "symbol": "circle-open" if rule == "Empirical" else "star",
-                "size": 12,
-                "color": colour(method),
-                "line": {"color": GUIDE, "width": 1.5},
-            },
-            "hovertemplate": f"Threshold {choice.value:.6g}: %{{y:.1%}}",
-        }
-        for rule, choice in decision.by_rule.items()
-    ]
+def costs(table: pd.DataFrame, method: str) -> go.Figure:
+    cost, low, high = (table[name].to_numpy() for name in ("cost", "low", "high"))
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": cost,
+        "y": [name.capitalize() for name in table["policy"]],
+        "error_x": {"array": high - cost, "arrayminus": cost - low, "color": GUIDE},
+        "marker": {"color": [colour(method, 0.8), *[colour("none", 0.5)] * (len(table) - 1)]},
+        "hovertemplate": "%{x:,.4r}<extra></extra>",
+    }
+    x_axis = {"title": {"text": "Cost per 1,000 rows, with its 95% interval"}}
+    return figure([bars], 200, xaxis=x_axis, yaxis={"autorange": "reversed", "automargin": True})
+
+
+def net_benefit(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
+    hover = {"hovertemplate": "At %{x:.0%}: %{y:.4f}"}
+    traces = [series(name, c["threshold"], c["net_benefit"], **hover) for name, c in curves.items()]
+    first = next(iter(curves.values()))
+    traces.append(guide(first["threshold"], first["treat_all"], "select every row"))
+    dotted = {"line": {"color": GUIDE, "width": 1, "dash": "dot"}}
+    traces.append(guide([0, 1], [0, 0], "select no row") | dotted)
+    top = max(first["treat_all"].max(), *(curve["net_benefit"].max() for curve in curves.values()))
+    y_axis = {
+        "title": {"text": "Net benefit"},
+        "range": [-0.1 * top, 1.05 * top],
+        "zeroline": False,
+    }
+    return figure(traces, 340, xaxis=share_axis("Threshold", range=[0, 1]), yaxis=y_axis)
