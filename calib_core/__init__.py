@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from .calibrator import Calibrator, load
     from .data import Predictions
     from .decisions import choose_threshold, decision_curve, threshold_curve
-    from .deploy import export
+    from .deploy import check, export
     from .measures import breakdown, evaluate
     from .reading import read_models, read_predictions
     from .study import compare, compare_models, fit, learning_curve
@@ -18,6 +18,7 @@ __all__ = [
     "Calibrator",
     "Predictions",
     "breakdown",
+    "check",
     "choose_threshold",
     "compare",
     "compare_models",

@@ -2,7 +2,7 @@
 
 from . import exports
 from .batch import Applied, Batch, apply_file, apply_table, safe_csv
-from .batch.checked import apply_and_check
+from .check import TOLERANCE, Check, Checker, check, tables_of
 from .exports import (
     DIALECTS,
     TARGETS,

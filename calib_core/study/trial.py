@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..calibrator import Calibrator
+from ..calibrator import Calibrator, with_reference
 from ..data import Predictions, Provenance, calibrated_scores, fingerprint, take, values_of
 from ..measures import row_losses
 from ..methods import fit_map, options_for
@@ -33,7 +33,7 @@ def fit_method(data: Predictions, method: str, options: Mapping[str, Any]) -> Ca
         "fingerprint": fingerprint(data),
     }
     parts = data.kind, data.scale, data.classes, found.map, data.output.origin
-    return Calibrator(method, *parts, fitted=fitted, notes=found.notes)
+    return with_reference(Calibrator(method, *parts, fitted=fitted, notes=found.notes), data)
 
 
 def run_trial(

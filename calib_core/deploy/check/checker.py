@@ -1,0 +1,131 @@
+"""Take a file's batches, or predictions, one after another, and then give the answer."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ...calibrator import Calibrator
+from ...data import Predictions, Rows, Scores, matched, shares_rows
+from ...reading import Hints, Table, interpret
+from ...util import Array, CalibrationError, Note, Setting, counted, percent
+from .answer import answer
+from .calibration import TOLERANCE
+from .result import Check
+from .sums import ratio
+from .tally import Tally
+
+SEARCHED_BATCHES = 10  # for the rows of the fit; each search has a small risk of its own
+CLEAR_EVIDENCE = 10  # nats
+
+
+@dataclass
+class Checker:
+    """The settings are those of `check`. `labels` suits a file that comes as one table."""
+
+    calibrator: Calibrator
+    hints: Hints
+    labels: Table | None = None
+    tolerance: float = TOLERANCE
+    fail_on_shift: bool = False
+    base_rate: Any = None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < math.inf):
+            raise CalibrationError(
+                f"A tolerance is a share of the odds, 0 or more, not {self.tolerance!r}.",
+                "The default is {}.",
+                Setting("tolerance", TOLERANCE),
+            )
+        self._tally, self._batches, self._seen = Tally(self.calibrator), 0, False
+        self._first_rows, self._notes = 0, list[str]()
+
+    def add(self, batch: Table | Predictions) -> None:
+        data = self._count(batch, self._tally)
+        self._batches += 1
+        if self._batches == 1:
+            self._first_rows = batch.rows
+            self._notes = [*data.repairs, *data.sample.doubts]
+        if self._batches <= SEARCHED_BATCHES and not self._seen:
+            self._seen = shares_rows(self.calibrator.fitted.get("fingerprint"), data)
+
+    def result(self, again: Callable[[], Iterable[Table | Predictions]]) -> Check:
+        """`again` repeats the batches. It is called only to weight them to a base rate."""
+        tally, notes = self._tally, list(self._notes)
+        if self._batches > 1:
+            lead = f"In the first {counted(self._first_rows)}: "
+            notes = [Note(note).after(lead) for note in notes]
+        if self.fail_on_shift and tally.reference is None:
+            raise CalibrationError(
+                "This calibrator has no usable summary of its scores, so no shift can be found.",
+                "Fit it again, or leave out {}.",
+                "fail_on_shift",
+            )
+        if reweighting := self._reweighting():
+            tally = Tally(self.calibrator, reweighting[0])
+            notes += reweighting[1]
+            for batch in again():
+                self._count(batch, tally)
+        return answer(tally, float(self.tolerance), self.fail_on_shift, self._seen, notes)
+
+    def _count(self, batch: Table | Predictions, tally: Tally) -> Predictions:
+        """Add the batch to the tally. Returns its labelled rows if it has any, or else all."""
+        calibrator = self.calibrator
+        data = batch if isinstance(batch, Predictions) else self._read(batch)
+        data = matched(data, calibrator.kind, calibrator.classes, calibrator.scale)
+        every = data
+        if isinstance(batch, Table) and data.labels is not None and data.sample.size < batch.rows:
+            unlabelled = self.hints.changed(label="")
+            every = interpret(batch, unlabelled, like=calibrator, need_labels=False)
+        is_partly_labelled = every.sample.size > data.sample.size
+        tally.add(data, scores=not is_partly_labelled)
+        if is_partly_labelled:
+            tally.add(every)
+        return data
+
+    def _read(self, table: Table) -> Predictions:
+        """Later batches take their roles from the first that shows them."""
+        data = interpret(table, self.hints, self.labels, like=self.calibrator, need_labels=False)
+        if self.labels is None:
+            roles = ("label", "count", "weight", "group", "time")
+            found = {name: getattr(data.output.origin, name) for name in roles}
+            found = {name: column for name, column in found.items() if column in table.names}
+            unset = {name: found[name] for name in found if getattr(self.hints, name) is None}
+            self.hints = replace(self.hints, **unset)
+        return data
+
+    def _reweighting(self) -> tuple[Array, list[str]] | None:
+        """Each class's weight, if the rows are a sample from another base rate."""
+        if self.base_rate is not None:
+            return self._at_base_rate()
+        reference, present = self._tally.reference, self._tally.classes[:-1]
+        if not reference or reference.population is None or reference.sampled is None:
+            return None
+        if self._tally.is_weighted or not present.any():
+            return None
+        shares, population = present / present.sum(), reference.population
+        near, far = (np.abs(shares - each).sum() for each in (reference.sampled, population))
+        evidence = present @ np.log((reference.sampled + 1e-9) / (population + 1e-9))
+        if evidence < CLEAR_EVIDENCE or near > far / 2:
+            return None
+        note = Note(
+            "The labelled rows were weighted to the base rate that the calibrator was fitted for, "
+            "as their classes are mixed like those of the sample that it was fitted on."
+        )
+        if self.calibrator.kind == "binary" and 0 < shares[1] < 1:
+            fix = f"If production really has {percent(shares[1])} positives, check with {{}}."
+            note = Note(str(note), fix, Setting("base_rate", float(f"{shares[1]:.4g}")))
+        return np.append(ratio(population, shares), 1), [note]
+
+    def _at_base_rate(self) -> tuple[Array, list[str]]:
+        """One row per class stands for the whole file."""
+        calibrator, present = self.calibrator, self._tally.classes[:-1]
+        count = len(present)
+        rows = Rows(count, np.arange(count), weights=present.copy()) if present.any() else Rows(0)
+        output = Scores(calibrator.kind, calibrator.scale, calibrator.classes, np.zeros(count))
+        weighted = Predictions(rows, output).at_base_rate(self.base_rate)
+        assert weighted.weights is not None
+        return np.append(ratio(weighted.weights, present), 1), list(weighted.repairs)
