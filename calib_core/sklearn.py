@@ -68,12 +68,8 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ) -> None:
         self.estimator, self.method, self.cv, self.confidence = estimator, method, cv, confidence
         self.precision, self.recall, self.npv, self.accuracy = precision, recall, npv, accuracy
-        self.costs, self.budget, self.each_class, self.of_class = (
-            costs,
-            budget,
-            each_class,
-            of_class,
-        )
+        self.costs, self.budget = costs, budget
+        self.each_class, self.of_class = each_class, of_class
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Sample weights add no sample size. `groups` go to the splitter and the calibrator."""
@@ -96,7 +92,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.calibrator_ = fit(data, method, confidence=self.confidence, **goal)
         self.classes_ = self.estimator_.classes_
         for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
             if hasattr(self.estimator_, name):
                 setattr(self, name, getattr(self.estimator_, name))
         return self

@@ -1,77 +1,144 @@
-"""Run a saved calibrator on a new file, and see whether it still holds."""
+"""Does a saved calibrator still hold? And the new file, calibrated."""
 
 from functools import partial
+from typing import Literal
 
 import streamlit as st
 
+from calib_core import CalibrationError, Calibrator
 from calib_core.calibrator import from_json
-from calib_core.data import view_for
-from calib_core.decisions import still_holds
-from calib_core.deploy import apply_and_check
-from calib_core.reading import describe_reading, read_table
-from calib_core.util import counted
-from pages.parts import diagram, reading, text
-from pages.parts.study import current_study
-from pages.parts.uploads import uploader
-from pages.parts.workspace import workspace
+from calib_core.deploy import TOLERANCE, Check, Checker, apply_table
+from calib_core.display import check_tables, figures
+from calib_core.util import Setting
+from pages.parts import diagram, reading, text, uploads
+from pages.parts.controls import literal
+from pages.parts.files import Upload
+from pages.parts.workspace import cached, kept, set_setting, setting
 
-held = workspace().applying
+SAVED, NEW = "calibrator", "new"  # the uploads' slots
 
 
-def take(slot: str, name: str, content: bytes) -> None:
-    held[slot] = name, from_json(content) if slot == "calibrator" else read_table(content, name)
-    held.pop("result", None)
-    workspace().dismiss()
+def checked(calibrator: Calibrator, new: Upload) -> Check:
+    tolerance = setting("tolerance", 100 * TOLERANCE) / 100
+    options = tolerance, setting("fail-on-shift", False), base_rate(calibrator, new)
+
+    def run() -> Check:
+        return Checker(calibrator, new.hints, new.labels_table, *options).run(lambda: [new.table])
+
+    return cached("check", (calibrator, new, options), run)
 
 
-headline = st.container()
-slots = {"calibrator": "Saved calibrator (JSON)", "file": "New predictions, with or without labels"}
-for column, (slot, label) in zip(st.columns(2), slots.items(), strict=True):
-    with column:
-        uploader(label, f"apply-{slot}", partial(take, slot))
-        if slot in held:
-            text.aside(f"Using {held[slot][0]}", slot)
+def base_rate(calibrator: Calibrator, new: Upload) -> dict[str, float] | None:
+    shares = {name: setting(rate_key(new, name)) for name in rated_classes(calibrator, new)}
+    return {name: share / 100 for name, share in shares.items() if share is not None} or None
 
-if "calibrator" not in held or "file" not in held:
+
+def rated_classes(calibrator: Calibrator, new: Upload) -> list[str]:
+    if calibrator.kind == "binary":
+        return [calibrator.classes[1]]
+    return [name for name in setting(rate_key(new), []) if name in calibrator.classes]
+
+
+def rate_key(new: Upload, name: str = "") -> str:
+    return f"check-rate-{new.file.key}-{name}"
+
+
+def check_settings(calibrator: Calibrator, new: Upload) -> None:
+    with st.expander("Settings of the check"), st.container(horizontal=True):
+        about = "Calibration is broken only if the true odds are off by more than this."
+        st.number_input(
+            "Tolerance (% of the odds)", 0.0, None, 100 * TOLERANCE, 5.0, "%g",
+            help=about, width=220, **kept("tolerance"),
+        )  # fmt: skip
+        about = "Only if the labelled rows were sampled by class, such as one negative in twenty."
+        if calibrator.kind in ("multiclass", "top-label"):
+            label = "Share in production"
+            st.multiselect(label, calibrator.classes, help=about, width=220, **kept(rate_key(new)))
+        for name in rated_classes(calibrator, new):
+            st.number_input(
+                f"% {literal(name)} in production", 0.0, 100.0, None, 0.1, "%g",
+                help=about, placeholder="as in the file", width=220, **kept(rate_key(new, name)),
+            )  # fmt: skip
+        st.toggle("Fail on shift", help="Count shifted scores as broken.", **kept("fail-on-shift"))
+
+
+def downloads(calibrator: Calibrator, new: Upload) -> tuple[str, ...]:
+    def applied(to: Literal["csv", "parquet"]) -> bytes:
+        return apply_table(calibrator, new.table, new.hints, to=to)[0]
+
+    csv, outcome = cached(
+        "applied", (calibrator, new), partial(apply_table, calibrator, new.table, new.hints)
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download = partial(st.download_button, on_click="ignore")
+        download("Download calibrated (CSV)", lambda: csv, "calibrated.csv", type="primary")
+        download("As Parquet", partial(applied, "parquet"), "calibrated.parquet")
+        st.text(f"{outcome.summary[:-1]} with {calibrator.method}.")
+    return outcome.notes
+
+
+def pictures(check: Check) -> None:
+    drawn = figures.checks.pictures(check)
+    if "periods" in drawn:
+        text.chart(drawn.pop("periods"), "periods")
+    for column, (name, figure) in zip(
+        st.columns(2, width=diagram.WIDEST), drawn.items(), strict=False
+    ):
+        with column:
+            text.chart(figure, name)
+    for table in (check_tables.findings_table(check), check_tables.periods_table(check)):
+        if len(table):
+            text.table(table)
+
+
+def draw(calibrator: Calibrator, new: Upload) -> None:
+    try:
+        notes = downloads(calibrator, new)
+    except CalibrationError as error:
+        with headline:
+            text.answer("Say where the model's scores are.")
+        reading.ask(NEW, error, like=calibrator)
+        return
+    try:
+        check = checked(calibrator, new)
+    except CalibrationError as error:  # the download stands without the check
+        with headline:
+            text.answer("The file is calibrated, but the calibrator is not checked yet.")
+        text.problem("The check needs an answer", error, NEW)
+        text.notes(notes, NEW)
+        reading.editor(NEW, like=calibrator)
+    else:
+        with headline:
+            text.answer(check.summary)
+            text.aside(" ".join(check.details))
+            if check.next_step:
+                st.text(f"Next: {text.plain(check.next_step)}")
+        text.notes([*notes, *check.notes], NEW, partial(accept, calibrator, new))
+        pictures(check)
+        if (box := text.details("Check or change how the file was read, or add labels")).open:
+            with box:
+                reading.editor(NEW, like=calibrator)
+    check_settings(calibrator, new)
+
+
+def accept(calibrator: Calibrator, new: Upload, offer: Setting) -> None:
+    set_setting(rate_key(new, calibrator.classes[1]), 100 * offer.value)
+
+
+headline = st.container(gap="xsmall")
+left, right = st.columns(2)
+with left:
+    saved = uploads.uploader("Saved calibrator (JSON)", SAVED)
+with right:
+    new = uploads.uploader("New predictions, with or without labels", NEW)
+if saved is None or new is None:
     with headline:
-        text.answer("Calibrate a new file with a saved calibrator.")
+        text.answer("Check a saved calibrator on a new file, and calibrate that file.")
         st.caption(
             "Upload the JSON from the Export page and a file of the same model's scores. With true "
-            "labels in it, you also see whether the calibration and the threshold still hold."
+            "labels you learn whether it still holds; without, whether the scores have shifted."
         )
-    st.stop()
-
-calibrator, table = held["calibrator"][1], held["file"][1]
-with st.expander("Name the score columns"):
-    hints = reading.score_hints(table)
-if "result" not in held or held["hints"] != hints:
-    with st.spinner("Calibrating…"):
-        held["result"], held["hints"] = apply_and_check(calibrator, table, hints), hints
-result = held["result"]
-
-st.download_button(
-    f"Download {counted(result.rows)}, calibrated (CSV)",
-    lambda: result.csv,
-    "calibrated.csv",
-    type="primary",
-    on_click="ignore",
-)
-text.notes(result.notes)
-if result.raw is None:
-    with headline:
-        text.answer(f"Calibrated {counted(result.rows)} with {calibrator.method}.")
-        st.caption("With true labels in the file, this page also checks the result.")
-    st.stop()
-
-study = current_study()
-evaluations = {"none": study.evaluate("new", result.raw)}
-after = evaluations[calibrator.method] = study.evaluate("applied", result.calibrated)
-with headline:
-    text.answer(f"After calibration, {after.summary[0].lower()}{after.summary[1:]}")
-    if choice := calibrator.threshold:
-        st.markdown(f"**{still_holds(choice, view_for(result.calibrated, choice.of_class))}**")
-    text.aside(f"{describe_reading(result.raw)} Measures look at {after.view}.")
-    if result.calibrated.sample.doubts:
-        text.notes(["These are the rows that the calibrator was fitted on, so this flatters it."])
-diagram.key_figures(evaluations)
-diagram.reliability_diagram(evaluations)
+with text.errors_shown("This calibrator cannot be opened"):
+    loaded = saved and cached(SAVED, saved, partial(from_json, saved.file.content))
+    if loaded and new:
+        draw(loaded, new)

@@ -237,17 +237,6 @@ def test_the_summary_counts_the_rows_with_results(binary):
     assert (result.rows, result.calibrated, result.summary) == (3, 2, "Calibrated 2 of 3 rows.")
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
-def test_each_batch_is_seen_once(binary, tmp_path, name):
-    seen = []
-    applied(binary, SOURCES["csv"], tmp_path, name, each_batch=seen.append)
-    assert len(seen) > 1
-    assert sum(batch.table.rows for batch in seen) == ROWS
-    np.testing.assert_array_equal(np.concatenate([batch.values for batch in seen]), P)
-    calibrated = np.concatenate([batch.calibrated for batch in seen])
-    np.testing.assert_array_equal(calibrated, binary.predict_proba(P))
-
-
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_a_full_disk_is_a_message(binary, tmp_path, monkeypatch, name):

@@ -67,7 +67,7 @@ def with_reference(calibrator: Calibrator, data: Predictions) -> Calibrator:
     sample, size = data.sample, data.sample.size
     fit_rows = kish_size(sample)
     if sample.groups is not None:
-        fit_rows = min(fit_rows, np.count_nonzero(np.bincount(sample.groups)))
+        fit_rows = min(fit_rows, int(np.count_nonzero(np.bincount(sample.groups))))
     drawn = min(MOST_ROWS, max(MOST_CELLS // data.output.width, int(LEAST_SHARE * size)))
     chosen: Array | slice = slice(None)
     mass, rows = sample.mass, fit_rows

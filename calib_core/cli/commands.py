@@ -118,6 +118,16 @@ _COMMANDS = [
         "Add calibrated probabilities, and decisions, to every row of FILE.",
         *(_CALIBRATOR, click.Argument(["file"], type=FILE), *flags.reading()),
         option("-o", "--output", type=FILE, required=True, help="A .csv or .parquet file."),
+        option("--check/--no-check", default=True, help="Also say what calib check would."),
+    ),
+    _command(
+        "check",
+        "Say whether a calibrator still holds on FILE, which may have labels or not.\n\n"
+        "The exit status is 1 only if it is broken.",
+        *(_CALIBRATOR, *flags.DATA),
+        option("--tolerance", default=0.25, help="How far the true odds may be off, as a share."),
+        option("--fail-on-shift", is_flag=True, help="Count shifted scores as broken."),
+        flags.JSON,
     ),
     _command(
         "export",

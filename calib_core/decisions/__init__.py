@@ -15,4 +15,4 @@ from .curve import Curves, decision_curve, thinned_curve, threshold_curve
 from .decision import Decision, choose_policy
 from .goal import Goal, goal_of
 from .policy import REVIEW, Policy
-from .statements import describe, promise, shortened, still_holds
+from .statements import describe, promise, shortened

@@ -15,7 +15,7 @@ from .rules import MISTAKES, fewest_trials, start_sizes
 from .trials import Trials
 
 POWER = 0.8
-TAIL = 0.1  # left out on each side of the range
+TAIL = 0.1  # left out on each side of each cut's interval
 CUTS_TRIED = 300
 
 
@@ -45,7 +45,7 @@ def for_recall(trials: Trials, target: float, risk: float, rows: int) -> list[fl
         return [math.inf] * 3
     fewest, found = fewest_trials(target, risk), min(float(trials.trials[-1]), rows)
     expected = fewest + math.sqrt(fewest * (1 - found / rows)) * 0.84  # the normal's 80% point
-    low, high = exact_interval(np.array(found), np.array(rows), TAIL)
+    low, high = exact_interval(np.array(found), np.array(rows))
     return [expected / float(share * rows) for share in (high, found / rows, low)]
 
 

@@ -7,8 +7,7 @@ from decimal import ROUND_FLOOR, Decimal
 import numpy as np
 import pandas as pd
 
-from ..data import Predictions, View
-from ..measures import exact_interval
+from ..data import Predictions
 from ..util import Array, Note, Setting, counted, listed, percent, points
 from . import policy as policies
 from .choice import ThresholdChoice
@@ -253,24 +252,3 @@ def describe(policy: Policy) -> str:
         case policies.EitherClass() | policies.PerClass():
             action += ", and review the rest"
     return f"{action}: {_promises(policy)}."
-
-
-def still_holds(choice: ThresholdChoice, view: View) -> str:
-    """Whether a stored threshold reaches its target on newly labelled rows."""
-    assert choice.value is not None
-    selected = view.part(view.probability >= choice.value)
-    trials = selected.rows if choice.metric == "precision" else view.positives
-    if trials == 0:
-        lacking = "reaches the threshold" if choice.metric == "precision" else "is positive"
-        return f"The threshold cannot be checked: no row {lacking}."
-    low, high = map(float, exact_interval(np.array(selected.positives), np.array(trials)))
-    if high < choice.target:
-        finding = "The threshold no longer holds"
-    elif low >= choice.target:
-        finding = "The threshold still holds"
-    else:
-        finding = "These rows neither confirm nor contradict the threshold"
-    return (
-        f"{finding}: {choice.metric} is {percent(selected.positives / trials)} (95% interval "
-        f"{percent(low)} to {percent(high)}), against a target of {100 * choice.target:g}%."
-    )

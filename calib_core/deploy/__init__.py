@@ -1,8 +1,8 @@
 """Put a calibrator to work: exports, batch apply, and checks on new data."""
 
 from . import exports
-from .batch import Applied, Batch, apply_file, apply_table, safe_csv
-from .check import TOLERANCE, Check, Checker, check, tables_of
+from .batch import Applied, apply_file, apply_table, safe_csv
+from .check import TOLERANCE, Check, Checker, check
 from .exports import (
     DIALECTS,
     TARGETS,

@@ -10,8 +10,8 @@ from ..calibrator import Calibrator
 from ..measures import Evaluation, breakdown_ways, evaluate
 from ..reading import describe_reading
 from ..study import Comparison, Result, Study, breakdown_of, map_points, method_notes
-from . import captions, tables
-from .figures import breakdown, methods, reliability
+from . import captions, policy_tables, tables
+from .figures import breakdown, methods, reliability, thresholds
 from .figures.style import ProbabilityAxis, config, standalone
 from .markup import answer, bullets, paragraph, table
 
@@ -94,6 +94,15 @@ def _policy(result: Result | None) -> Iterator[str]:
     if result is None or (decision := result.decision) is None:
         return
     yield answer(decision.answer) + paragraph(result.description)
+    method, raw_rule = result.calibrator.method, result.calibrator.raw_rule(result.counted_raw)
+    yield "".join(map(paragraph, filter(None, [decision.statement, raw_rule])))
+    if decision.curves is not None:
+        yield _figure(thresholds.precision(decision, method, ProbabilityAxis()), "precision")
+    elif decision.policy and decision.rules:
+        yield _figure(thresholds.classes(decision), "classes")
+    yield "".join(map(table, policy_tables.tables_of(decision)))
+    if decision.policy and len(decision.data.classes) <= MOST_GROUPS:
+        yield table(policy_tables.confusion_table(decision))
     yield bullets(decision.notes)
 
 

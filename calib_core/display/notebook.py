@@ -2,10 +2,11 @@
 
 import plotly.graph_objects as go
 
+from ..deploy import Check
 from ..measures import Evaluation
 from ..study import Comparison, ModelComparison
-from . import markup, tables
-from .figures import methods, models, reliability
+from . import check_tables, markup, tables
+from .figures import checks, methods, models, reliability
 from .figures.style import ProbabilityAxis, standalone
 
 
@@ -13,7 +14,7 @@ def figure_of(result: object) -> go.Figure:
     match result:
         case Evaluation():
             axis = ProbabilityAxis(result.needs_log_odds)
-            name = "the model" if result.data.output.provenance is None else "calibrated"
+            name = "calibrated" if result.data.output.provenance.calibrator else "the model"
             figure = reliability.diagram(
                 {"temperature": result}, axis, place=result.place, names={"temperature": name}
             )
@@ -21,6 +22,8 @@ def figure_of(result: object) -> go.Figure:
             figure = methods.ranking(result)
         case ModelComparison():
             figure = models.losses(result)
+        case Check():
+            figure = next(iter(checks.pictures(result).values()))
         case _:
             raise TypeError(type(result))
     return standalone(figure)
@@ -36,6 +39,10 @@ def html_of(result: object) -> str:
             sentence, table = result.reason, tables.methods_table(result, result.table)
         case ModelComparison():
             sentence, table = result.reason, tables.models_table(result.table)
+        case Check():
+            sentence = " ".join(filter(None, [result.summary, *result.details, result.next_step]))
+            table = check_tables.findings_table(result)
         case _:
             raise TypeError(type(result))
-    return markup.answer(sentence) + markup.table(table) + markup.bullets(result.notes)
+    shown = markup.table(table) if len(table) else ""
+    return markup.answer(sentence) + shown + markup.bullets(result.notes)

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ..decisions import Curves, Decision
 from ..util import percent
+from .tables import MISSING
 
 RATES = ("precision", "recall", "selected")
 COUNTS = {
@@ -15,7 +16,7 @@ COUNTS = {
 
 
 def _rate(share: float | None) -> str:
-    return "–" if share is None or pd.isna(share) else percent(share)
+    return MISSING if share is None or pd.isna(share) else percent(share)
 
 
 def cuts_table(decision: Decision) -> pd.DataFrame:
@@ -48,7 +49,7 @@ def classes_table(decision: Decision) -> pd.DataFrame:
 def classes_text(decision: Decision) -> pd.DataFrame:
     table = classes_table(decision)
     rates = table.select_dtypes(float).map(_rate)
-    return table.assign(**rates).fillna("–")
+    return table.assign(**rates).fillna(MISSING)
 
 
 def confusion_table(decision: Decision) -> pd.DataFrame:

@@ -103,7 +103,7 @@ def _differences(table: pd.DataFrame) -> pd.DataFrame:
     rest = table.iloc[1:]
     columns = {
         "Above the best": rest["difference"].map(small_loss),
-        "95% interval": _span(rest["difference_low"], rest["difference_high"], small_loss),
+        "95% interval": span(rest["difference_low"], rest["difference_high"], small_loss),
     }
     return pd.DataFrame(columns, dtype=object).reindex(table.index, fill_value=MISSING)
 
@@ -115,11 +115,11 @@ def notes_by_method(table: pd.DataFrame) -> list[str]:
 def bins_table(reliability: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "Bin": _span(reliability["lower"], reliability["upper"]),
+            "Bin": span(reliability["lower"], reliability["upper"]),
             "Rows": reliability["rows"].map("{:,}".format),
-            "Mean probability": _texts(reliability["probability"]),
-            "Observed rate": _texts(reliability["observed"]),
-            "95% interval": _span(reliability["observed_low"], reliability["observed_high"]),
+            "Mean probability": texts(reliability["probability"]),
+            "Observed rate": texts(reliability["observed"]),
+            "95% interval": span(reliability["observed_low"], reliability["observed_high"]),
             "Gap (points)": (100 * reliability["gap"]).map("{:+.1f}".format),
         }
     )
@@ -138,8 +138,8 @@ def breakdown_table(groups: pd.DataFrame) -> pd.DataFrame:
         shown["ECE after"] = [metric_text("ece", value) for value in groups["ece_after"]]
         shown["Floor after"] = [metric_text("ece", value) for value in groups["noise_floor_after"]]
     if "precision" in groups:
-        shown["Selected"] = _texts(groups["selected"])
-        shown["Precision"] = _texts(groups["precision"])
+        shown["Selected"] = texts(groups["selected"])
+        shown["Precision"] = texts(groups["precision"])
     return shown
 
 
@@ -154,8 +154,8 @@ def models_table(table: pd.DataFrame) -> pd.DataFrame:
     standings = ["best", *("tied" if tied else "worse" for tied in table["tied"].iloc[1:])]
     shown = pd.DataFrame({"Model": table["model"], "Standing": standings})
     if "recall" in table:
-        shown["Recall at the target"] = _texts(table["recall"]).replace(MISSING, "out of reach")
-        shown["Precision"] = _texts(table["precision"])
+        shown["Recall at the target"] = texts(table["recall"]).replace(MISSING, "out of reach")
+        shown["Precision"] = texts(table["precision"])
         shown["Evidence"] = table["evidence"].fillna(MISSING)
     shown = shown.join([_metrics(table, ["nll"]), _differences(table)])
     return shown.join(_metrics(table, ["raw_nll", "brier", "auc"])).assign(Method=table["method"])
@@ -170,10 +170,10 @@ def _metrics(table: pd.DataFrame, metrics: Iterable[str]) -> pd.DataFrame:
     return pd.DataFrame(columns, index=table.index)
 
 
-def _texts(values: pd.Series, text: Callable[[Any], str] = percent) -> pd.Series:
-    texts = [MISSING if pd.isna(value) else text(value) for value in values]
-    return pd.Series(texts, values.index, dtype=object)
+def texts(values: pd.Series, text: Callable[[Any], str] = percent) -> pd.Series:
+    cells = [MISSING if pd.isna(value) else text(value) for value in values]
+    return pd.Series(cells, values.index, dtype=object)
 
 
-def _span(low: pd.Series, high: pd.Series, text: Callable[[Any], str] = percent) -> pd.Series:
-    return _texts(low, text) + " to " + _texts(high, text)
+def span(low: pd.Series, high: pd.Series, text: Callable[[Any], str] = percent) -> pd.Series:
+    return (texts(low, text) + " to " + texts(high, text)).where(low.notna(), MISSING)

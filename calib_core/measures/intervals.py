@@ -47,7 +47,7 @@ class Intervals(Mapping[str, Interval]):
 
 
 def _thinned(view: View) -> View:
-    """Of very many plain rows, every k-th of each outcome, counted k times: ample for a variance."""
+    """Of very many rows, every k-th of each outcome, counted k times: ample for a variance."""
     if view.rows <= 2 * THINNED or view.mass is not None or view.groups is not None:
         return view
     sides = [np.flatnonzero(side) for side in (view.outcome, ~view.outcome)]

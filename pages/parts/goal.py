@@ -117,13 +117,15 @@ def _share(key: str, otherwise: float | None = None) -> float:
 
 def _class_choice(data: Predictions) -> None:
     every = "(every tag)" if data.kind == "multilabel" else "(top label)"
+    explanation = (
+        "Top label: accept the model's answer, or send the row to review. A class: flag the rows "
+        "of that class."
+    )
     st.selectbox(
         "For",
         [None, *data.classes],
         format_func=lambda name: every if name is None else name,
-        help=None
-        if data.kind == "multilabel"
-        else "Top label: accept the model's answer, or send the row to review. A class: flag the rows of that class.",
+        help=None if data.kind == "multilabel" else explanation,
         width=180,
         **kept(_own("of-class")),
     )

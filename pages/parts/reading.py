@@ -5,24 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from calib_core import CalibrationError, Predictions
-from calib_core.reading import NoLabelsError, column_roles, describe_reading, interpret
+from calib_core import CalibrationError
+from calib_core.reading import NoLabelsError, column_roles, describe_reading
 
 from . import text, uploads
 from .editor import Editor, rows
 from .source import Source, hints_of_test
 from .workspace import FIT, MODEL, TEST, cached, current, workspace
-
-
-def read(slot: str, *, like: Any = None, need_labels: bool = True) -> Predictions:
-    """The slot's upload as predictions."""
-    upload = workspace().uploads[slot]
-
-    def work() -> Predictions:
-        parts = upload.table, upload.hints, upload.labels_table
-        return interpret(*parts, like=like, need_labels=need_labels)
-
-    return cached(("read", slot), (upload, like, need_labels), work)
 
 
 def ask(slot: str, error: CalibrationError, *, like: Any = None) -> None:

@@ -71,11 +71,6 @@ def set_setting(key: str, value: Any) -> None:
     workspace().settings[key] = st.session_state[key] = value
 
 
-def measuring_bins() -> dict[str, Any]:
-    """The sidebar's bins, as keywords of `evaluate`."""
-    return {"bins": setting("measure-bins", 15), "binning": setting("measure-binning", "width")}
-
-
 def pick_model(name: str) -> None:
     """A callback that carries a model to every page."""
     set_setting(f"model-{current().key}", name)

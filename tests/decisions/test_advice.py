@@ -29,7 +29,10 @@ def test_104_flawless_rows_at_the_top_of_a_longer_file_prove_95_percent(flawless
     assert (cc.choose_threshold(data, precision=0.95).value is not None) == proven
 
 
-@pytest.mark.parametrize(("goal", "rows"), [({"precision": 0.93}, 200), ({"recall": 0.98}, 100)])
+@pytest.mark.parametrize(
+    ("goal", "rows"),
+    [({"precision": 0.93}, 200), ({"precision": 0.97}, 1000), ({"recall": 0.98}, 100)],
+)
 def test_the_range_of_rows_needed_holds_the_true_number(goal, rows):
     def choices(size):
         return [cc.choose_threshold(made.binary_data(size, seed=s), **goal) for s in range(60)]
@@ -38,4 +41,6 @@ def test_the_range_of_rows_needed_holds_the_true_number(goal, rows):
     true = rows
     while np.mean([choice.value is not None for choice in choices(true)]) < 0.8:
         true = int(true * (1.3 if "precision" in goal else 1.15))
-    assert np.mean([low <= true <= (high or true) for low, high in ranges]) >= 0.8
+    held = np.mean([low <= true <= (high or true) for low, high in ranges])
+    print(f"{goal}: {true} rows are needed; {held:.0%} of {len(ranges)} ranges hold that")
+    assert held >= 0.8

@@ -6,8 +6,7 @@ from pytest import approx
 from sklearn.metrics import confusion_matrix, precision_recall_curve
 
 import calib_core as cc
-from calib_core.data.views import main_view
-from calib_core.decisions.statements import shortened, still_holds
+from calib_core.decisions.statements import shortened
 
 from .. import made
 
@@ -91,12 +90,6 @@ def test_the_fit_rows_give_no_guarantee():
     choice = cc.choose_threshold(cc.fit(data, "isotonic").calibrate(data), precision=0.9)
     assert choice.confidence is None
     assert "fitted on" in choice.notes[0]
-
-
-def test_a_stored_threshold_is_checked_on_new_rows():
-    choice = cc.choose_threshold(made.binary_data(), precision=0.9)
-    assert "still holds" in still_holds(choice, main_view(made.binary_data(50_000, seed=1)))
-    assert "no longer holds" in still_holds(choice, main_view(made.binary_data(shift=3, seed=1)))
 
 
 @pytest.mark.parametrize(

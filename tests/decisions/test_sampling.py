@@ -62,6 +62,8 @@ def test_effective_sizes_are_the_literal_formula(metric, grouped):
         rows, hit = (p >= cut, y) if metric == "precision" else (y, p >= cut)
         w, hit, unit = weights[rows], hit[rows], groups[rows]
         rate, units = np.average(hit, weights=w), len(set(unit))
+        if rate in (0, 1):  # no variance to go by
+            continue
         variance = (np.bincount(unit, w * (hit - rate) / w.sum()) ** 2).sum() * units / (units - 1)
         correction = (t.ppf(0.975, len(w) - 1) / t.ppf(0.975, units - 1)) ** 2
         size = min(w.sum() ** 2 / (w**2).sum(), rate * (1 - rate) / variance * correction)

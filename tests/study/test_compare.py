@@ -1,4 +1,6 @@
+import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -120,16 +122,16 @@ def test_folds_measure_on_unseen_rows_and_refit_on_all():
     assert cc.choose_threshold(calibrator.calibrate(comparison.test), recall=0.5).confidence is None
 
 
-def test_an_id_stays_on_one_side_and_voids_the_guarantee():
+def test_an_id_stays_on_one_side_and_the_evidence_is_approximate():
     study = Study(grouped_by(patients(), "patient_id"))
     assert not set(study.train.columns["patient_id"]) & set(study.test.columns["patient_id"])
     choice = cc.choose_threshold(study.test, precision=0.8)
-    assert choice.confidence is None
-    assert "repeat" in choice.notes[0]
+    assert (choice.confidence, choice.evidence) == (None, "approximate")
 
 
 def test_a_likely_id_column_is_pointed_out():
-    assert '"patient_id" repeat' in " ".join(cc.compare(patients(), methods=["platt"]).notes)
+    assert "group='patient_id'" in " ".join(cc.compare(patients(), methods=["platt"]).notes)
+    assert cc.fit(patients(), precision=0.8).threshold.evidence == "observed"
 
 
 def test_a_test_set_is_matched_by_class_name():
@@ -161,3 +163,42 @@ def test_testing_on_the_fit_rows_is_pointed_out():
 def test_a_wrong_request_is_refused(options, cause):
     with pytest.raises(cc.CalibrationError, match=cause):
         cc.compare(made.binary_data(), **options)
+
+
+@pytest.mark.parametrize("name", ["calibrated_50.csv", "calibrated_300.csv"])
+def test_a_small_calibrated_file_is_left_alone(name):
+    data = cc.read_predictions(Path(__file__).with_name(name))
+    assert cc.compare(data).recommended == cc.fit(data).method == "none"
+
+
+def test_a_comparison_pickles():
+    comparison = cc.compare(made.multiclass_data(300))
+    assert pickle.loads(pickle.dumps(comparison)).table.equals(comparison.table)
+
+
+def test_time_fits_on_earlier_rows_and_never_splits_an_instant():
+    data, years = made.binary_data(), np.random.default_rng(0).integers(2019, 2024, 2000)
+    study = Study(cc.Predictions.from_probabilities(data.scores, data.labels, times=years))
+    assert study.train.times.max() < study.test.times.min()
+    assert study.train.rows + study.test.rows == 2000
+    assert cc.fit(study.data, precision=0.8).fitted["split"] == "by time"
+
+
+def test_a_calibrator_for_another_base_rate_is_calibrated_there():
+    calibrator = cc.fit(made.binary_data(20_000).at_base_rate(0.02), recall=0.5)
+    fresh = made.binary_data(200_000, seed=1)
+    kept = (fresh.labels == 0) | (np.arange(200_000) % 49 == 0)
+    rare = cc.Predictions.from_probabilities(fresh.scores[kept], fresh.labels[kept])
+    assert cc.evaluate(calibrator.calibrate(rare)).observed_expected == approx(1, abs=0.07)
+    selected = calibrator.predict(rare)
+    assert rare.labels[selected].mean() == approx(calibrator.threshold.precision, abs=0.03)
+
+
+def test_the_learning_curve_says_when_more_labels_would_help():
+    curve = cc.learning_curve(made.binary_data(40_000), methods=["platt", "isotonic"])
+    loss = curve.pivot(index="rows", columns="method", values="nll")
+    assert loss["isotonic"].iloc[0] > 1.2 * loss["platt"].iloc[0]
+    assert loss["isotonic"].iloc[-1] == approx(loss["platt"].iloc[-1], rel=0.01)
+    assert "hardly help" in curve.attrs["summary"]
+    few = cc.learning_curve(made.multiclass_data(600, 20, sharpen=4), methods=["vector"])
+    assert "probably help" in few.attrs["summary"]

@@ -1,6 +1,5 @@
 """Apply a calibrator to one batch of rows after another, and keep count."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,11 +34,9 @@ class Applied:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Some rows of the file. All but `table` and `usable` cover the usable rows only."""
+    """Some rows of the file. All but `usable` cover the usable rows only."""
 
-    table: Table
     usable: Array
-    values: Array  # the cleaned scores, before calibration
     calibrated: Array
     predicted: Array | None  # for top-label rows, as a policy's `decide` and `selects` take it
 
@@ -48,7 +45,6 @@ class Batch:
 class Applier:
     calibrator: Calibrator
     hints: Hints
-    each_batch: Callable[[Batch], None] | None = None
     reader: ScoreReader | None = None
     rows: int = 0
     unusable: int = 0
@@ -65,8 +61,6 @@ class Applier:
     def extended(self, table: Table) -> pa.Table:
         """The table's own columns, then the results."""
         batch = self._batch(table)
-        if self.each_batch:
-            self.each_batch(batch)
         skipped = np.flatnonzero(~batch.usable) + self.rows + 1
         self.first_unusable += skipped[: ROWS_NAMED - len(self.first_unusable)].tolist()
         self.unusable += len(skipped)
@@ -81,16 +75,14 @@ class Applier:
             self.notes[_REPAIRED] = None
         predicted = self._predicted(table)
         predicted = None if predicted is None else predicted[usable]
-        return Batch(table, usable, values, self.calibrator.apply(values), predicted)
+        return Batch(usable, self.calibrator.apply(values), predicted)
 
     def _predicted(self, table: Table) -> Array | None:
         """Each top-label row's class, as an index; REVIEW for a class that the fit did not see."""
         calibrator, name = self.calibrator, self.reader_for(table).origin.predicted
-        if calibrator.kind != "top-label" or not (names_class(calibrator) or self.each_batch):
+        if calibrator.kind != "top-label" or not names_class(calibrator):
             return None
         if name is None:
-            if not names_class(calibrator):
-                return None
             raise CalibrationError(
                 "This calibrator has a threshold per class, so it needs the predicted class.",
                 "Add that column, or name it with {}.",
@@ -98,7 +90,7 @@ class Applier:
             )
         found = table.require(name, "predicted").categories
         index = {each: place for place, each in enumerate(calibrator.classes)}
-        if not index.keys() >= set(found.names) and names_class(calibrator):
+        if not index.keys() >= set(found.names):
             self.notes[_UNKNOWN] = None
         return np.array([*(index.get(each, REVIEW) for each in found.names), REVIEW])[found.codes]
 

@@ -11,7 +11,7 @@ from ...calibrator import Calibrator
 from ...reading import Hints, Table, read_batches
 from ...util import CalibrationError, replacing
 from . import writers
-from .applier import Applied, Applier, Batch
+from .applier import Applied, Applier
 from .column_types import is_untyped, number_types
 
 FIRST_PASS = 0.3  # the share of the time that finding a text file's column types takes
@@ -27,12 +27,10 @@ def apply_file(
     hints: Hints = _INFERRED,
     *,
     progress: Callable[[float], None] | None = None,
-    each_batch: Callable[[Batch], None] | None = None,
 ) -> Applied:
     """Write the source's rows with their results, as CSV or Parquet.
 
-    Delimited text and Parquet are streamed. `progress` is called with the share that is done, and
-    `each_batch` once with every batch, in order.
+    Delimited text and Parquet are streamed. `progress` is called with the share that is done.
     """
     source, out = Path(source_path), Path(out_path)
     separator = writers.separator_for(out)
@@ -42,7 +40,7 @@ def apply_file(
     def read() -> Batches:
         return read_batches(source, encoding=hints.encoding, sheet=hints.sheet)
 
-    applier, report = Applier(calibrator, hints, each_batch), progress or (lambda share: None)
+    applier, report = Applier(calibrator, hints), progress or (lambda share: None)
     with replacing(out) as path, writers.open_output(path, out.suffix.lower() == ".gz") as stream:
         if source.is_file():
             applied = _write(applier, read, stream, separator, report)
@@ -58,10 +56,9 @@ def apply_table(
     hints: Hints = _INFERRED,
     *,
     to: Literal["csv", "parquet"] = "csv",
-    each_batch: Callable[[Batch], None] | None = None,
 ) -> tuple[bytes, Applied]:
     """The table's rows with their results, as the content of a CSV or Parquet file."""
-    applier, out = Applier(calibrator, hints, each_batch), io.BytesIO()
+    applier, out = Applier(calibrator, hints), io.BytesIO()
     separator = writers.separator_for(Path(f"out.{to}"))
     applied = _write(applier, [(table, 1.0)].__iter__, out, separator, lambda share: None)
     return out.getvalue(), applied

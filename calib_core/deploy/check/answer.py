@@ -50,7 +50,7 @@ def answer(
         first_broken=first_broken,
         first_shifted=first_shifted,
         reliability=judge.bins(whole).table() if labelled else None,
-        distribution=shift.distribution(calibrator.kind, reference and reference.shares, cells),
+        distribution=shift.distribution(calibrator.kind, reference.shares if reference else None, cells),
         seen=seen,
         notes=tuple(dict.fromkeys(map(Note, [*notes, *_notes(judge, estimates.base_rate)]))),
     )

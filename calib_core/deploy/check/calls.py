@@ -1,6 +1,6 @@
 """`check`: the one call behind `calib check`, `calib apply` and the Apply page."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import Any
 
 from ...calibrator import Calibrator
 from ...data import Predictions
-from ...reading import Hints, Table, read_batches, read_table
+from ...reading import Hints, read_batches, read_table
 from ...util import CalibrationError, listed
 from .calibration import TOLERANCE
 from .checker import Checker
@@ -62,24 +62,13 @@ def check(
     hints = Hints().changed(**settings)
     labels = None if labels_file is None else read_table(labels_file)
     checker = Checker(calibrator, hints, labels, tolerance, fail_on_shift, base_rate)
-    is_path, whole = isinstance(data, str | PathLike) and labels is None, None
-    if not is_path:
-        how: Any = {"encoding": hints.encoding, "sheet": hints.sheet}
-        whole = [data if isinstance(data, Predictions) else read_table(data, **how)]
-    elif not Path(data).is_file():  # a pipe can be read only once
-        whole = list(tables_of(data, hints))
-
-    def batches() -> Iterable[Table | Predictions]:
-        return whole or tables_of(data, hints)
-
-    for batch in batches():
-        checker.add(batch)
-    return checker.result(batches)
-
-
-def tables_of(path: Any, hints: Hints) -> Iterable[Table]:
-    for table, _ in read_batches(Path(path), encoding=hints.encoding, sheet=hints.sheet):
-        yield table
+    if isinstance(data, Predictions):
+        return checker.run(lambda: [data])
+    how: Any = {"encoding": hints.encoding, "sheet": hints.sheet}
+    if labels is None and isinstance(data, str | PathLike) and Path(data).is_file():
+        return checker.run(lambda: (table for table, _ in read_batches(Path(data), **how)))
+    whole = read_table(data, **how)
+    return checker.run(lambda: [whole])
 
 
 def _require_raw(data: Predictions, has_settings: bool) -> None:

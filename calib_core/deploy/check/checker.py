@@ -40,20 +40,15 @@ class Checker:
                 "The default is {}.",
                 Setting("tolerance", TOLERANCE),
             )
-        self._tally, self._batches, self._seen = Tally(self.calibrator), 0, False
-        self._first_rows, self._notes = 0, list[str]()
+        self._tally = Tally(self.calibrator)
+        self._batches = self._first_rows = 0
+        self._seen = False
+        self._notes: list[str] = []
 
-    def add(self, batch: Table | Predictions) -> None:
-        data = self._count(batch, self._tally)
-        self._batches += 1
-        if self._batches == 1:
-            self._first_rows = batch.rows
-            self._notes = [*data.repairs, *data.sample.doubts]
-        if self._batches <= SEARCHED_BATCHES and not self._seen:
-            self._seen = shares_rows(self.calibrator.fitted.get("fingerprint"), data)
-
-    def result(self, again: Callable[[], Iterable[Table | Predictions]]) -> Check:
-        """`again` repeats the batches. It is called only to weight them to a base rate."""
+    def run(self, batches: Callable[[], Iterable[Table | Predictions]]) -> Check:
+        """`batches` is called a second time only to weight the rows to a base rate."""
+        for batch in batches():
+            self._add(batch)
         tally, notes = self._tally, list(self._notes)
         if self._batches > 1:
             lead = f"In the first {counted(self._first_rows)}: "
@@ -67,9 +62,18 @@ class Checker:
         if reweighting := self._reweighting():
             tally = Tally(self.calibrator, reweighting[0])
             notes += reweighting[1]
-            for batch in again():
+            for batch in batches():
                 self._count(batch, tally)
         return answer(tally, float(self.tolerance), self.fail_on_shift, self._seen, notes)
+
+    def _add(self, batch: Table | Predictions) -> None:
+        data = self._count(batch, self._tally)
+        self._batches += 1
+        if self._batches == 1:
+            self._first_rows = batch.rows
+            self._notes = [*data.repairs, *data.sample.doubts]
+        if self._batches <= SEARCHED_BATCHES and not self._seen:
+            self._seen = shares_rows(self.calibrator.fitted.get("fingerprint"), data)
 
     def _count(self, batch: Table | Predictions, tally: Tally) -> Predictions:
         """Add the batch to the tally. Returns its labelled rows if it has any, or else all."""

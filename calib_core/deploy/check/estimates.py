@@ -19,7 +19,7 @@ MOST_STEPS = 300
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """`plain` and `adjusted` are a precision and a recall, before and after moving the base rate."""
+    """`plain` and `adjusted` are (precision, recall), before and after moving the base rate."""
 
     base_rate: Array | None
     plain: tuple[float | None, float | None]

@@ -19,6 +19,7 @@ from .tally import Tally
 
 # Of a false alarm, for each of promises, calibration and shift; and once more over all periods.
 RISK = 0.01
+PROMISE = ("metric", "value", "low", "high", "target")  # of each period's first promise
 UNEVEN_LABELS = "recall cannot be judged, as the labelled rows score differently from the rest"
 
 
@@ -140,7 +141,7 @@ class Judge:
             line |= {"probability": bins.stated.sum() / bins.mass.sum(), "observed": bins.rate}
         promise = next((each for each in findings if each.metric != "calibration"), None)
         figures = self.figures(sums)
-        figures |= {key: getattr(promise, key, None) for key in ("value", "low", "high")}
+        figures |= {key: getattr(promise, key, None) for key in PROMISE}
         return line | {key: np.nan if x is None else x for key, x in figures.items()}, findings
 
     def _profile(self, sums: Sums, part: str = "") -> tuple[Array, float]:

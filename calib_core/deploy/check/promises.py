@@ -5,6 +5,7 @@ target. Other rules claimed less, so theirs allows for the chance in the rows th
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
@@ -110,7 +111,7 @@ def judge_promises(
         if trials:
             interval = f"95% interval {percent(low)} to {percent(high)}"
             words = f"{subject} is {percent(value)} ({interval}), against {claim}"
-        numbers = (value, low, high) if trials else (None, None, None)
+        numbers: tuple[Any, Any, Any] = (value, low, high) if trials else (None, None, None)
         rest = target, evidence[index], trials, needed, words
         findings.append(Finding(rule.metric, of_class, status, *numbers, *rest))
     return findings

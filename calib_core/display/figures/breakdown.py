@@ -1,6 +1,5 @@
 """Calibration in parts of the data: the worst groups, or period by period."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -13,19 +12,19 @@ from .style import (
     SHADE,
     Trace,
     band,
+    by_period,
     colour,
+    error_bars,
     figure,
     legend_name,
     literal,
     name_axis,
-    panel_title,
     series,
     share_axis,
     short_names,
 )
 
 MOST_SHOWN = 10
-MOST_PERIOD_TICKS = 6
 FLOOR_MARKER = {"symbol": "diamond", "size": 7, "color": "white"}
 FLOOR_MARKER["line"] = {"color": GUIDE, "width": 2}
 
@@ -82,29 +81,10 @@ def _over_time(table: pd.DataFrame, sides: dict[str, str], top_label: bool) -> g
     panels[f"{rate} and mean probability"] = _rates(table, sides, rate.lower())
     if "precision" in table and table["precision"].notna().any():
         panels["Precision"] = _precision(table, list(sides)[-1])
-    traces: list[Trace] = []
-    layout: dict[str, Any] = {"annotations": [], "hovermode": "closest"}
-    for index, (title, drawn) in enumerate(panels.items()):
-        number, top = str(index + 1) if index else "", 1 - index / len(panels)
-        traces += [trace | {"yaxis": f"y{number}"} for trace in drawn]
-        layout[f"yaxis{number}"] = share_axis(
-            "", tickformat=".3~%", nticks=4, domain=[top - 0.78 / len(panels), top]
-        )
-        layout["annotations"].append(panel_title(title, 0, top))
-    layout["yaxis"]["rangemode"] = "tozero"
-    ticks = table.iloc[:: math.ceil(len(table) / MOST_PERIOD_TICKS)]
-    layout["xaxis"] = {
-        "anchor": f"y{len(panels)}",
-        "tickvals": ticks["start"],
-        "ticktext": [name.removeprefix("week of ") for name in ticks["group"]],
-        "automargin": True,
-    }
+    shade = None
     if fitted_until is not None:
-        where = {"x0": table["start"].min(), "x1": fitted_until, "y0": 0.22 / len(panels), "y1": 1}
-        look = {"yref": "paper", "name": "rows of the fit", "showlegend": True}
-        layout["shapes"] = [SHADE | where | look]
-    margin = {"l": 60, "r": 35, "t": 60, "b": 10}
-    return figure(traces, 60 + 160 * len(panels), margin=margin, **layout)
+        shade = SHADE | {"x0": table["start"].min(), "x1": fitted_until, "name": "rows of the fit"}
+    return by_period(panels, table["start"], table["group"], shade)
 
 
 def _line(look: str, table: pd.DataFrame, column: str, when: str = "", **more: Any) -> Trace:
@@ -130,7 +110,5 @@ def _rates(table: pd.DataFrame, sides: dict[str, str], rate: str) -> list[Trace]
 
 def _precision(table: pd.DataFrame, method: str) -> list[Trace]:
     line = _line(method, table, "precision", showlegend=False, hovertext=table["group"].tolist())
-    above = (table["precision_high"] - table["precision"]).to_numpy()
-    below = (table["precision"] - table["precision_low"]).to_numpy()
-    look = {"color": colour(method, 0.55), "thickness": 1, "width": 0}
-    return [line | {"error_y": {"array": above, "arrayminus": below, **look}}]
+    ends = table["precision_low"], table["precision_high"]
+    return [line | error_bars(method, table["precision"], *ends)]

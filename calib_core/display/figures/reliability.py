@@ -21,6 +21,7 @@ from .style import (
     Trace,
     band,
     colour,
+    error_bars,
     figure,
     guide,
     legend_name,
@@ -94,6 +95,14 @@ def diagram(
     return _framed(traces, evaluations, frame, place, scores)
 
 
+def of_bins(table: pd.DataFrame, look: str) -> go.Figure:
+    """One table of bins that are even in log-odds, as a check gives it."""
+    frame = _Frame.around(ProbabilityAxis(log_odds=True), [table])
+    axes = frame.layout("Calibrated probability", 6), frame.layout("Observed rate")
+    traces = [frame.diagonal(), *_bin_traces(look, table, frame, intervals=True)]
+    return figure(traces, HEIGHT - 70, showlegend=False, **square(*axes, HEIGHT - 50))
+
+
 def without_bins(evaluations: Mapping[str, Evaluation], axis: ProbabilityAxis) -> go.Figure:
     """The best rising curves, each in the band that would hold a calibrated model's."""
     frame, traces = _Frame.around(axis, _bins_of(evaluations, axis).values()), []
@@ -146,8 +155,7 @@ def _bin_traces(method: str, table: pd.DataFrame, frame: _Frame, intervals: bool
         trace["marker"] |= {"size": 4 + 10 * np.cbrt(rows[chosen] / rows.max()), "opacity": 1}
         trace["marker"]["line"] = {"width": 1, "color": colour(method)}
         if intervals:
-            look = {"color": colour(method, 0.55), "thickness": 1, "width": 0}
-            trace["error_y"] = {"array": high - y, "arrayminus": y - low, **look}
+            trace |= error_bars(method, y, low, high)
         traces.append(trace | ({"opacity": 0.4, "showlegend": False} if chosen is few else {}))
     return traces
 

@@ -1,7 +1,8 @@
 """One colour and marker per method, legible on light and dark, and the parts that figures share."""
 
+import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -21,6 +22,7 @@ SHADE = {
     "layer": "below",
 }
 LONGEST_NAME = 24
+MOST_PERIOD_TICKS = 6
 WIDE = 900  # pixels, of a downloaded figure that is not square
 # So many colours cannot all be told apart by everyone, so markers differ too.
 LOOKS = {
@@ -102,6 +104,12 @@ def guide(x: Any, y: Any, name: str, **more: Any) -> Trace:
     return {"type": "scatter", "x": x, "y": y, "name": name, **look, **more}
 
 
+def error_bars(method: str, y: Any, low: Any, high: Any) -> Trace:
+    y, low, high = (np.asarray(each, np.float64) for each in (y, low, high))
+    look = {"color": colour(method, 0.55), "thickness": 1, "width": 0}
+    return {"error_y": {"array": high - y, "arrayminus": y - low, **look}}
+
+
 def panel_title(title: str, left: float, top: float) -> dict[str, Any]:
     place = {"x": left, "y": top, "xref": "paper", "yref": "paper"}
     look = {"xanchor": "left", "yanchor": "bottom", "showarrow": False}
@@ -155,6 +163,33 @@ def figure(traces: list[Trace], height: int, **layout: Any) -> go.Figure:
     margin, toolbar = {"l": 60, "r": 35, "t": 35, "b": 50}, {"orientation": "v"}
     layout = {"height": height, "legend": legend, "margin": margin, "modebar": toolbar, **layout}
     return go.Figure(traces, layout, _validate=False)  # a third of a rerun; the tests validate
+
+
+def by_period(
+    panels: Mapping[str, list[Trace]], starts: Any, names: Any, shade: dict[str, Any] | None
+) -> go.Figure:
+    """Titled panels of shares, above one axis of periods. `shade` spans some of those."""
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": [], "hovermode": "closest", "showlegend": True}
+    for index, (title, drawn) in enumerate(panels.items()):
+        number, top = str(index + 1) if index else "", 1 - index / len(panels)
+        traces += [trace | {"yaxis": f"y{number}"} for trace in drawn]
+        layout[f"yaxis{number}"] = share_axis(
+            "", tickformat=".3~%", nticks=4, domain=[top - 0.78 / len(panels), top]
+        )
+        layout["annotations"].append(panel_title(title, 0, top))
+    step = math.ceil(len(starts) / MOST_PERIOD_TICKS)
+    layout["xaxis"] = {
+        "anchor": f"y{len(panels)}" if len(panels) > 1 else "y",
+        "tickvals": starts[::step],
+        "ticktext": [name.removeprefix("week of ") for name in names[::step]],
+        "automargin": True,
+    }
+    if shade:
+        height = {"y0": 0.22 / len(panels), "y1": 1, "yref": "paper", "showlegend": True}
+        layout["shapes"] = [shade | height]
+    margin = {"l": 60, "r": 35, "t": 60, "b": 10}
+    return figure(traces, 60 + 160 * max(len(panels), 2), margin=margin, **layout)
 
 
 def standalone(drawn: go.Figure) -> go.Figure:

@@ -75,7 +75,7 @@ def _panel(
     if rate == {"accuracy": "precision", "budget": "selected"}.get(goal.metric, goal.metric):
         ends = [x.min(), x.max()] if axis.log_odds else [0, 1]
         traces.append(guide(ends, [goal.target] * 2, "target"))
-        lowest = min(lowest, goal.target)
+        lowest = min(lowest, goal.target or 1)
     room = max(1 - lowest, 0.01) * 0.04
     y_axis = share_axis("", tickformat=".1~%", range=[lowest - room, 1 + room])
     return traces + _marks(decision, method, rate, axis), y_axis
@@ -89,7 +89,7 @@ def _marks(decision: Decision, method: str, rate: str, axis: ProbabilityAxis) ->
             line = {"color": colour(method), "width": 1.5, "dash": "dot"}
             marks.append(guide([*x, *x], [0, 1], "") | about | {"line": line})
             continue
-        marker = {"symbol": "circle-open" if name == "Empirical" else "star", "size": 14}
+        marker: Trace = {"symbol": "circle-open" if name == "Empirical" else "star", "size": 14}
         marker |= {"color": colour(method), "line": {"color": GUIDE, "width": 1.5}}
         hover = {"hovertemplate": f"Threshold {decision.shown(rule)}: %{{y:.1%}}"}
         point = series(method, x, [getattr(rule, rate)], "markers")

@@ -1,0 +1,170 @@
+import json
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from pytest import approx
+from sklearn.metrics import precision_score, recall_score
+
+import calib_core as cc
+from calib_core.cli import main
+
+from .. import made
+from .sources import CASES, fitted
+
+RELEASED = Path(__file__).parents[1] / "calibrator/saved/version-1"
+
+
+@pytest.fixture(scope="module")
+def calibrator():
+    return cc.fit(cc.read_predictions(made.binary_frame(8000)), "platt", precision=0.85)
+
+
+@pytest.fixture
+def calib(calibrator, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    calibrator.save("c.json")
+
+    def run(line, frame, status):
+        frame.to_csv("new.csv", index=False)
+        result = CliRunner().invoke(main, line, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run
+
+
+def test_the_figures_are_those_of_the_decisions(calibrator):
+    frame = made.binary_frame(5000, seed=1)
+    weights = np.random.default_rng(0).uniform(0.2, 3, 5000)
+    check = cc.check(calibrator, frame.assign(w=weights), weight="w")
+    both = frame["label"], calibrator.predict(frame["score"])
+    assert check.precision == approx(precision_score(*both, sample_weight=weights))
+    assert check.recall == approx(recall_score(*both, sample_weight=weights))
+    assert check.selected == approx(np.average(both[1], weights=weights))
+
+
+def test_the_estimated_precision_is_the_mean_probability_selected(calibrator):
+    scores = made.binary_frame(5000, seed=1)[["score"]]
+    check, q = cc.check(calibrator, scores), calibrator.predict_proba(scores["score"])
+    assert check.estimated_precision == approx(q[calibrator.predict(scores["score"])].mean())
+    assert (check.status, check.shifted, check.precision) == ("unclear", False, None)
+
+
+@pytest.mark.parametrize(
+    ("shift", "columns", "flags", "status", "words"),
+    [
+        (0, ["score", "label"], "", 0, "Holds on 5,000 labelled rows"),
+        (3, ["score", "label"], "", 1, "Broken: precision is"),
+        (3, ["score"], "", 0, "The scores have shifted"),
+        (3, ["score"], "--fail-on-shift", 1, "Broken: the scores have shifted"),
+        (0, ["score"], "--fail-on-shift", 0, "no shift"),
+        (0, ["score"], "--tolerance -1", 2, "A tolerance is"),
+        (0, ["label"], "", 2, '"score"'),
+    ],
+)
+def test_only_broken_exits_with_1(calib, shift, columns, flags, status, words):
+    frame = made.binary_frame(5000, shift=shift, seed=1)[columns]
+    assert words in calib(f"check c.json new.csv {flags}", frame, status)
+
+
+def test_apply_says_what_check_does(calib, calibrator):
+    frame = made.binary_frame(5000, shift=3, seed=1)
+    expected = cc.check(calibrator, frame)
+    printed = json.loads(calib("check c.json new.csv --json", frame, 1))
+    assert (printed["status"], printed["summary"]) == ("broken", expected.summary)
+    assert printed["estimated_base_rate"] == approx(expected.estimated_base_rate)
+    assert expected.summary in calib("apply c.json new.csv -o out.csv", frame, 0)
+    assert "Broken" not in calib("apply c.json new.csv -o out.csv --no-check", frame, 0)
+
+
+def test_the_tolerance_decides_how_far_off_calibration_may_be():
+    calibrator = cc.fit(made.binary_data(50_000), "platt")
+    off = made.binary_data(50_000, shift=0.3, seed=1)  # the odds are off by 16%
+    assert cc.check(calibrator, off).status == "holds"
+    assert cc.check(calibrator, off, tolerance=0.02).status == "broken"
+
+
+def test_partly_labelled_rows(calibrator):
+    frame = made.binary_frame(6000, seed=1)
+    check = cc.check(calibrator, frame.assign(label=frame["label"].where(frame.index < 2000)))
+    assert (check.status, check.rows, check.labelled_rows) == ("holds", 6000, 2000)
+    assert check.precision == approx(cc.check(calibrator, frame[:2000]).precision)
+    assert check.selected == approx(cc.check(calibrator, frame).selected)
+
+
+def test_labels_for_the_flagged_rows_alone_give_no_recall(calibrator):
+    frame = made.binary_frame(6000, seed=1)
+    flagged = calibrator.predict(frame["score"])
+    check = cc.check(calibrator, frame.assign(label=frame["label"].where(flagged)))
+    assert check.precision == approx(frame["label"][flagged].mean())
+    assert (check.status, check.recall) == ("holds", None)
+
+
+def test_the_first_period_that_broke_is_named(calibrator):
+    months = [
+        made.binary_frame(2000, shift=3 * (month > 4), seed=month).assign(day=f"2026-0{month}-15")
+        for month in range(1, 8)
+    ]
+    check = cc.check(calibrator, pd.concat(months), time="day")
+    assert list(check.periods["status"] == "broken") == [False] * 4 + [True] * 3
+    assert check.first_broken == check.periods["period"][4]
+    assert check.first_broken in check.summary
+    assert check.first_broken in check.plot().layout.shapes[0].name
+
+
+def test_a_file_of_many_batches_gives_the_answer_of_its_rows(calibrator, tmp_path):
+    frame = made.binary_frame(700_000, seed=1).sort_values("label")
+    frame.to_parquet(tmp_path / "long.parquet", row_group_size=50_000)
+    streamed = cc.check(calibrator, tmp_path / "long.parquet")
+    whole = cc.check(calibrator, cc.read_predictions(frame))
+    assert streamed.summary == whole.summary
+    assert (streamed.rows, streamed.precision) == (700_000, approx(whole.precision))
+
+
+def test_the_summary_of_a_query_gives_the_answer_of_its_table(calib, calibrator):
+    predictions = made.binary_frame(100_000, shift=1, seed=1)
+    summary = duckdb.sql(calib("query", predictions[:1], 0)).df()
+    found, expected = cc.check(calibrator, summary), cc.check(calibrator, predictions)
+    assert (found.status, found.rows) == (expected.status, 100_000)
+    assert found.precision == approx(expected.precision, abs=1e-3)
+
+
+def test_rows_sampled_by_class_are_checked_at_their_base_rate(calibrator):
+    frame = made.binary_frame(40_000, seed=1)
+    sample = frame[(frame["label"] == 0) | (frame.index % 10 == 0)]
+    assert cc.check(calibrator, sample).status == "broken"
+    assert cc.check(calibrator, sample, base_rate=0.5).status == "holds"
+
+
+def test_the_rows_of_the_fit_are_recognised():
+    data = made.binary_data()
+    assert "flatters" in cc.check(cc.fit(data, "isotonic"), data).summary
+
+
+def test_a_released_file_gets_the_labelled_check():
+    released = cc.load(RELEASED / "platt.json")
+    scores, labels = made.binary_frame(5000, shift=8, seed=1)[["score", "label"]].T.to_numpy()
+    data = made.from_scores(scores, released.scale, labels.astype(int), released.classes)
+    check = cc.check(released, data)
+    assert (check.status, check.shifted) == ("broken", None)
+    with pytest.raises(cc.CalibrationError, match="no usable summary"):
+        cc.check(released, data, fail_on_shift=True)
+
+
+def test_the_summary_of_the_scores_does_not_grow_with_the_rows():
+    small, large = (cc.fit(made.binary_data(rows), "platt") for rows in (1000, 200_000))
+    assert len(small.fitted["reference"]["shares"]) == len(large.fitted["reference"]["shares"])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_policy_is_checked_after_saving_and_shows_itself(name, tmp_path):
+    calibrator, new = fitted(name), CASES[name][0](2000, 1)
+    calibrator.save(tmp_path / "c.json")
+    check = cc.check(cc.load(tmp_path / "c.json"), new)
+    assert check.findings.equals(cc.check(calibrator, new).findings)
+    assert check.plot().data
+    assert "Calibration</td>" in check._repr_html_()

@@ -1,0 +1,92 @@
+"""From a file's rows through `fit` to decisions on fresh rows, on each path to a guarantee."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import calib_core as cc
+from calib_core.data import take
+
+from .. import made
+from ..decisions.simulation import allowed_misses
+
+DRAWS, TARGET = 100, 0.85
+BINARY, CLASSES = made.binary_data(200_000, shift=1), made.multiclass_data(100_000)
+# The population, the file's rows, the method, and further keywords of `fit`.
+PATHS = {
+    "half held out": (BINARY, 1000, "auto", {}),
+    "a small file, in folds": (BINARY, 400, "platt", {}),
+    "a step map": (BINARY, 2000, "isotonic", {}),
+    "a map that reorders": (BINARY, 2000, "histogram", {}),
+    "a test file": (BINARY, 1000, "platt", {"test": 1000}),
+    "top label": (CLASSES, 1500, "vector", {}),
+    "one class": (CLASSES, 3000, "matrix", {"of_class": "1"}),
+}
+
+
+@pytest.mark.parametrize("name", PATHS)
+def test_at_most_one_guarantee_in_twenty_misses(name):
+    (whole, rows, method, options), random, missed = PATHS[name], np.random.default_rng(0), []
+    for _ in range(DRAWS):
+        data, test = (take(whole, random.integers(whole.rows, size=rows)) for _ in range(2))
+        given = options | {"test": test} if "test" in options else options
+        try:
+            calibrator = cc.fit(data, method, precision=TARGET, **given)
+        except cc.CalibrationError:
+            continue
+        assert calibrator.threshold.evidence == "guaranteed"
+        selected, q = calibrator.predict(whole), calibrator.predict_proba(whole.scores)
+        answer = q.argmax(axis=1) if name == "top label" else 1
+        missed.append((whole.labels == answer)[selected].mean() < TARGET)
+    print(f"{name}: {sum(missed)} of {DRAWS} miss, {len(missed)} found")
+    assert len(missed) > DRAWS / 3
+    assert sum(missed) / DRAWS <= allowed_misses(DRAWS)
+
+
+def test_the_rows_of_a_multiclass_cut_do_not_choose_the_method():
+    data = made.multiclass_data(3000)
+    methods = set()
+    for sharpen in (1, 5):
+        calibrator = cc.fit(data, precision=0.7, test=made.multiclass_data(sharpen=sharpen, seed=1))
+        methods.add(calibrator.method)
+    assert methods == {cc.compare(data).recommended}
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (np.arange(2000)[::-1], "holds the fit rows"),
+        (np.arange(6000), "holds the fit rows"),
+        (2000 + np.flatnonzero(BINARY.labels[2000:6000]), "no sample of future rows"),
+    ],
+)
+def test_a_test_file_that_proves_nothing_gives_no_guarantee(rows, cause):
+    rule = cc.fit(take(BINARY, np.arange(2000)), recall=0.8, test=take(BINARY, rows)).threshold
+    assert (rule.evidence, rule.confidence) == ("observed", None)
+    assert cause in " ".join(rule.notes)
+
+
+def test_an_unused_weight_column_blocks_the_guarantee_until_it_is_settled(tmp_path):
+    frame = made.binary_frame(4000)
+    frame["sample_weight"] = np.where(frame["label"], 1, 20)
+    cc.fit(cc.read_predictions(frame), precision=0.6).save(tmp_path / "c.json")
+    rule = cc.load(tmp_path / "c.json").threshold
+    assert (rule.confidence, "sample_weight" in " ".join(rule.notes)) == (None, True)
+    for weight in ("sample_weight", ""):
+        data = cc.read_predictions(frame, weight=weight)
+        assert cc.fit(data, precision=0.5).threshold.confidence == 0.95
+
+
+def test_picking_the_best_of_many_models_keeps_the_guarantee():
+    """Twenty models are equally good, and the one that looks best is deployed."""
+    random, missed = np.random.default_rng(0), 0
+    truth = random.random(200_000) < 0.5
+    population = expit(random.normal(2.0 * truth - 1, 1))
+    for _ in range(DRAWS):
+        labels = random.random(1000) < 0.5
+        models = expit(random.normal(2.0 * labels - 1, 1, (20, 1000)))
+        best = max(models, key=lambda scores: labels[scores > 0.6].mean())
+        data = cc.Predictions.from_probabilities(best, labels)
+        calibrator = cc.fit(data, "platt", precision=TARGET, chosen_from=20)
+        missed += truth[calibrator.predict(population)].mean() < TARGET
+    assert missed / DRAWS <= allowed_misses(DRAWS)
