@@ -17,7 +17,8 @@ MISSING = frozenset(
 )
 
 _NUMBER = r"-?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity|nan))"
-_WRAPPED = r"^[A-Za-z_][\w.]*\(([^,()]*)(?:, .*)?\)$"  # tensor(0.5, device='cuda:0')
+# tensor(0.5, device='cuda:0'), but not the header probability(1)
+_WRAPPED = r"^(?:np\.\w+|[\w.]*(?i:tensor|array|float[0-9]*))\(([^,()]*)(?:, .*)?\)$"
 _LOOKS_NUMERIC = re.compile(rf"[*+]?{_NUMBER}\s*%?")
 _LOOKS_LIKE_VECTOR = re.compile(
     rf"(?:[A-Za-z_][\w.]*\()?[\[{{]+\s*(?:np\.\w+\()?{_NUMBER}(?:[\s,;)\]}}]|$)"

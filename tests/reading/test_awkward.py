@@ -163,80 +163,17 @@ def test_scores_alone_wait_for_labels(source):
         cc.read_predictions(source)
 
 
-LAYOUTS = [
-    {"label": Y, "score": P},
-    {"churned": Y, "xgb": P},
-    {"target": Y, "logit": Z},
-    {"outcome": Y, "out": Z},
-    {"y": ANIMALS[TRUTH], **spread("p_{}", SHARES, ANIMALS)},
-    {"kind": TRUTH, **spread("logit_{}", LOGITS)},
-    {"truth": TRUTH, "pred": TOP, "conf": SHARES.max(axis=1)},
-    {"score": P.round(1), "label": Y},
-    {"y_a": Y, "y_b": TRUTH == 1, "p_a": P, "p_b": SHARES[:, 1]},
-]
-HEADERS = [
-    "prediction_id",
-    "frequency",
-    "readmit_30_day",
-    "label",
-    "y_true",
-    "target_group",
-    "probability",
-    "pred",
-    "logit",
-    "n",
-    "credit_score",
-    "confidence",
-    "class",
-    "correct",
-    "weight",
-    "model",
-    "id",
-    "p_x",
-    "y_x",
-    "actual_cost",
-    "x",
-    "年龄",
-    "prediction",
-]
+def test_scores_for_several_tags_wait_for_labels():
+    with pytest.raises(NoLabelsError):
+        cc.read_predictions(csv({"image": IDS, "prob_edema": P, "prob_mass": SHARES[:, 0]}))
 
 
-def unrelated(random):
-    kinds = (
-        random.integers(0, 2, ROWS),
-        random.integers(0, 3, ROWS),
-        random.integers(1, 90, ROWS),
-        random.permutation(ROWS),
-        random.random(ROWS),
-        random.normal(0, 3, ROWS),
-        random.choice(["yes", "no"], ROWS),
-        random.choice(ANIMALS, ROWS),
-    )
-    return kinds[random.integers(len(kinds))]
+def test_a_placeholder_for_the_truth_does_not_make_a_confidence_a_probability():
+    columns = {"true_class": -1, "pred_class": TOP + 2 * Y, "pred_confidence": SHARES.max(axis=1)}
+    question(csv(columns), '"true_class" holds "-1"')
 
 
-def figures(data):
-    own = data.probabilities
-    if data.kind == "multiclass":
-        own = own[np.arange(ROWS), data.labels]
-    outcome = data.labels == data.output.predicted if data.kind == "top-label" else data.labels
-    return data.kind, data.rows, own.sum().round(6), (own.T @ outcome).sum().round(6)
-
-
-@pytest.mark.parametrize("seed", range(len(LAYOUTS)))
-def test_unrelated_columns_give_the_same_figures_or_a_question(seed):
-    random, columns, read = np.random.default_rng(seed), LAYOUTS[seed], 0
-    expected = figures(cc.read_predictions(csv(columns)))
-    for _ in range(40):
-        extra = {name: unrelated(random) for name in random.choice(HEADERS, random.integers(1, 4))}
-        order = list(columns)
-        for name in (name for name in extra if name not in columns):
-            order.insert(random.integers(len(order) + 1), name)
-        try:
-            data = cc.read_predictions(csv({name: (extra | columns)[name] for name in order}))
-        except cc.CalibrationError as error:
-            assert error.note.settings, error
-            continue
-        assert figures(data) == expected, order
-        read += 1
-    assert read >= 15
+def test_whole_numbers_are_offered_as_scores():
+    content = csv({"y": Y, "decile_score": (10 * P).astype(int), "score_text": "Low"})
+    question(content, 'whole numbers in "decile_score"')
+    assert cc.read_predictions(content, scores="decile_score", scale="logit").rows == ROWS

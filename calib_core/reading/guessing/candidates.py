@@ -13,7 +13,7 @@ from .. import words
 from ..spelling import shared_end, shared_start, tags_of
 from ..table import is_unnamed
 from . import sets
-from .sample import Profile
+from .sample import ENOUGH_ROWS, Profile
 from .scale import NEARLY_ALL, code_in, scale_of
 from .sets import Members
 
@@ -159,6 +159,10 @@ def _family(members: Members, vocabularies: Vocabularies) -> ScoreSet | None:
     if sum(bool(profile.fractions) for profile in members) <= len(members) / 2:
         return None
     scores, header = score_set(members), shared_header(members)
+    shares = [p for p in members if sets.in_range(p.known, "probability") == 1]
+    shares = [p for p in shares if p.fractions >= ENOUGH_ROWS]
+    if scores.scale == "logit" and len(shares) > len(members) / 3:
+        return None  # probabilities, and a feature with a like header
     word, tags = words.score_word(header), tags_of(scores.names)
     is_numbered, has_tags = all(map(str.isdecimal, tags)), _has_tags(members, vocabularies)
     are_logits = (word or is_numbered) and _are_class_logits(scores, vocabularies, "0" in tags)

@@ -41,10 +41,14 @@ class Guess:
         output = self._output(self._scores())
         layout = self._with_tags(output.scores, need_labels)
         if layout is None:
-            label = self._label(output, need_labels)
+            others = [p for p in self._pool() if p.is_discrete and p is not output.predicted]
+            label = self._label(output, others, need_labels)
             self.roles["label"] = [label] if label else []
             if label:
-                require_best_fit(output, label, self.rivals, self.hints.predicted is None)
+                # The score itself is a rival where it was guessed to be a confidence.
+                is_open = output.is_confidence and self.hints.predicted is None
+                rivals = [output.scores, *self.rivals] if is_open else self.rivals
+                require_best_fit(output, label, rivals, [label, *(() if self.like else others)])
             layout = class_layout(output, label, self.hints, self.like)
         named = {role: self.roles[role][0].name for role in ROLES[3:-1] if self.roles[role]}
         columns = layout.truth.columns if layout.truth else ()
@@ -142,10 +146,13 @@ class Guess:
                 self.chose_model = True
                 return models[hints.model]
             tied = tuple(p for s in ranked if s.rank == best.rank for p in s.members)
-            if hints.multilabel and best.width == 1:
+            flags = sum(p.column.width for p in self.outside if p.is_flag)
+            if best.width == 1 and (hints.multilabel or flags == len(tied) > 1):
                 return score_set(tied)
             if len(tied) > len(best.members):
                 self.roles["scores"] = list(tied)
+                if not like and hints.label != "" and all(p.is_id for p in self._pool()):
+                    raise truth.no_labels()
                 what = "columns" if best.width == 1 else "sets of columns"
                 cause = f"{len(models)} {what} could each be the score"
                 raise several_models(cause, list(models), Setting("scores"))
@@ -233,7 +240,7 @@ class Guess:
         self.roles["label"] = [p for p in pool if found and p.column in found[0].columns]
         return tag_layout(scores, names, found, is_multilabel, hints, like)
 
-    def _label(self, output: Output, need_labels: bool) -> Profile | None:
+    def _label(self, output: Output, pool: list[Profile], need_labels: bool) -> Profile | None:
         given = self.roles["label"] if self.hints.label != "" else []
         if len(given) > 1:
             raise CalibrationError(
@@ -243,7 +250,6 @@ class Guess:
             )
         if given:
             return given[0]
-        pool = [p for p in self._pool() if p.is_discrete and p is not output.predicted]
         is_optional = not need_labels and not self.outside
         if self.like:
             stored = [p for p in pool if p.name == self.like.origin.label]

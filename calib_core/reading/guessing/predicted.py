@@ -35,7 +35,8 @@ def find_predicted(
         return any(_agree(profile, other) for other in others), words.is_plain(profile.name)
 
     named = [p for p in discrete if p.role == "predicted"]
-    named = [p for p in named if merit(p)[0] or not (p.is_id or (is_binary and p.distinct > 3))]
+    has_pair = any(len(truth.classes) == 2 for truth in others)
+    named = [p for p in named if merit(p)[0] or not (p.is_id or (has_pair and p.distinct > 3))]
     best = max(named, key=merit, default=None)
     if best is None or not merit(best)[0]:
         may_be_confidence = never_below_half(scores) or not is_binary

@@ -116,9 +116,13 @@ def settled_scale(scores: ScoreSet) -> tuple[Scale, list[str]]:
 
 
 def _none_found(profiles: Sequence[Profile]) -> CalibrationError:
+    named = [p for p in profiles if words.score_word(p.name) and not p.role]
+    if whole := [p.name for p in named if len(p.known) and p.distinct > 2]:
+        cause = f"No scores were found: there are only whole numbers in {listed(whole)}."
+        return CalibrationError(cause, "To use such a column, name it with {}.", "scores")
     for profile in profiles:
         refuse_shortened(profile)
-        if words.score_word(profile.name) and not profile.role and not len(profile.known):
+        if profile in named and not len(profile.known):
             return no_numbers(profile)
     return CalibrationError(
         f"No scores were found among {listed(p.name for p in profiles)}. Hard predictions cannot "

@@ -11,7 +11,7 @@ from ..layout import Truth
 from ..spelling import pair_of, tags_in, tags_of
 from ..values import listed_tags
 from . import evidence
-from .candidates import ScoreSet
+from .candidates import ScoreSet, shared_header
 from .sample import Profile
 from .sets import Members, families
 
@@ -86,9 +86,10 @@ def _in_columns(
             evidence.lean(*pair) > evidence.RELATED for pair in pairs
         )
         is_anonymous = set(theirs).isdisjoint(tags) or all(map(str.isdecimal, tags))
+        is_named = words.role(shared_header(members)) in ("truth", "label")
         if has_names:
             by_name.append((truth, matrix))
-        elif is_anonymous and (is_given or is_related or members[0].role in ("truth", "label")):
+        elif is_anonymous and (is_given or is_related or is_named):
             by_position.append((truth, matrix))
     by_name.sort(key=lambda entry: words.role(entry[0].columns[0].name) not in ("truth", "label"))
     return by_name + by_position

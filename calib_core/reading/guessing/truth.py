@@ -7,6 +7,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -152,41 +153,38 @@ def truth_like(
 
 
 def require_best_fit(
-    output: Output, label: Profile, rivals: Sequence[ScoreSet], may_doubt_predicted: bool
+    output: Output, label: Profile, rivals: Sequence[ScoreSet], pool: Sequence[Profile]
 ) -> None:
-    """Ask where a name has chosen scores or predictions that the labels speak against."""
-    scores, relation = output.scores, measured(label, output).relation
+    """Ask where names have chosen columns that show no relation, while other columns do."""
+    scores, cut, relation = output.scores, output.predicted, measured(label, output).relation
     is_guess = scores.width == 1 and scores.support <= Support.RANGE and not output.is_confidence
-    if (
-        is_guess
-        and (cut := output.predicted)
-        and len(cut.classes) > 1
-        and not measured(cut, output).is_derived
-    ):
+    if is_guess and cut and len(cut.classes) > 1 and not measured(cut, output).is_derived:
         raise CalibrationError(
             f'No scores were found: "{scores.title}" does not give the hard predictions in '
             f'"{cut.name}".',
             "Save the model's probabilities or logits, or name their column with {}.",
             "scores",
         )
-    for other in rivals[:30] if relation < evidence.RELATED else ():
-        found = measured(label, Output(other, counts=output.counts))
-        if found.fits and evidence.outweighs(found.relation, relation):
+    for other, truth in product(rivals[:30] if relation < evidence.RELATED else (), pool[:30]):
+        found = measured(truth, Output(other, counts=output.counts))
+        # Two features may go together too, so something else must speak for one of the two.
+        is_backed = found.is_likely and (found.is_named or other.support > Support.NONE)
+        is_truth = found.fits if truth is label else is_backed
+        if not is_truth or not evidence.outweighs(found.relation, relation):
+            continue
+        if other is scores and truth is label and cut:
             raise CalibrationError(
-                f'"{scores.title}" looks like the score, but only "{other.title}" goes with the '
+                f'"{cut.name}" looks like the predicted class, but only the score goes with the '
                 f'labels in "{label.name}".',
-                "Name the score columns with {}.",
-                "scores",
-            )
-    if output.is_confidence and output.predicted and may_doubt_predicted:
-        found = measured(label, Output(scores, counts=output.counts))
-        if found.fits and evidence.outweighs(found.relation, relation):
-            raise CalibrationError(
-                f'"{output.predicted.name}" looks like the predicted class, but only the score '
-                f'goes with the labels in "{label.name}".',
                 "If the score is the probability of one class, set {}.",
                 Setting("predicted", ""),
             )
+        raise CalibrationError(
+            f'"{scores.title}" and "{label.name}" look like the score and the true label, but '
+            f'show no relation, while "{other.title}" goes with "{truth.name}".',
+            "Name the right columns with {} and {}.",
+            *("scores", "label"),
+        )
 
 
 def _spells(candidate: Candidate, output: Output) -> tuple[bool, bool]:
@@ -259,9 +257,9 @@ def _no_truth(output: Output, pool: Sequence[Profile], found: list[Candidate]) -
         ],
     }
     causes = [f"; {listed(p.name for p in of)} {text}" for text, of in remarks.items() if of]
-    return NoLabelsError(
-        f"The file has no true labels{''.join(causes)}.",
-        "Add a column of true labels, name it with {}, or give a {}.",
-        Setting("label"),
-        Setting("labels_file"),
-    )
+    return no_labels("".join(causes))
+
+
+def no_labels(causes: str = "") -> NoLabelsError:
+    fix = "Add a column of true labels, name it with {}, or give a {}."
+    return NoLabelsError(f"The file has no true labels{causes}.", fix, "label", "labels_file")

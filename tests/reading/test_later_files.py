@@ -1,4 +1,4 @@
-"""A later file is read as the first one was."""
+"""A test file, or a file to apply a calibrator to, is read as the file of the fit was."""
 
 import numpy as np
 import pytest
@@ -121,7 +121,7 @@ FIRST = csv({"label": Y, "score": P})
 
 def test_an_unrelated_column_does_not_stand_in_for_the_score():
     fitted, table = read_predictions(FIRST).output, read_table(csv({"id": TRUTH, "discount": P}))
-    with pytest.raises(CalibrationError, match='lacks "score".*"discount"'):
+    with pytest.raises(CalibrationError, match=r'lacks "score".*"discount"'):
         ScoreReader.locate(table, fitted)
     assert ScoreReader.locate(table, fitted, Hints(scores=("discount",))).read(table)[0].all()
 
