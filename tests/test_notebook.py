@@ -1,6 +1,5 @@
 """Results draw themselves, and keep users' text as text."""
 
-import pandas as pd
 import pytest
 
 import calib_core as cc
@@ -18,9 +17,7 @@ def results():
     yield cc.evaluate(tagged)
     yield cc.check(cc.fit(tagged, "platt"), tagged)
     yield cc.compare_models({MARKUP: data, "other": data}, methods=["platt"])
-    frame = made.binary_frame().assign(
-        **{MARKUP: pd.Series(range(2000)).floordiv(4).map("p{}".format)}
-    )
+    frame = made.binary_frame().assign(**{MARKUP: [f"p{row // 4}" for row in range(2000)]})
     yield cc.compare(cc.read_predictions(frame), methods=["platt"])
 
 

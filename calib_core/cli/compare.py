@@ -3,7 +3,7 @@
 from ..display import report, tables
 from ..measures import evaluate
 from ..reading import describe_reading
-from ..study import learning_curve_of
+from ..study import final_fit, learning_curve_of
 from ..util import write_file
 from .fit import decision_json, say_decision
 from .flags import Flags
@@ -17,7 +17,7 @@ def run(flags: Flags) -> None:
     goal, study = goal_from(flags), study_of(flags)
     with searching(flags) as search:
         comparison = study.compare(search)
-        result = study.fit("auto", goal, search) if goal else None
+        result = final_fit(study, "auto", goal, search) if goal else None
         curve = learning_curve_of(study, search.methods) if flags["learning_curve"] else None
     whole = evaluate(study.data, bins=search.bins, binning=search.binning)
     if flags["report_file"]:

@@ -6,7 +6,7 @@ from typing import Any
 from ..deploy import safe_csv
 from ..display import policy_tables
 from ..reading import describe_reading
-from ..study import Result
+from ..study import Result, final_fit
 from ..util import CalibrationError, write_file
 from .flags import Flags
 from .inputs import check_outputs
@@ -21,7 +21,7 @@ def run(flags: Flags) -> None:
         raise CalibrationError("Only a policy counts rows.", "Set a goal, such as {}.", "precision")
     study = study_of(flags)
     with searching(flags) as search:
-        result = study.fit(flags["method"], goal, search)
+        result = final_fit(study, flags["method"], goal, search)
     calibrator = result.reached()
     calibrator.save(flags["output"])
     if flags["counted_rows"]:

@@ -70,9 +70,13 @@ class Chooser:
     file_rows: int | None = None
 
     @property
+    def has_seen_rows(self) -> bool:
+        return self.data.output.provenance.seen and self.raw is None
+
+    @property
     def obstacles(self) -> tuple[Note, ...]:
         """Why no test on these rows is evidence."""
-        seen = [SEEN] if self.data.output.provenance.seen and self.raw is None else []
+        seen = [SEEN] if self.has_seen_rows else []
         found = (*self.data.sample.doubts, *seen) if self.goal.promises else ()
         return tuple(Note(doubt).after(NO_GUARANTEE) for doubt in found)
 

@@ -118,6 +118,12 @@ class Decision:
         """The calibrated rows that all figures here count."""
         return self.chooser.data
 
+    @property
+    def proves_any(self) -> bool:
+        """Whether some rule passed a test, exact or approximate."""
+        rules = self.policy.rules if self.policy else ()
+        return any(rule.evidence in ("guaranteed", "approximate") for rule in rules)
+
     @cached_property
     def answer(self) -> str:
         """The lead sentence. It holds no user's text."""

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data import Predictions, View, class_index, class_views, main_view, predicted_of
+from ..data import Predictions, View, class_index, class_views, labels_of, main_view, predicted_of
 from ..util import Array, CalibrationError
-from .choice import ThresholdChoice
+from .choice import Evidence, ThresholdChoice
 from .choosing import Chooser
 from .counts import with_figures
 from .goal import Goal
@@ -41,6 +41,15 @@ def targets_of(goal: Goal, classes: tuple[str, ...]) -> list[float | None]:
     for name, target in goal.class_targets:
         targets[class_index(classes, name)] = target
     return targets
+
+
+def could_prove(goal: Goal, data: Predictions) -> bool:
+    """False if no class has enough rows to prove its target, even without a mistake."""
+    if data.kind == "multilabel" or data.weights is not None or goal.risk is None:
+        return True
+    sizes = np.bincount(labels_of(data), data.counts, len(data.classes))
+    pairs = zip(targets_of(goal, data.classes), sizes, strict=True)
+    return any(target is not None and target**size <= goal.risk for target, size in pairs)
 
 
 def rules_per_tag(chooser: Chooser) -> Iterator[ThresholdChoice]:
@@ -99,9 +108,11 @@ def _against_all_rows(
 
 
 def _rule(chooser: Chooser, search: Search, target: float, name: str) -> ThresholdChoice:
+    untested: Evidence = "observed" if search.risk is None else "estimated"
     if not search.view.positives and search.metric != "budget":
-        return chooser.empty_rule(search, target, name, "observed")
-    if (position := search.find(target)) is not None:
+        return chooser.empty_rule(search, target, name, untested)
+    is_seen = search.risk is not None and chooser.has_seen_rows  # a test would prove nothing
+    if not is_seen and (position := search.find(target)) is not None:
         return chooser.rule_at(search, position, target, name)
     if search.risk is None:
         best = None if search.metric == "budget" else search.best_target()
@@ -109,4 +120,4 @@ def _rule(chooser: Chooser, search: Search, target: float, name: str) -> Thresho
         return chooser.rule_at(search, position, target, name, "estimated")
     else:
         best = search.best_estimate()
-    return replace(chooser.empty_rule(search, target, name, "observed"), best_target=best)
+    return replace(chooser.empty_rule(search, target, name, untested), best_target=best)

@@ -2,6 +2,7 @@
 
 from .calls import compare, fit
 from .comparison import Comparison, method_notes, table_of
+from .fitting import final_fit
 from .learning import learning_curve, learning_curve_of
 from .mapping import map_points
 from .models import ModelComparison, compare_models, model_studies, rank_models

@@ -8,6 +8,7 @@ from ..data import Predictions, grouped_by, labels_of
 from ..decisions import goal_of
 from ..util import CalibrationError, listed
 from .comparison import Comparison
+from .fitting import final_fit
 from .study import Options, Search, Study
 
 
@@ -132,4 +133,5 @@ def fit(
     scope = {"each_class": each_class, "of_class": of_class, "chosen_from": chosen_from}
     goal = goal_of(precision, recall, confidence, **targets, **scope)
     study = Study(grouped_by(data, group), test=test, test_size=test_size, folds=folds, seed=seed)
-    return study.fit(method, goal, Search(options={method: options} if options else {})).reached()
+    search = Search(options={method: options} if options else {})
+    return final_fit(study, method, goal, search).reached()

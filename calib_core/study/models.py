@@ -14,6 +14,7 @@ from ..measures import Evaluation, evaluate, mean_and_error, row_losses
 from ..reading import on_shared_rows
 from ..util import CalibrationError, Displayed, Note, listed
 from .comparison import difference_columns
+from .fitting import final_fit
 from .study import Search, Study
 
 
@@ -104,7 +105,7 @@ class ModelComparison(Displayed):
         return pd.DataFrame(rows, index=list(self.entries))
 
     def _at_target(self, name: str, goal: Goal) -> dict[str, Any]:
-        rule = self.studies[name].fit("auto", goal, self.search).calibrator.threshold
+        rule = final_fit(self.studies[name], "auto", goal, self.search).calibrator.threshold
         if rule is None:
             return {"threshold": np.nan, "precision": np.nan, "recall": np.nan, "evidence": None}
         figures = {key: getattr(rule, key) for key in ("precision", "recall", "evidence")}

@@ -81,11 +81,15 @@ def make_split(data: Predictions, test_size: float | None, folds: int | None, se
             )
         return _by_time(data, data.times, test_size or 0.5)
     if folds is None and test_size is None and data.rows < SMALL_FILE:
-        few_groups = data.groups is not None and len(np.unique(data.groups)) < FOLDS
-        folds = FEWEST_GROUPS if few_groups else FOLDS
-    return (
-        _held_out(data, test_size or 0.5, seed) if folds is None else _in_folds(data, folds, seed)
-    )
+        folds = default_folds(data)
+    if folds is None:
+        return _held_out(data, test_size or 0.5, seed)
+    return _in_folds(data, folds, seed)
+
+
+def default_folds(data: Predictions) -> int:
+    few_groups = data.groups is not None and len(np.unique(data.groups)) < FOLDS
+    return FEWEST_GROUPS if few_groups else FOLDS
 
 
 def _held_out(data: Predictions, test_size: float, seed: int) -> Split:

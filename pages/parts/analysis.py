@@ -21,6 +21,7 @@ from calib_core.study import (
     Search,
     Study,
     Trial,
+    final_fit,
     model_studies,
     rank_models,
 )
@@ -170,7 +171,7 @@ class Results:
         if goal is not None:
             goal = replace(goal, chosen_from=len(analysis.studies))
         method = "auto" if analysis.method in self.pending else analysis.method
-        fit = partial(analysis.study.fit, method, goal, self.search)
+        fit = partial(final_fit, analysis.study, method, goal, self.search)
         return analysis.cached(("fit", goal is None), (method, goal, self.search), fit)
 
 

@@ -17,7 +17,7 @@ PATHS = {
     "half held out": (BINARY, 1000, "auto", {}),
     "a small file, in folds": (BINARY, 400, "platt", {}),
     "a step map": (BINARY, 2000, "isotonic", {}),
-    "a map that reorders": (BINARY, 2000, "histogram", {}),
+    "a map that reorders": (BINARY, 2000, "bbq", {}),
     "a test file": (BINARY, 1000, "platt", {"test": 1000}),
     "top label": (CLASSES, 1500, "vector", {}),
     "one class": (CLASSES, 3000, "matrix", {"of_class": "1"}),

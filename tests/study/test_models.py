@@ -39,7 +39,7 @@ def test_equally_good_models_are_tied(sampling):
 
 def test_a_model_that_ranks_better_wins_although_its_raw_loss_is_worse():
     models = two_models(0, 6000, noise=(1.5, 0.3))
-    models["new"] = cc.Predictions.from_logits(5 * models["new"].scores, models["new"].labels)
+    models["new"] = cc.Predictions.from_logits(5 * models["new"].scores, models["new"].labels == 1)
     ranked = cc.compare_models(models, precision=0.85)
     table = ranked.table
     assert (ranked.recommended, table["raw_nll"].idxmin()) == ("new", "old")

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from numbers import Real
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,28 +21,30 @@ SEARCHED_BATCHES = 10  # for the rows of the fit; each search has a small risk o
 CLEAR_EVIDENCE = 10  # nats
 
 
-@dataclass
 class Checker:
     """The settings are those of `check`. `labels` suits a file that comes as one table."""
 
-    calibrator: Calibrator
-    hints: Hints
-    labels: Table | None = None
-    tolerance: float = TOLERANCE
-    fail_on_shift: bool = False
-    base_rate: Any = None
-
-    def __post_init__(self) -> None:
-        if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < math.inf):
+    def __init__(
+        self,
+        calibrator: Calibrator,
+        hints: Hints,
+        labels: Table | None = None,
+        tolerance: float = TOLERANCE,
+        fail_on_shift: bool = False,
+        base_rate: Any = None,
+    ) -> None:
+        self.calibrator, self.hints, self.labels = calibrator, hints, labels
+        self.tolerance, self.fail_on_shift, self.base_rate = tolerance, fail_on_shift, base_rate
+        self._tally = Tally(calibrator)
+        self._batches = self._first_rows = 0
+        self._seen = False
+        self._notes: list[str] = []
+        if not 0 <= (tolerance if isinstance(tolerance, int | float) else -1) < math.inf:
             raise CalibrationError(
                 f"A tolerance is a share of the odds, 0 or more, not {self.tolerance!r}.",
                 "The default is {}.",
                 Setting("tolerance", TOLERANCE),
             )
-        self._tally = Tally(self.calibrator)
-        self._batches = self._first_rows = 0
-        self._seen = False
-        self._notes: list[str] = []
 
     def run(self, batches: Callable[[], Iterable[Table | Predictions]]) -> Check:
         """`batches` is called a second time only to weight the rows to a base rate."""
