@@ -34,7 +34,7 @@ def reliability() -> None:
         return
     names = ["none", results.method, next(iter(evaluations))]
     shown = {name: evaluations[name] for name in names}
-    left, right = st.columns([11, 9], width=diagram.WIDEST)
+    left, right = st.columns([3, 2], width=diagram.WIDEST)
     with left:
         text.chart(figures.reliability.diagram(shown, axis), "reliability")
     right.caption(f"Uncalibrated, the method shown, and the best. {captions.DIAGRAM}")

@@ -81,7 +81,10 @@ def draw(ranked: ModelComparison) -> None:
     goal = target()
     aimed = analysis.cached("aimed", (ranked, goal), partial(replace, ranked, goal=goal))
     table = analysis.cached("models table", aimed, lambda: aimed.table)
-    text.table(tables.models_table(table), row_height=26, height="content")
+    shown = tables.models_table(table)
+    # With a target there is no room for all, and the picture has the differences.
+    hidden = ["Brier", *(["Above the best", "95% interval", "AUC"] if goal else ["Method"])]
+    text.table(shown.drop(columns=hidden), row_height=26, height="content")
     curves(aimed)
     text.notes(ranked.notes)
 

@@ -87,7 +87,7 @@ def draw(whole: Evaluation, results: Results | None, notes: list[str]) -> None:
         figure = figures.reliability.diagram(shown, axis, place=place)
         whole_file = view == WHOLE_FILE
         table = tables.figures_table(judged) if whole_file else tables.key_figures_table(columns)
-    left, right = st.columns([11, 9], width=diagram.WIDEST)
+    left, right = st.columns([3, 2], width=diagram.WIDEST)
     with left:
         text.chart(figure, "reliability")
     with right:

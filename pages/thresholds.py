@@ -18,12 +18,11 @@ MOST_CLASSES = 100  # in a confusion matrix on screen
 
 
 def curves(decision: Decision, method: str) -> None:
-    picture = st.container()
+    picture = st.container(gap=None)
     log_odds = st.toggle("Log-odds axis", help=HELP["Log-odds axis"], **kept("threshold-log-odds"))
-    axis, (main, side) = figures.ProbabilityAxis(log_odds), picture.columns([5, 2])
-    with main:
+    axis = figures.ProbabilityAxis(log_odds)
+    with picture:
         text.chart(figures.thresholds.precision(decision, method, axis), "precision")
-    with side:
         text.chart(figures.thresholds.recall_and_share(decision, method, axis), "recall")
     if decision.by_rule:
         text.table(policy_tables.cuts_table(decision))
@@ -100,12 +99,12 @@ with headline:
     chosen = [result.calibrator.fitted["chosen"]] if method != results.method else []
     text.notes([*(() if proven else decision.notes), *analysis.study.notes, *chosen])
 
+if decision.costs is not None:
+    text.chart(figures.thresholds.costs(decision.costs, method), "costs")
 if decision.curves is not None:
     curves(decision, method)
 elif decision.rules:
     each_class(decision)
-if decision.costs is not None:
-    text.chart(figures.thresholds.costs(decision.costs, method), "costs")
 if proven and decision.notes:
     text.aside(" ".join(decision.notes))
 if decision.curves is not None:

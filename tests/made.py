@@ -49,3 +49,8 @@ def from_scores(scores, scale, labels=None, classes=None, counts=None):
     """Predictions on any scale, as a file can give them."""
     output, indices, _ = building.class_scores(scores, scale, labels, classes)
     return cc.Predictions(checked_rows(len(output.values), indices, counts=counts), output)
+
+
+def multiclass_frame(rows, classes):
+    logits, labels = multiclass(rows, classes)
+    return pd.DataFrame(logits).add_prefix("logit_").assign(label=labels)

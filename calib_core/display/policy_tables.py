@@ -23,7 +23,7 @@ def cuts_table(decision: Decision) -> pd.DataFrame:
     """The cuts that the curves mark. The side that clears rows counts negatives as its hits."""
     rows = []
     for name, rule in decision.by_rule.items():
-        clears = rule.metric == "npv"
+        clears = name == "Clear" or rule.metric == "npv"
         row = {
             "Rule": f"{name} (negatives)" if clears else name,
             "Threshold": ("≤ " if clears else "") + decision.shown(rule),

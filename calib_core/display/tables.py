@@ -38,7 +38,7 @@ ALL_METRICS = (
 _SHARES = {"ece", "noise_floor", "mce", "classwise_ece", "accuracy", "changed"}
 _SHARES |= {"probability", "observed"}
 _DIGITS = {"slope": 2, "intercept": 2, "intercept_in_the_large": 2, "observed_expected": 3}
-MISSING = "–"
+MISSING, NO_CUT = "–", "out of reach"
 
 
 def metric_text(metric: str, value: float | None) -> str:
@@ -147,16 +147,17 @@ def tags_table(tags: pd.DataFrame) -> pd.DataFrame:
     first = {"Tag": tags["tag"], "Positives": tags["positives"].map("{:,}".format)}
     shown = pd.DataFrame({**first, "Verdict": _verdicts(tags["verdict"])})
     shown["Avoidable loss"] = tags["avoidable_loss"].map("{:.0%}".format)
-    return shown.join(_metrics(tags, ["observed_expected", "ece", "noise_floor", "nll", "auc"]))
+    return shown.join(_metrics(tags, ["observed_expected", "ece", "noise_floor", "auc"]))
 
 
 def models_table(table: pd.DataFrame) -> pd.DataFrame:
     standings = ["best", *("tied" if tied else "worse" for tied in table["tied"].iloc[1:])]
     shown = pd.DataFrame({"Model": table["model"], "Standing": standings})
     if "recall" in table:
-        shown["Recall at the target"] = texts(table["recall"]).replace(MISSING, "out of reach")
-        shown["Precision"] = texts(table["precision"])
-        shown["Evidence"] = table["evidence"].fillna(MISSING)
+        other = "recall" if "observed_recall" in table else "precision"
+        shown[f"Observed {other}"] = texts(table[f"observed_{other}"]).replace(MISSING, NO_CUT)
+        reached = texts(table[other]) + " " + table["evidence"].replace("observed", "").fillna("")
+        shown[f"Deployed {other}"] = reached.str.strip().replace(MISSING, NO_CUT)
     shown = shown.join([_metrics(table, ["nll"]), _differences(table)])
     return shown.join(_metrics(table, ["raw_nll", "brier", "auc"])).assign(Method=table["method"])
 

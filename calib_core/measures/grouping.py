@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..data import times_or_missing
+from ..data import Predictions, times_or_missing
 from ..util import Array, mass_starts
 
 MOST_GROUPS = 1000
 MOST_NUMBERS = 20  # a numeric column with more values than this is cut into ranges
 RANGES = 8
-FEWEST_PERIODS, MOST_PERIODS = 6, 36
+FEWEST_PERIODS, MOST_PERIODS = 12, 36
 ROWS_PER_PERIOD = 100
 PERIODS = {
     "min": "%Y-%m-%d %H:%M",
@@ -66,6 +66,16 @@ def is_worth_grouping(column: pd.Series) -> bool:
         return count <= min(len(column) / (ROWS_PER_PERIOD if is_id else 10), MOST_GROUPS)
     is_serial = np.ptp(numbers) < 2 * count or (np.diff(numbers) > 0).all()
     return not (count == len(column) and is_serial and (numbers == numbers.round()).all())
+
+
+def unused_time_column(data: Predictions) -> str | None:
+    """The first column of dates or years, if the rows have no times."""
+    if data.times is None and data.columns is not None:
+        for name, column in data.columns.items():
+            distinct = pd.Series(column.iloc[:: len(column) // PROBED + 1].dropna().unique())
+            if len(distinct) > 1 and _are_times(distinct):
+                return name
+    return None
 
 
 def periods(times: Array) -> Grouping:

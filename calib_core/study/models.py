@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..data import Predictions, grouped_by, labels_of
-from ..decisions import Goal, goal_of
+from ..decisions import Goal, choose_policy, goal_of
 from ..measures import Evaluation, evaluate, mean_and_error, row_losses
 from ..reading import on_shared_rows
 from ..util import CalibrationError, Displayed, Note, listed
@@ -81,7 +81,8 @@ class ModelComparison(Displayed):
         `nll`, `brier` and `ece` are after its `method`; `raw_nll` and the like are before.
         `difference` is its log loss above the best, and `tied` says that the 95% interval holds
         zero. With a target, `threshold`, `precision`, `recall` and `evidence` allow for the choice
-        among these models.
+        among these models. `observed_recall`, or `observed_precision`, is that of the plain
+        empirical cut on the held-out rows.
         """
         if self.goal is None:
             return self._standings
@@ -105,11 +106,17 @@ class ModelComparison(Displayed):
         return pd.DataFrame(rows, index=list(self.entries))
 
     def _at_target(self, name: str, goal: Goal) -> dict[str, Any]:
-        rule = final_fit(self.studies[name], "auto", goal, self.search).calibrator.threshold
-        if rule is None:
-            return {"threshold": np.nan, "precision": np.nan, "recall": np.nan, "evidence": None}
-        figures = {key: getattr(rule, key) for key in ("precision", "recall", "evidence")}
-        return {"threshold": rule.value, **figures}
+        study, other = self.studies[name], "precision" if goal.metric == "recall" else "recall"
+        rule = final_fit(study, "auto", goal, self.search).calibrator.threshold
+        plain = choose_policy(self.entries[name].calibrated.data, replace(goal, confidence=None))
+        figures = {
+            "threshold": rule and rule.value,
+            "precision": rule and rule.precision,
+            "recall": rule and rule.recall,
+            f"observed_{other}": getattr(plain.rules[0], other),
+        }
+        known = {key: np.nan if value is None else value for key, value in figures.items()}
+        return known | {"evidence": rule and rule.evidence}
 
     def __repr__(self) -> str:
         return f"<Model comparison: {self.reason}>"

@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from ..data import Predictions, labels_of
+from ..measures import unused_time_column
 from ..methods import (
     default_methods,
     options_for,
     suited_methods,
     why_left_out,
 )
-from ..util import CalibrationError, Note, check_bins, counted, require_whole
+from ..util import CalibrationError, Note, Setting, check_bins, counted, require_whole
 from .comparison import Comparison
 from .ranking import rank
 from .second_file import checked_test_file
@@ -85,6 +86,10 @@ class Study:
         notes = [*self.data.notes]
         if self._test_file is not None:
             notes += [Note(note).after("Test file: ") for note in self.test.notes]
+        elif column := unused_time_column(self.data):
+            fix = "To fit on earlier rows and judge on later ones, set {}."
+            cause = f'Rows were split at random, although "{column}" holds dates or years.'
+            notes.append(Note(cause, fix, Setting("time", column)))
         if self.test.rows < ROUGH_ROWS:
             rows = counted(self.test.rows)
             notes.append(f"Measured on only {rows}: other rows may rank the methods differently.")

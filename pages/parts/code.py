@@ -33,8 +33,9 @@ def _shortened(value: Any, most: int = 12) -> str:
         return f"\n    ({', '.join(parts)})"
     if not isinstance(value, list):
         return f"{value:.6g}"
-    rest = [f"... {len(value) - most:,} more in the download"] if len(value) > most else []
-    return f"[{', '.join([*(_shortened(part, 4) for part in value[:most]), *rest])}]"
+    rest = [f"... {len(value) - most:,} more"] if len(value) > most else []
+    joint = ",\n    " if value and isinstance(value[0], list) else ", "
+    return f"[{joint.join([*(_shortened(part, 4) for part in value[:most]), *rest])}]"
 
 
 def exported(calibrator: Calibrator, to: str, table: Table) -> None:

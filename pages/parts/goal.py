@@ -50,7 +50,7 @@ def ask() -> None:
         if need == TARGET:
             names = list(METRICS)[: 3 if data.kind == "binary" else 2]
             about = [*(f"{name}: {HELP[name]}" for name in names[:2]), *[EITHER] * (len(names) - 2)]
-            _buttons("Of", names, f"metric-{data.kind}", "\n\n".join(about))
+            _buttons("Measure", names, f"metric-{data.kind}", "\n\n".join(about))
         if need in (TARGET, EACH, BAND):
             _percentage("target", "Flagged are positive (%)" if need == BAND else None)
             if need == BAND:

@@ -27,7 +27,7 @@ from .workspace import FIT, kept, workspace
 
 STYLE = f"<style>{Path(__file__).with_name('style.css').read_text()}</style>"
 NOTES_IN_VIEW = 2
-WIDTHS = {"Standing": 135}  # Streamlit sizes a column by its usual cell, and clips the long one
+NARROW_TEXT = 12  # characters; Streamlit sizes a column by its usual cell, and clips a longer one
 
 
 def answer(sentence: str) -> None:
@@ -126,13 +126,18 @@ def _unique(kind: str) -> str:
 def table(frame: pd.DataFrame, formats: dict[str, str] | None = None, **more: Any) -> None:
     """A table whose headings explain themselves on hover."""
     config = {
-        name: st.column_config.Column(help=HELP[name], width=WIDTHS.get(name))
+        name: st.column_config.Column(help=HELP[name], width=_width(frame[name]))
         for name in frame
         if name in HELP
     }
     for name, pattern in (formats or {}).items():
         config[name] = st.column_config.NumberColumn(format=pattern, help=HELP.get(name))
     st.dataframe(frame, hide_index=True, column_config=config, placeholder="–", **more)
+
+
+def _width(cells: pd.Series) -> int | None:
+    longest = cells.map(len).max() if cells.name in ("Standing", "Verdict") else 0
+    return 16 + 6 * int(longest) if longest > NARROW_TEXT else None
 
 
 def chart(figure: go.Figure, key: str) -> None:

@@ -1,5 +1,6 @@
 """Start the dashboard on loopback and drive it in Chromium. The benchmarks use this too."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -13,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PATIENCE = int(os.environ.get("CALIB_PATIENCE", 60_000))  # milliseconds
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -20,7 +22,7 @@ QUIET = [
     "--disable-sync",
     "--no-first-run",
 ]
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=PATIENCE)
 
 
 @contextmanager
@@ -61,7 +63,7 @@ class Tab:
         """A browser of its own, or a second tab in the browser of `beside`."""
         options = {"viewport": {"width": width, "height": 800}, "color_scheme": scheme}
         self.page = (beside.page.context if beside else browser.new_context(**options)).new_page()
-        self.page.set_default_timeout(60_000)
+        self.page.set_default_timeout(PATIENCE)
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.main = self.page.get_by_test_id("stMain")
@@ -134,8 +136,9 @@ class Tab:
         self.settle()
 
     def metric(self, name):
-        metrics = self.page.get_by_test_id("stMetric").filter(has_text=name)
-        return metrics.get_by_test_id("stMetricValue").inner_text()
+        """The cells of a key figure's row, such as its values before and after."""
+        term = self.page.get_by_text(name, exact=True)
+        return self.page.locator(".figures tr").filter(has=term).locator("td").all_inner_texts()[1:]
 
     def download(self, label, folder):
         with self.page.expect_download() as started:

@@ -1,5 +1,7 @@
 """What users do, in a real browser."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import psutil
@@ -8,7 +10,7 @@ from pytest import approx
 from scipy.special import softmax
 
 import calib_core as cc
-from calib_core.study.split import make_plan
+from calib_core.study import Study
 
 from .. import made
 from . import driver
@@ -20,11 +22,11 @@ def saved(frame, path):
 
 
 def held_out(path, **options):
-    return make_plan(cc.read_predictions(path, **options)).test
+    return Study(cc.read_predictions(path, **options)).test
 
 
 def ece_text(*datasets, bins=15):
-    return " → ".join(f"{cc.evaluate(data, bins=bins).ece:.2%}" for data in datasets)
+    return [f"{cc.evaluate(data, bins=bins).ece:.2%}" for data in datasets]
 
 
 def drawn(tab):
@@ -55,17 +57,17 @@ def test_the_download_reproduces_the_screen(tab, tmp_path):
     calibrated = calibrator.calibrate(test)
     assert calibrator.method == "isotonic"
     assert ece_text(test, calibrated, bins=7) == on_screen
-    assert calibrator.threshold == cc.choose_threshold(calibrated, precision=0.9)
+    assert calibrator.rules == cc.fit(cc.read_predictions(path), "isotonic", precision=0.9).rules
     assert f"{calibrator.threshold.recall:.1%} recall" in threshold
     methods = pd.read_csv(tab.download("Metrics table (CSV)", tmp_path))["method"]
     assert set(methods) == set(made.BINARY_METHODS) - {"bbq"}
-    assert "Which threshold?" in tab.download("Report (HTML)", tmp_path).read_text()
+    assert "Which policy?" in tab.download("Report (HTML)", tmp_path).read_text()
 
     new = made.binary_frame(4000, shift=4, seed=1)
     tab.go("Apply")
     tab.upload(tmp_path / "calibrator.json", "Saved calibrator")
     tab.upload(saved(new, tmp_path / "new.csv"), "New predictions")
-    expect(tab.main).to_contain_text("The threshold no longer holds")
+    expect(tab.main).to_contain_text("Broken: precision is")
     applied = pd.read_csv(tab.download("calibrated (CSV)", tmp_path))
     assert applied["calibrated"].to_numpy() == approx(calibrator.predict_proba(new["score"]))
 
@@ -78,9 +80,19 @@ def test_a_wrong_guess_is_corrected_without_uploading_again(tab, tmp_path):
     expect(tab.main).to_contain_text("Read probabilities")
     tab.click("Check or change how the file was read")
     tab.choose("Scale", "logit")
-    tab.click("Read it this way")
     expect(tab.main).to_contain_text("Read logits")
-    assert tab.metric("ECE").startswith(ece_text(held_out(path, scale="logit")))
+    assert tab.metric("ECE")[:1] == ece_text(held_out(path, scale="logit"))
+
+
+def test_a_role_is_changed_above_its_column(tab, tmp_path):
+    frame = made.binary_frame().assign(size=np.arange(2000) % 7 + 0.5)
+    tab.upload(path := saved(frame, tmp_path / "sized.csv"))
+    tab.click("Check or change how the file was read")
+    tab.page.get_by_label("Role of column 3").click()
+    tab.page.get_by_role("option", name="Weight", exact=True).click()
+    expect(tab.main).to_contain_text('weights from "size"')
+    tab.settle()
+    assert tab.metric("ECE")[:1] == ece_text(held_out(path, weight="size"))
 
 
 def test_failed_uploads_keep_the_data_and_settings(tab, tmp_path):
@@ -91,19 +103,48 @@ def test_failed_uploads_keep_the_data_and_settings(tab, tmp_path):
     (tmp_path / "paper.pdf").write_bytes(b"%PDF-1.4\n" + bytes(range(256)))
     tab.upload(tmp_path / "paper.pdf")
     expect(tab.main).to_contain_text("This is not a table")
-    two = frame.rename(columns={"score": "prob_a"}).assign(prob_b=frame["score"] ** 3)
-    tab.upload(saved(two, tmp_path / "two.csv"))
-    expect(tab.main).to_contain_text("Choose one with “Scores”")
+    tab.press("Remove this file, and go back")
     assert tab.metric("ECE") == before
-    tab.choose("Scores", "prob_b")
-    tab.click("Read it this way")
-    expected = ece_text(held_out(tmp_path / "two.csv", scores="prob_b"), bins=9)
-    assert tab.metric("ECE").startswith(expected)
+
+
+def test_a_picked_model_goes_to_every_page(tab, tmp_path):
+    frame = made.binary_frame()
+    noisy = frame["score"] * np.random.default_rng(0).random(2000)
+    tab.upload(
+        path := saved(
+            frame.rename(columns={"score": "new"}).assign(old=noisy), tmp_path / "two.csv"
+        )
+    )
+    tab.go("Models")
+    expect(tab.headline).to_contain_text('Ship "new"')
+    tab.choose("Model on the other pages", "old")
+    tab.go("Thresholds")
+    tab.type("Target (%)", 80)
+    tab.go("Export")
+    expected = cc.fit(cc.read_models(path)["old"], precision=0.8, chosen_from=2)
+    assert tab.download("Calibrator (JSON)", tmp_path).read_text() == expected.to_json()
+
+
+def test_what_is_typed_counts_without_enter(tab, tmp_path):
+    tab.go("Thresholds")
+    tab.field("Target (%)").fill("91")
+    tab.go("Export")
+    assert cc.load(tab.download("Calibrator (JSON)", tmp_path)).threshold.target == 0.91
+    tab.click("SQL")
+    tab.page.get_by_label("Table", exact=True).fill("typed_table")
+    assert "typed_table" in tab.download("Download calibrate.sql", tmp_path).read_text()
+
+
+def test_a_figure_downloads_as_svg(tab, tmp_path):
+    tab.main.locator(".js-plotly-plot").first.hover()
+    with tab.page.expect_download() as started:
+        tab.main.locator(".modebar-btn").first.click()
+    assert started.value.suggested_filename == "reliability.svg"
+    assert started.value.path().read_text().startswith("<svg")
 
 
 def test_two_large_uploads_that_differ_in_one_value(tab, tmp_path):
     logits, labels = made.multiclass(60_000, 10)
-    tab.click("Labels or test file")
     losses = []
     for odd_one in (0, 1e5):
         logits[30_001, labels[30_001] - 1] = odd_one
@@ -127,7 +168,7 @@ def test_a_widget_that_moves_during_a_read_does_not_lose_the_file(tab, tmp_path)
         tab.field("Measuring bins").press("Enter")
     expect(tab.headline).to_contain_text("under-confident")
     tab.settle()
-    assert tab.metric("ECE").startswith(ece_text(held_out(tmp_path / "slow.jsonl"), bins=11))
+    assert tab.metric("ECE")[:1] == ece_text(held_out(tmp_path / "slow.jsonl"), bins=11)
 
 
 def test_labels_and_test_files(tab, tmp_path):
@@ -136,14 +177,14 @@ def test_labels_and_test_files(tab, tmp_path):
         np.save(tmp_path / f"{name}.npy", logits)
         np.save(tmp_path / f"{name}-labels.npy", labels)
     tab.upload(tmp_path / "fit.npy")
-    expect(tab.main).to_contain_text("no true labels")
+    expect(tab.headline).to_contain_text("Add the true labels for fit.npy")
     tab.upload(tmp_path / "fit-labels.npy", "Labels file")
-    if not tab.page.get_by_text("Test file", exact=True).is_visible():
-        tab.click("Labels or test file")
+    tab.click("Labels, test and other files")
+    expect(tab.page.get_by_text("Labels of fit.npy: fit-labels.npy")).to_be_visible()
     tab.upload(tmp_path / "test.npy", "Test file")
     tab.upload(tmp_path / "test-labels.npy", "Test labels file")
-    expect(tab.main).to_contain_text("Fitted on 1,000 rows, measured on 1,001 others of the test")
-    assert tab.metric("ECE").startswith(ece_text(cc.Predictions.from_logits(logits, labels)))
+    expect(tab.main).to_contain_text("1,001 test rows")
+    assert tab.metric("ECE")[:1] == ece_text(cc.Predictions.from_logits(logits, labels))
 
 
 def test_users_see_their_own_data(tab, browser, url, tmp_path):
@@ -165,7 +206,7 @@ def test_class_names_stay_text(tab, tmp_path):
     expect(tab.main).to_contain_text('"<b>b</b> $x$"')
     tab.go("Breakdown")
     ticks = tab.main.locator(".ytick").all_text_contents()
-    assert sorted(tick.rsplit(" (", 1)[0] for tick in ticks) == sorted(names)
+    assert sorted(re.sub(r"\d{3} rows$", "", tick) for tick in ticks) == sorted(names)
     assert not [request for request in tab.requests if "fetched" in request]
 
 

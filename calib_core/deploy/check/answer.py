@@ -28,7 +28,7 @@ def answer(
         status = "broken"
     needed = [each.rows_needed or 0 for each in leading(judge.findings) if each.status != "holds"]
     labelled, estimates = labelled_rows(whole), estimate(tally)
-    then, cells = reference.shares if reference else None, whole["cells"] / whole["sizes"][1]
+    then, now = reference.shares if reference else None, whole["cells"] / whole["sizes"][1]
     found = Check(
         status=status,
         shifted=shifted,
@@ -50,9 +50,7 @@ def answer(
         first_broken=first_broken,
         first_shifted=first_shifted,
         reliability=judge.bins(whole).table() if labelled else None,
-        distribution=shift.distribution(
-            calibrator.kind, reference.shares if reference else None, cells
-        ),
+        distribution=shift.distribution(calibrator.kind, then, now),
         seen=seen,
         notes=tuple(dict.fromkeys(map(Note, [*notes, *_notes(judge, estimates.base_rate)]))),
     )

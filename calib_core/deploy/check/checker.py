@@ -9,6 +9,7 @@ import numpy as np
 
 from ...calibrator import Calibrator
 from ...data import Predictions, Rows, Scores, matched, shares_rows
+from ...measures import unused_time_column
 from ...reading import Hints, Table, interpret
 from ...util import Array, CalibrationError, Note, Setting, counted, percent
 from .answer import answer
@@ -73,6 +74,9 @@ class Checker:
         if self._batches == 1:
             self._first_rows = batch.rows
             self._notes = [*data.repairs, *data.sample.doubts]
+            if column := unused_time_column(data):
+                cause, time = f'"{column}" holds dates or years.', Setting("time", column)
+                self._notes.append(Note(cause, "To check period by period, set {}.", time))
         if self._batches <= SEARCHED_BATCHES and not self._seen:
             self._seen = shares_rows(self.calibrator.fitted.get("fingerprint"), data)
 

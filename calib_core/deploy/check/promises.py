@@ -112,8 +112,19 @@ def judge_promises(
             interval = f"95% interval {percent(low)} to {percent(high)}"
             words = f"{subject} is {percent(value)} ({interval}), against {claim}"
         numbers: tuple[Any, Any, Any] = (value, low, high) if trials else (None, None, None)
-        rest = target, evidence[index], trials, needed, words
-        findings.append(Finding(rule.metric, of_class, status, *numbers, *rest))
+        findings.append(
+            Finding(
+                rule.metric,
+                of_class,
+                status,
+                *numbers,
+                target,
+                evidence[index],
+                trials,
+                needed,
+                words,
+            )
+        )
     return findings
 
 

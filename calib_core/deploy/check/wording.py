@@ -17,7 +17,7 @@ REFIT = "Fit a new calibrator on recent labelled rows."
 def with_words(check: Check, judge: Judge) -> Check:
     calibrator = judge.tally.calibrator
     broken = [each for each in judge.findings if each.status == "broken"]
-    lead = ""
+    lead = "over all rows, " if check.first_broken else ""
     if not broken and check.first_broken:
         found = next(found for line, found in judge.periods if line["status"] == "broken")
         broken, lead = [each for each in found if each.status == "broken"], "in that period, "

@@ -86,7 +86,8 @@ def diagram(
 ) -> go.Figure:
     """The binned curves, over the scores of each outcome. `place` is shaded."""
     tables = _bins_of(evaluations, axis)
-    frame, intervals = _Frame.around(axis, tables.values()), len(tables) <= MOST_WITH_INTERVALS
+    frame = _Frame.around(axis, tables.values())
+    intervals = len(tables) <= (MOST_WITH_INTERVALS if scores else 2)
     traces = [
         trace | ({"name": names[key]} if names else {})
         for key, table in tables.items()

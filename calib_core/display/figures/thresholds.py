@@ -17,6 +17,7 @@ from .style import (
     figure,
     guide,
     literal,
+    panel_title,
     series,
     share_axis,
 )
@@ -45,15 +46,17 @@ def precision(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figu
 
 
 def recall_and_share(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
-    upper, recall = _panel(decision, method, "recall", axis)
-    lower, share = _panel(decision, method, "selected", axis)
+    left, recall = _panel(decision, method, "recall", axis)
+    right, share = _panel(decision, method, "selected", axis)
     return figure(
-        [*upper, *(trace | {"yaxis": "y2"} for trace in lower)],
-        HEIGHT,
+        [*left, *(trace | {"xaxis": "x2", "yaxis": "y2"} for trace in right)],
+        HEIGHT // 2,
         showlegend=False,
-        xaxis=axis.layout("Threshold", domain=[0, 1], anchor="y2", tickformat="~g"),
-        yaxis=recall | {"title": {"text": "Recall"}, "domain": [0.54, 1]},
-        yaxis2=share | {"title": {"text": "Rows selected"}, "domain": [0, 0.46]},
+        annotations=[panel_title("Recall", 0, 1), panel_title("Rows selected", 0.56, 1)],
+        xaxis=axis.layout("Threshold", domain=[0, 0.44], tickformat="~g"),
+        xaxis2=axis.layout("Threshold", domain=[0.56, 1], anchor="y2", tickformat="~g"),
+        yaxis=recall,
+        yaxis2=share | {"anchor": "x2"},
     )
 
 
@@ -85,7 +88,9 @@ def _marks(decision: Decision, method: str, rate: str, axis: ProbabilityAxis) ->
     marks = []
     for name, rule in decision.by_rule.items():
         x, about = axis.at([rule.cut]), {"name": name.lower(), "legendgroup": name}
-        if rule.metric == "npv":  # its rates are the negatives', which these curves do not show
+        if (
+            name == "Clear" or rule.metric == "npv"
+        ):  # its rates are the negatives', which these curves do not show
             line = {"color": colour(method), "width": 1.5, "dash": "dot"}
             marks.append(guide([*x, *x], [0, 1], "") | about | {"line": line})
             continue
@@ -108,7 +113,7 @@ def classes(decision: Decision) -> go.Figure:
                 "x": part["recall"].to_numpy(),
                 "y": part["precision"].to_numpy(),
                 "text": [literal(name) for name in part["class"]],
-                "mode": "markers+text" if len(table) <= 6 else "markers",
+                "mode": "markers+text" if len(table) <= 2 else "markers",
                 "textposition": "top center",
                 "name": evidence,
                 "marker": {"color": shade, "symbol": symbol, "size": 10, "opacity": 0.8},
