@@ -15,8 +15,9 @@ import pyarrow.compute as pc
 from pyarrow.types import is_dictionary
 
 from ..data import KNOWN_PAIRS
-from ..util import Array, CalibrationError
+from ..util import Array
 from . import cells, limits
+from .questions import which_column
 
 _PAIR_WORDS = {word for pair in KNOWN_PAIRS for word in pair if len(word) > 1}
 _WEKA_CLASS = re.compile(r"([1-9][0-9]{0,5}):(.+)")
@@ -135,13 +136,8 @@ class Column:
         parts = values.dictionary_encode().unify_dictionaries().chunks
         distinct = parts[0].dictionary if parts else pa.nulls(0)
         if len(distinct) > limits.MOST_CLASSES:
-            raise CalibrationError(
-                f'Column "{self.name}" holds {len(distinct):,} different values, so they '
-                "are not classes.",
-                "Name the right columns with {} and {}.",
-                "label",
-                "predicted",
-            )
+            cause = f'"{self.name}" holds {len(distinct):,} different values, too many for classes.'
+            raise which_column(cause, "label", "predicted")
         spelled = [cells.class_text(text) for text in _texts(distinct)]
         return _merged([part.indices for part in parts], spelled, self.name)
 

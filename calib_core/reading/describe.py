@@ -18,13 +18,9 @@ _PLURALS = {
     "log-probability": "log-probabilities",
     "percent": "percentages",
 }
-_TEXTS = {
+_TEXTS: dict[str | None, str] = {
     "label": "true label",
     "predicted": "predicted class",
-    "count": "count",
-    "weight": "weight",
-    "group": "group",
-    "time": "time",
     "join": "id for the labels file",
 }
 
@@ -40,13 +36,9 @@ def describe_reading(data: Predictions) -> str:
         parts.append("with no true labels")
     elif origin.label:
         parts.append(f'true labels from "{origin.label}"')
-    sampling = {
-        "row counts": origin.count,
-        "weights": origin.weight,
-        "groups": origin.group,
-        "times": origin.time,
-    }
-    parts += [f'{what} from "{name}"' for what, name in sampling.items() if name]
+    sampling = {"row counts": "count", "weights": "weight", "groups": "group", "times": "time"}
+    names = {what: getattr(origin, role) for what, role in sampling.items()}
+    parts += [f'{what} from "{name}"' for what, name in names.items() if name]
     if data.kind == "binary":
         classes = f'The positive class is "{data.classes[1]}", against "{data.classes[0]}".'
     else:
@@ -76,22 +68,15 @@ def column_roles(
         scored = zip(origin.scores[::-1], layout.classes[::-1], strict=False)
         texts = {name: f'{scale} of "{of}"' for name, of in scored}
         if origin.form != "columns":
-            texts = {
-                origin.scores[0]: "confidence" if origin.predicted else f"{scale} of each class"
-            }
-    found = {
-        profile.column: Role(
-            role, texts.get(profile.name, "score") if role == "scores" else _TEXTS[role]
-        )
-        for role, profiles in guess.roles.items()
-        for profile in profiles
-    }
-    return {
-        name: found.get(
-            column, Role(None, "not used" if column.holds_vectors else "kept for grouping")
-        )
-        for name, column in table.columns.items()
-    }
+            text = "confidence" if origin.predicted else f"{scale} of each class"
+            texts = {origin.scores[0]: text}
+    found = {profile.column: role for role, profiles in guess.roles.items() for profile in profiles}
+    roles = {}
+    for name, column in table.columns.items():
+        role, other = found.get(column), "not used" if column.holds_vectors else "kept for grouping"
+        text = texts.get(name, "score") if role == "scores" else _TEXTS.get(role, role) or other
+        roles[name] = Role(role, text)
+    return roles
 
 
 def with_role(hints: Hints, roles: Mapping[str, Role], column: str, setting: str | None) -> Hints:

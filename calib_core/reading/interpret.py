@@ -10,13 +10,11 @@ from .assemble import assemble
 from .guessing.fitted import Fitted
 from .guessing.infer import Guess
 from .hints import NO_HINTS, Hints
-from .layout import Layout
+from .layout import Layout, class_indices, clipped, read_scores, rows_holding, usable_scores
 from .questions import several_models
-from .sampling import with_doubts
+from .sampling import find_stack, with_doubts
 from .spelling import equivalent_classes
-from .stacked import find_stack
 from .table import Table
-from .values import class_indices, clipped, read_scores, rows_holding, usable_scores
 
 
 def interpret(

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..util import Array, CalibrationError, Setting
 from . import words
-from .column import Column, Lines
+from .column import Column
 from .hints import Hints, score_names
 from .table import Table, is_unnamed
 
@@ -24,21 +24,21 @@ def aligned_labels(
     ours, theirs = _keys(table, labels, free if len(labels.columns) > 1 else [], hints.join)
     rows = _rows(ours, theirs) if ours and theirs else None
     if rows is None and labels.rows != table.rows:
-        raise CalibrationError(
-            f"There are {table.rows:,} rows of scores but {labels.rows:,} labels.",
-            "Give both for the same rows in the same order, or name a shared id with {}.",
-            "join",
-        )
+        raise unmatched(f"There are {table.rows:,} rows of scores but {labels.rows:,} labels.")
     columns = named or [column for column in free if column is not theirs] or free
     if len(columns) == 1 and is_unnamed(columns[0].name):
         columns = [replace(columns[0], name=UNNAMED)]
     lines, key = replace(columns[0].lines, of=" of the labels file"), ours.name if ours else None
     if rows is None:
         return [replace(column, lines=lines) for column in columns], key, []
-    numbers = rows + lines.first if lines.numbers is None else lines.numbers[rows]
-    lines = Lines(lines.unit, numbers=numbers, of=lines.of)
+    lines = replace(lines, numbers=lines.all_numbers(labels.rows)[rows])
     note = f'Labels were matched to scores by "{key}", not by their order.'
     return [replace(_taken(column, rows), lines=lines) for column in columns], key, [note]
+
+
+def unmatched(cause: str) -> CalibrationError:
+    fix = "Give the same rows in the same order, or name an id that the files share with {}."
+    return CalibrationError(cause, fix, "join")
 
 
 def _keys(
@@ -114,11 +114,8 @@ def _rows(ours: Column, theirs: Column) -> Array | None:
         )
     rows = known.get_indexer(ids)
     if rows.max() < 0:
-        raise CalibrationError(
-            f'The labels file lacks "{ours.cell(0)}" and every other id in "{ours.name}".',
-            "Give labels for the same rows, or name another id with {}.",
-            "join",
-        )
+        first_id = ours.cell(0)
+        raise unmatched(f'The labels file lacks "{first_id}" and every other id in "{ours.name}".')
     return np.asarray(rows)
 
 

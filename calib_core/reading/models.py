@@ -12,9 +12,8 @@ from ..util import Array, CalibrationError, counted
 from .assemble import assemble
 from .guessing.infer import Guess
 from .hints import NO_HINTS, Hints
-from .joining import comparable
-from .sampling import with_doubts
-from .stacked import find_stack
+from .joining import comparable, unmatched
+from .sampling import find_stack, with_doubts
 from .table import Table, is_unnamed
 
 
@@ -40,9 +39,8 @@ def interpret_models(
                 raise
             raise type(error)(error.note.after(f"{file}: ")) from None
         for name, model in found.items():
-            models[file if len(found) == 1 else name if len(tables) == 1 else f"{file}: {name}"] = (
-                model
-            )
+            own = name if len(tables) == 1 else f"{file}: {name}"
+            models[file if len(found) == 1 else own] = model
     if not models:
         raise CalibrationError("There are no files. Give at least one.")
     shared = _joined(models, hints.join)
@@ -55,9 +53,8 @@ def on_shared_rows(models: Mapping[str, Predictions]) -> dict[str, Predictions]:
     if len({id(data.sample) for data in models.values()}) < 2:
         return dict(models)
     sizes = {name: len(labels_of(data)) for name, data in models.items()}
-    return _joined(
-        {n: Model(models[n], np.arange(size), size, None) for n, size in sizes.items()}, None
-    )
+    apart = {name: Model(models[name], np.arange(size), size, None) for name, size in sizes.items()}
+    return _joined(apart, None)
 
 
 def _models_in(table: Table, hints: Hints, labels: Table | None) -> dict[str, Model]:
@@ -66,10 +63,8 @@ def _models_in(table: Table, hints: Hints, labels: Table | None) -> dict[str, Mo
     readings = {}
     for model, names in columns.items():
         own = {name: c for name, c in table.columns.items() if name in names or name not in scored}
-        readings[model] = (
-            replace(table, columns=own),
-            replace(hints, scores=names) if len(columns) > 1 else hints,
-        )
+        own_hints = replace(hints, scores=names) if len(columns) > 1 else hints
+        readings[model] = replace(table, columns=own), own_hints
     label = hints.label
     for own_table, own_hints in readings.values() if label is None and len(columns) > 1 else ():
         with suppress(CalibrationError):  # a weak model may not show which column is the truth
@@ -107,12 +102,8 @@ def _joined(models: dict[str, Model], join: str | None) -> dict[str, Predictions
         ours, theirs = (1 if each.mass is None else each.mass for each in (sample, data.sample))
         if (differ := differ | ~np.isclose(ours, theirs)).any():
             how = f'by "{key}"' if key else "by position"
-            raise CalibrationError(
-                f'Matched {how}, "{first_name}" and "{name}" differ in the labels or weights of '
-                f"{counted(differ.sum())}.",
-                "Give the same rows in the same order, or name an id that they share with {}.",
-                "join",
-            )
+            what = f"differ in the labels or weights of {counted(differ.sum())}"
+            raise unmatched(f'Matched {how}, "{first_name}" and "{name}" {what}.')
     return {
         n: Predictions(sample, data.output, (*data.repairs, *notes)) for n, data in parts.items()
     }
@@ -141,11 +132,7 @@ def _rows_of(name: str, model: Model, first: Model, key: str | None) -> Array:
         wanted, ids = comparable(column_of(first.data, key), column_of(model.data, key))
         return np.asarray(ids.get_indexer(wanted))
     if model.size != first.size:
-        raise CalibrationError(
-            f'"{name}" has {counted(model.size)}, but the first model has {first.size:,}.',
-            "Give the same rows in the same order, or name an id that they share with {}.",
-            "join",
-        )
+        raise unmatched(f'"{name}" has {counted(model.size)}, but the first has {first.size:,}.')
     rows = np.full(model.size, -1)
     rows[model.places] = np.arange(len(model.places))
     return rows[first.places]

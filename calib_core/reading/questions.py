@@ -18,6 +18,13 @@ class SeveralModelsError(CalibrationError):
     names: tuple[str, ...] = ()
 
 
+def which_column(cause: str, *settings: str) -> CalibrationError:
+    """A question that is answered by naming a column for each of these settings."""
+    blanks = " and ".join(["{}"] * len(settings))
+    fix = f"Name the right {'columns' if len(settings) > 1 else 'one'} with {blanks}."
+    return CalibrationError(cause, fix, *settings)
+
+
 def choices(setting: str, values: Iterable[Any]) -> tuple[Any, ...]:
     """The `fix` and settings of a question with one answer per value."""
     settings = [Setting(setting, value) for value in values]

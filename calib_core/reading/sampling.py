@@ -1,8 +1,8 @@
-"""Signs that rows were not sampled alike and independently: unused weights, and repeating ids."""
+"""Signs that rows are no plain sample: unused weights, repeating ids, and stacked models."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ _DATE_OR_RANGE = re.compile(
     r"|\d\d?[- ]?[A-Za-z]{3,9}[- ,]*\d\d"
     r"|[A-Za-z]{3,9}\.? \d\d?,? \d{4}|[A-Z][a-z]{2}[- ](19|20)\d\d$|[$€£¥(\[<>]|1\d{9}(000)?$"
 )
+MOST_MODELS = 50
 
 
 def with_doubts(data: Predictions, hints: Hints, fitted_weight: str | None) -> Predictions:
@@ -29,7 +30,7 @@ def with_doubts(data: Predictions, hints: Hints, fitted_weight: str | None) -> P
     if data.labels is not None and hints.weight is None and data.weights is None:
         doubts += list(_about_weights(data, fitted_weight))[:1]
     if data.labels is not None and hints.group is None and data.groups is None:
-        for name, codes in repeating_columns(data):
+        for name, codes in _repeating_columns(data):
             if _is_id(data, name, codes):
                 cause = (
                     f'"{name}" looks like an id that repeats ({codes.max() + 1:,} values in '
@@ -68,7 +69,7 @@ def _are_class_weights(values: pd.Series, data: Predictions) -> bool:
     return len(sides[0]) == len(sides[1]) == 1 and found[0] == 1 and found[1] > 2
 
 
-def repeating_columns(data: Predictions) -> Iterator[tuple[str, Array]]:
+def _repeating_columns(data: Predictions) -> Iterator[tuple[str, Array]]:
     """The columns with many values that repeat, each with its values' numbers; -1 where empty."""
     size = data.sample.size
     rows = np.sort(np.random.default_rng(0).choice(size, min(size, SAMPLE_ROWS), replace=False))
@@ -99,9 +100,8 @@ def _is_id(data: Predictions, name: str, codes: Array) -> bool:
         return True
     if column.dtype.kind not in "iuf":
         shapes = texts.str.replace("[0-9a-f]*[0-9][0-9a-f]*", "9", regex=True)
-        is_code = (
-            shapes.str.contains("9").mean() > 0.9 and not texts.str.match(r"\d+ |.*\.\d").all()
-        )
+        is_measure = texts.str.match(r"\d+ |.*\.\d").all()  # such as "12 kg"
+        is_code = shapes.str.contains("9").mean() > 0.9 and not is_measure
         return bool(is_code and (shapes.nunique() <= 3 or texts.str.len().nunique() == 1))
     low, high = column.min(), column.max()
     if (some % 10 == 0).mean() > 0.3:  # rounded amounts
@@ -109,9 +109,7 @@ def _is_id(data: Predictions, name: str, codes: Array) -> bool:
     are_in_runs = np.count_nonzero(np.diff(codes)) < len(sizes)
     is_serial = high - low + 1 == len(sizes) and (low <= 1 or len(sizes) > OLDEST)
     is_long = len(str(int(low))) == len(str(int(high))) > 5 and sizes.mean() > 1.5
-    return bool(
-        (are_in_runs and is_serial) or is_long or (low >= 1000 and high < 2 * low and is_serial)
-    )
+    return bool(is_long or (is_serial and (are_in_runs or 1000 <= low <= high < 2 * low)))
 
 
 def _share_errors(data: Predictions, codes: Array, sizes: Array) -> bool:
@@ -124,3 +122,54 @@ def _share_errors(data: Predictions, codes: Array, sizes: Array) -> bool:
     rows, means = sizes[sizes > 1].sum(), sums / sizes
     alike = products.sum() / rows - max(np.mean(means[1:] * means[:-1]), 0)
     return bool(alike > max(0.2, 4 * np.sqrt((products**2).sum()) / rows))
+
+
+@dataclass(frozen=True)
+class Stack:
+    column: str
+    key: str | None  # the id that the models share; None if they have the same rows in order
+    rows: dict[str, Array]  # of each model
+
+
+def find_stack(data: Predictions, hints: Hints) -> Stack | None:
+    """A column that splits the rows into parts, each with the same ids and the same labels."""
+    if data.columns is None or hints.model == "":
+        return None
+    keys = None
+    for name in sorted(data.columns, key=lambda name: not words.says_model(name)):
+        values, is_named = data.columns[name], words.says_model(name)
+        # Unless its name says so, a number is a visit or a fold rather than a model.
+        if values.dtype.kind in "iufb" and not is_named and hints.model is None:
+            continue
+        if values.iloc[:5000].nunique() > MOST_MODELS:
+            continue
+        codes, names = pd.factorize(values)
+        if not 1 < len(names) <= min(MOST_MODELS, len(values) / 3) or codes.min() < 0:
+            continue
+        keys = dict(_repeating_columns(data)) if keys is None else keys
+        key = next((key for key, ids in keys.items() if _is_key(data, ids, codes)), None)
+        if key or _are_copies(data, codes, is_named):
+            rows = {str(each): np.flatnonzero(codes == code) for code, each in enumerate(names)}
+            return Stack(name, key, rows)
+    return None
+
+
+def _is_key(data: Predictions, ids: Array, models: Array) -> bool:
+    """Whether most ids repeat, never within a model, and always with the same label."""
+    if ids.min() < 0 or len(ids) < 1.4 * (ids.max() + 1):
+        return False
+    if not pd.Index(ids * MOST_MODELS + models).is_unique:
+        return False
+    last = np.empty(ids.max() + 1, np.int64)
+    last[ids] = np.arange(len(ids))
+    return data.labels is None or bool((data.labels == data.labels[last[ids]]).all())
+
+
+def _are_copies(data: Predictions, models: Array, is_named: bool) -> bool:
+    """With no id: whether every part has the same labels, in an order that is no coincidence."""
+    if data.labels is None or np.ptp(np.bincount(models)):
+        return False
+    first, *others = (data.labels[models == code] for code in range(models.max() + 1))
+    changes = np.count_nonzero(first[1:] != first[:-1])
+    is_irregular = 10 <= changes < 0.9 * len(first) and data.counts is None
+    return bool(is_named or is_irregular) and all(np.array_equal(first, each) for each in others)

@@ -13,7 +13,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -24,10 +23,8 @@ import pyarrow as pa
 from ..util import CalibrationError, listed
 from . import limits
 from .formats import arff, arrays, delimited, frames, json_text, workbook
-from .formats.encoding import encoding_notes, encoding_of, known_encoding, text_of
+from .formats.text import Opener, Text
 from .table import Table, table_of
-
-Opener = Callable[[], IO[bytes]]  # each call starts again at the first byte
 
 HEAD_BYTES = 1 << 16
 LARGE_BYTES = 32 << 20  # from here, scores in text are parsed at once, which saves memory
@@ -76,13 +73,11 @@ def _explained(name: str | None) -> Iterator[None]:
         raise CalibrationError(f"{lead}: {error}.", "If it is text, set {}.", "encoding") from None
     except _DAMAGE as error:
         if isinstance(error, OSError) and error.filename:
-            raise CalibrationError(
-                f"{lead}: {error.strerror}. Give the path of one file."
-            ) from None
-        raise CalibrationError(
-            f"{lead}: it is damaged or cut short ({str(error)[:120].strip()}). "
-            "Save or download it again."
-        ) from None
+            problem = f"{error.strerror}. Give the path of one file."
+        else:
+            detail = str(error)[:120].strip()
+            problem = f"it is damaged or cut short ({detail}). Save or download it again."
+        raise CalibrationError(f"{lead}: {problem}") from None
 
 
 def _content(source: Any) -> bytes:
@@ -156,27 +151,17 @@ def _members(archive: zipfile.ZipFile) -> list[str]:
     return names
 
 
-class _Text:
-    """A text file, in the encoding that was given or else in the one that it seems to have."""
-
-    def __init__(self, start: Opener, given: str | None) -> None:
-        self.start = start
-        self.encoding = known_encoding(given) if given else encoding_of(start())
-        self.notes = () if given else encoding_notes(self.encoding)
-        head = self.open().read(HEAD_BYTES)
-        self.is_json, self.is_arff = json_text.is_json(head), arff.is_arff(head)
-
-    def open(self) -> IO[str]:
-        return text_of(self.start(), self.encoding)
-
-    def noted(self, table: Table) -> Table:
-        return replace(table, encoding=self.encoding, notes=(*self.notes, *table.notes))
+def _whole_reader(text: Text) -> Callable[[str], Table] | None:
+    """None for delimited text, which is read a block at a time."""
+    head = text.open().read(HEAD_BYTES)
+    if json_text.is_json(head):
+        return json_text.read_json
+    return arff.read_arff if arff.is_arff(head) else None
 
 
 def _parse_text(start: Opener, encoding: str | None) -> Table:
-    text = _Text(start, encoding)
-    if text.is_json or text.is_arff:
-        read = json_text.read_json if text.is_json else arff.read_arff
+    text = Text(start, encoding)
+    if read := _whole_reader(text):
         return text.noted(read(text.open().read()))
     shape = delimited.shape_of(text.open())
     floats = shape.fractions if start().seek(0, os.SEEK_END) > LARGE_BYTES else ()
@@ -211,8 +196,8 @@ def _streamed(path: Path, encoding: str | None, files: ExitStack) -> Iterator[tu
     head = start().read(HEAD_BYTES)
     if head.startswith((_ZIP, _PARQUET, _NPY, _XLS)) or _PICKLE.match(head) or _unpacking(start):
         return
-    text = _Text(start, encoding)
-    if not text.is_json and not text.is_arff:
+    text = Text(start, encoding)
+    if not _whole_reader(text):
         shape = delimited.shape_of(text.open())
         for data, lines, _ in delimited.blocks(text.open(), shape):
             table = table_of(zip(shape.headers, data.columns, strict=True), lines)

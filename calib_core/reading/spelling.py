@@ -56,6 +56,12 @@ def real_classes(names: Iterable[str]) -> list[str]:
     return [name for name in names if not cells.is_missing(name)]
 
 
+def label_classes(names: Sequence[str], header: str) -> list[str]:
+    """A column's labels without missing values, draws, repeated headers and "no label" codes."""
+    others = {"0.5", header, *codes_among(names)}
+    return [name for name in real_classes(names) if name not in others]
+
+
 def codes_among(names: Sequence[str]) -> list[str]:
     """The labels, such as -100, that by convention mean "no label" beside classes from 0 up."""
     codes = [name for name in names if re.fullmatch("-(1|9+|100)|99+|255", name)]

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import pandas as pd
-
 from ..util import CalibrationError, listed
 from . import limits, words
 from .column import Column, Lines, cell_text
 from .nested import unpacked
+from .questions import which_column
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,12 +31,6 @@ class Table:
     def rows(self) -> int:
         return len(self.written[0][1])
 
-    def preview(self, rows: int = 8) -> pd.DataFrame:
-        """The first rows as text."""
-        shown = range(min(rows, self.rows))
-        text = {name: [column.cell(row) for row in shown] for name, column in self.columns.items()}
-        return pd.DataFrame(text, dtype=str)
-
     def find(self, name: str | None) -> Column | None:
         """The column of this name, or else the only one that differs just in case or spaces."""
         if name is None or name in self.columns:
@@ -48,11 +41,8 @@ class Table:
     def require(self, name: str, setting: str) -> Column:
         column = self.find(name)
         if column is None:
-            raise CalibrationError(
-                f'There is no column "{name}". The columns are {listed(self.names, 20)}.',
-                "Choose one of them for {}.",
-                setting,
-            )
+            cause = f'There is no column "{name}". The columns are {listed(self.names, 20)}.'
+            raise which_column(cause, setting)
         return column
 
     def __repr__(self) -> str:

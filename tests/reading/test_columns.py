@@ -52,7 +52,7 @@ FILES = {
 def test_an_unused_column_harms_nothing(name):
     table = read_table(FILES[name])
     assert_binary(read_predictions(table))
-    assert len(table.preview()) == 8
+    assert all(len(column.cell(0)) <= 60 for column in table.columns.values())
     assert sum(column.data.nbytes for column in table.columns.values()) < 1e6
 
 

@@ -260,9 +260,6 @@ def test_the_reading_is_shown():
         'Read probabilities from "p0", "p1", true labels from "y". The positive class is "1", '
         'against "0".'
     )
-    preview = table.preview(3)
-    assert (tuple(preview), len(preview)) == (table.names, 3)
-    assert preview["v"].str.len().max() <= 60
 
 
 @pytest.mark.parametrize("extra", ["-,-,-", "n/a,n/a,"])

@@ -1,1 +1,1 @@
-"""Bytes to a table: one module a format."""
+"""Bytes to a table: one module per format."""

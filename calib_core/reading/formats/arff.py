@@ -30,9 +30,8 @@ def read_arff(text: str) -> Table:
     is_csv = not any(mark in body[0] for mark in "'\"% ")
     rows = body[0] if is_csv else _UNLIKE_CSV.sub(_as_csv, body[0])
     above = declared.count("\n")
-    return read_delimited(
-        io.StringIO("\n" * above + rows, newline=""), Shape(",", names, above + 1)
-    )
+    stream = io.StringIO("\n" * above + rows, newline="")
+    return read_delimited(stream, Shape(",", names, above + 1))
 
 
 def _unquoted(value: str) -> str:

@@ -44,9 +44,8 @@ def read_npz(archive: zipfile.ZipFile) -> Table:
 def _array(content: bytes) -> Array | None:
     """None for a pickled array."""
     stream = io.BytesIO(content)
-    read_header = (
-        npy.read_array_header_1_0 if npy.read_magic(stream)[0] == 1 else npy.read_array_header_2_0
-    )
+    is_first = npy.read_magic(stream)[0] == 1
+    read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
     shape, is_fortran, dtype = read_header(stream)
     if dtype.hasobject:
         return None

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -19,17 +19,19 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...util import CalibrationError
-from .. import limits
+from .. import cells, limits
 from ..column import Lines, as_text, is_text
 from ..table import Table, table_of
 from .buffers import arrow_input
 from .header import find_header
-from .separator import separator_of
 
 BATCH_BYTES = 8 << 20
 WIDE = 50  # columns; narrower tables are read in smaller blocks
 _END = "\x1e"  # follows the last line, so it lands in a cell only if a quote is still open
 _FIELD_LIMIT = threading.Lock()
+ONE_COLUMN = "\x1f"
+SEPARATORS = "\x01\t;|, "  # in order of preference: a comma may be a decimal mark
+_WITHIN_CELL = re.compile(r'"[^"]*"|\[[^][]*\]|\([^()\n]*\)|\{[^{}\n]*\}')
 
 
 class Block(NamedTuple):
@@ -58,7 +60,7 @@ def shape_of(text: IO[str]) -> Shape:
             break
         # NumPy writes its header as a comment.
         head[index] = "\n" if line.startswith("sep=") else re.sub(r"^#+(?: +|(?=[a-z]))", "", line)
-    separator = separator_of("".join(head))
+    separator = _separator_of("".join(head))
     with _long_cells():
         numbered = list(_split(head, separator))
     rows = [row for _, _, row in numbered]
@@ -169,9 +171,7 @@ def _ragged(block: str, rest: IO[str], shape: Shape, done: int) -> Block:
         for start, end, row in _split(chain(lines, rest, [_END]), shape.separator):
             line = done + start + 1
             if row and row[-1].endswith(_END):
-                raise CalibrationError(
-                    f"Line {line:,} opens a quote that is never closed. Correct it."
-                )
+                raise CalibrationError(f"Line {line:,} opens a quote that never ends. Close it.")
             is_comment = len(row) != width and (row[0].startswith(("#", "%")) if row else width > 1)
             if not is_comment:
                 numbers.append(line)
@@ -211,3 +211,36 @@ def _long_cells() -> Iterator[None]:
             yield
         finally:
             csv.field_size_limit(usual)
+
+
+def _separator_of(head: str) -> str:
+    """The sniffer is shown no titles, and nothing that is quoted or part of a vector."""
+    lines = [line.strip(" ") for line in re.split("[\r\n]", _WITHIN_CELL.sub("x", head))]
+    lines = [line for line in lines if line.strip() and not line.startswith("#")] or [""]
+    middle = len(lines) // 2
+    header = [line for line in lines[: middle or 1] if not re.search("[0-9][.,][0-9]", line)][-1:]
+    body = lines[middle:]
+    if header and "," not in header[0] and all(map(_is_one_number, body)):
+        return ONE_COLUMN
+    allowed = SEPARATORS if any(map(_is_spaced, body[:3])) else SEPARATORS.rstrip(" ")
+    marked = [line for line in body if set(line) & set(allowed)]
+    body = marked if len(marked) >= len(body) / 2 else body
+    # Each mark counts once per line, since rows may be ragged.
+    sample = (
+        "x" + "".join(set(line) & set(allowed)) for line in [*header, *islice(cycle(body), 99)]
+    )
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(allowed)
+    try:
+        return sniffer.sniff("\n".join(sample), allowed).delimiter
+    except csv.Error:
+        return ONE_COLUMN
+
+
+def _is_spaced(line: str) -> bool:
+    """Spaces also occur within names and vectors, so a number must stand apart."""
+    return any(map(cells.is_numeric, line.split(" "))) and not re.match(r"[^ ]*[;|,][0-9]+\.", line)
+
+
+def _is_one_number(line: str) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]+(,[0-9]+%?)?", line))

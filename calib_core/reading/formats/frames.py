@@ -78,9 +78,8 @@ def parquet_batches(stream: IO[bytes]) -> Iterator[tuple[Table, float]]:
     values, size = _extent(_chunks(file))
     first = next(file.iter_batches(16), None) if file.metadata.num_columns <= OPEN_COLUMNS else None
     if first:  # a repeated text is larger in memory than in the file
-        size = max(
-            size, rows * sum(c.nbytes for c in first.columns if is_text(c.type)) // len(first)
-        )
+        text_bytes = sum(column.nbytes for column in first.columns if is_text(column.type))
+        size = max(size, rows * text_bytes // len(first))
     step = min(BATCH_CELLS * rows // max(values, 1), BATCH_BYTES * rows // max(size, 1), 1 << 17)
     for group in range(file.num_row_groups):
         for batch in _group_batches(file, group, max(step, 1)):
@@ -106,9 +105,8 @@ def _group_batches(file: Any, group: int, step: int) -> Iterator[pa.RecordBatch]
             strip.seek(0)
             strips.append(pa.ipc.open_stream(strip))
         for parts in zip(*strips, strict=True):
-            yield pa.record_batch(
-                [column for part in parts for column in part.columns], schema=schema
-            )
+            columns = [column for part in parts for column in part.columns]
+            yield pa.record_batch(columns, schema=schema)
 
 
 def from_frame(frame: pd.DataFrame) -> Table:

@@ -59,9 +59,8 @@ class _Body:
     def spans(self, row: Row) -> bool:
         """Whether a row reaches across the table, as a title does not."""
         used = sum(map(any, self.columns.values()))
-        fits = _reach(row) >= max(min(2, used), used / 2) and not any(
-            row[max(map(len, self.rows)) :]
-        )
+        overhangs = any(row[max(map(len, self.rows)) :])
+        fits = _reach(row) >= max(min(2, used), used / 2) and not overhangs
         return fits or _known_names(row) > 1
 
     def is_title(self, row: Row) -> bool:

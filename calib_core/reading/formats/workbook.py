@@ -8,9 +8,10 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from ...util import CalibrationError, Note, Setting, listed
+from ...util import CalibrationError, Note, listed
 from .. import limits, words
 from ..column import Lines
+from ..questions import choices
 from ..table import Table, table_of
 from .header import find_header
 
@@ -85,12 +86,8 @@ def _chosen(grids: dict[str, Grid]) -> str:
     ranks = {name: _rank(headers, rows) for name, (headers, rows, _) in grids.items()}
     best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
     if len(best) > 1:
-        settings = [Setting("sheet", name) for name in best[:8]]
-        raise CalibrationError(
-            f"Several sheets could hold the predictions: {listed(best)}.",
-            f"Set {' or '.join(['{}'] * len(settings))}.",
-            *settings,
-        )
+        cause = f"Several sheets could hold the predictions: {listed(best)}."
+        raise CalibrationError(cause, *choices("sheet", best))
     return best[0]
 
 

@@ -9,9 +9,9 @@ from ...data import Kind, Origin, numbered
 from ...util import Array, CalibrationError, Note, Setting, listed
 from ..column import one_hot_rows
 from ..hints import Hints
-from ..layout import Layout, Truth
-from ..spelling import equivalent_classes, is_against_rest, pair_of, tags_of
-from ..values import mismatch
+from ..layout import Layout, Truth, mismatch
+from ..questions import which_column
+from ..spelling import equivalent_classes, is_against_rest, label_classes, pair_of, tags_of
 from .candidates import ScoreSet
 from .classes import Named, classes_of, order_doubts, ordered_classes, pair_for_one_score
 from .fitted import Fitted, classes_like
@@ -54,7 +54,7 @@ def class_layout(
         layout = _layout(scores, (in_file, notes), hints.positive, None)
     if label is None:
         return layout
-    names = label.real(label.all_names)
+    names = label.all_classes
     aliases = equivalent_classes(names, layout.classes)
     if not aliases and hints.classes and set(names) <= set(numbered(len(hints.classes))):
         aliases = dict(zip(numbered(len(hints.classes)), hints.classes, strict=True))
@@ -73,30 +73,20 @@ def tag_layout(
 ) -> Layout:
     """For a 0 or 1 per class. `found` is the truth, with its matrix in the sample."""
     if scores.width == 1:
-        raise CalibrationError(
-            "Multi-label data needs a score per tag.", "Name their columns with {}.", "scores"
-        )
+        raise which_column("Multi-label data needs a score per tag.", "scores")
     truth, notes = found[0] if found else None, list[str]()
     if truth and not (like or hints.classes):
         tags = truth.tags
     elif truth:
         truth = replace(truth, tags=tags)
     if truth and found and is_multilabel is None:
-        if (
-            len(truth.columns) == 2 == len(scores.members)
-            and scores.sums_to_one
-            and not pair_of(tags)
-        ):
+        is_pair = len(truth.columns) == len(scores.members) == 2 and scores.sums_to_one
+        if is_pair and not pair_of(tags):
             # Two sides of one game: the first side's score and outcome say it all.
-            layout = _layout(
-                replace(scores, members=scores.members[:1]), (("0", "1"), []), None, None
-            )
-            flags = truth.columns[0].categories.names
-            return replace(
-                layout,
-                truth=Truth(truth.columns[:1]),
-                aliases=equivalent_classes(flags, layout.classes),
-            )
+            first, classes = replace(scores, members=scores.members[:1]), ("0", "1")
+            aliases = equivalent_classes(truth.columns[0].categories.names, classes)
+            layout = _layout(first, (classes, []), None, None)
+            return replace(layout, truth=Truth(truth.columns[:1]), aliases=aliases)
         is_multilabel, notes = _is_multilabel(scores, truth, found[1])
     if not is_multilabel:
         return replace(_layout(scores, (tags, notes), hints.positive, like), truth=truth)
@@ -113,9 +103,8 @@ def _is_multilabel(scores: ScoreSet, truth: Truth, matrix: Array) -> tuple[bool,
         return False, [f"The true labels were read as one class per row from {source}."]
     if is_single and scores.scale == "logit" and ((matrix == 1).sum(axis=1) <= 1).all():
         cause = f"No row has two labels in {source}, so the data was read as multiclass."
-        return False, [
-            Note(cause, "If a row could have several, set {}.", Setting("multilabel", True))
-        ]
+        fix = "If a row could have several, set {}."
+        return False, [Note(cause, fix, Setting("multilabel", True))]
     note = "Each row has one tag, but the scores do not sum to 1: read as multi-label data."
     return True, [note] if one_hot_rows(matrix).all() else []
 
@@ -171,7 +160,7 @@ def _confidence_layout(
         return replace(_layout(scores, classes_like(scores, like), None, like), origin=origin)
     spelled = equivalent_classes(predicted.all_names, label.all_names) if label else {}
     names = {spelled.get(name, name) for name in _scored(predicted, scores)}
-    names |= set(label.real(_scored(label, scores)) if label else ())
+    names |= set(label_classes(_scored(label, scores), label.name) if label else ())
     pair = pair_of(sorted(names)) or sorted(names)
     if (len(pair) == 2 and mirrors(scores, predicted)) or (positive is not None and len(pair) != 2):
         ordered, notes = ordered_classes(pair, positive)
@@ -185,6 +174,5 @@ def _scored(profile: Profile, scores: ScoreSet) -> Sequence[str]:
         return profile.all_names
     found = profile.column.categories
     codes = found.codes[~np.isnan(scores.members[0].column.numbers())]
-    return [
-        n for code in np.unique(codes[codes >= 0]) if (n := found.names[code]) in profile.all_names
-    ]
+    scored = (found.names[code] for code in np.unique(codes[codes >= 0]))
+    return [name for name in scored if name in profile.all_names]

@@ -14,8 +14,7 @@ from ..spelling import shared_end, shared_start, tags_of
 from ..table import is_unnamed
 from . import sets
 from .sample import ENOUGH_ROWS, Profile
-from .scale import NEARLY_ALL, code_in, scale_of
-from .sets import Members
+from .sets import NEARLY_ALL, Members, code_in, scale_of
 
 Vocabularies = Sequence[Sequence[str]]  # the classes that each possible truth holds
 # Each scale, with what a header calls it.
@@ -101,9 +100,8 @@ def candidates(profiles: Sequence[Profile], vocabularies: Vocabularies) -> Itera
     usable = [p for p in profiles if len(p.known) and (p.fractions or _named_for_scores(p))]
     yield from (_vector(profile) for profile in usable if profile.is_vector)
     # A class that is never likely has a column of zeros.
-    numeric = [
-        p for p in profiles if len(p.known) and not p.is_vector and (p in usable or not p.role)
-    ]
+    scalars = [p for p in profiles if len(p.known) and not p.is_vector]
+    numeric = [p for p in scalars if p in usable or not p.role]
     families = sets.families(numeric, vocabularies)
     taken: set[Profile] = set()
     for members, scale in sets.distributions(numeric, families):

@@ -9,7 +9,7 @@ from ...data import in_natural_order, numbered
 from ...util import Array, CalibrationError, Setting, listed
 from .. import cells
 from ..spelling import class_in_header, equivalent_classes, pair_of, same_classes, tags_of
-from . import evidence
+from . import sample
 from .candidates import ScoreSet
 from .sample import Profile
 
@@ -22,7 +22,7 @@ def classes_of(scores: ScoreSet, label: Profile | None, predicted: Profile | Non
     tags = tags_of(scores.keys, seen) if scores.keys else ()
     if label is None or not seen:
         return tags or numbered(scores.width), []
-    real, is_numbered = label.real(seen), all(map(str.isdecimal, tags))
+    real, is_numbered = label.all_classes, all(map(str.isdecimal, tags))
     if tags and set(real) <= set(tags):
         return tags, []
     if len(tags) == 2 and pair_of(real) and len(paired := equivalent_classes(tags, real)) == 2:
@@ -48,8 +48,7 @@ def by_number(classes: tuple[str, ...], tags: Sequence[str]) -> tuple[str, ...]:
 
 def _in_order(label: Profile, count: int) -> tuple[str, ...] | None:
     """The classes in the order that libraries give their scores, if the labels allow one."""
-    names, declared = label.all_names, label.column.categories.declared
-    real = label.real(names)
+    names, real, declared = label.all_names, label.all_classes, label.column.categories.declared
     if len(declared) == count:
         return tuple(sorted(declared, key=declared.__getitem__))
     if count == 2 and (pair := pair_of(real)):
@@ -117,12 +116,8 @@ def order_doubts(scores: ScoreSet, label: Profile, classes: tuple[str, ...]) -> 
 def ordered_classes(names: Sequence[str], positive: str | None) -> Named:
     """Classes that each have a score, in their final order: two as (negative, positive)."""
     if len(names) != 2 and positive is not None:
-        raise CalibrationError(
-            f"A positive class is for binary data, but these predictions have {len(names):,} "
-            "classes or more.",
-            "Leave out {}.",
-            "positive",
-        )
+        cause = f"A positive class is for binary data, not for {len(names):,} classes or more."
+        raise CalibrationError(cause, "Leave out {}.", "positive")
     if len(names) != 2:
         return in_natural_order(names) if all(map(str.isdecimal, names)) else tuple(names), []
     if positive is not None:
@@ -140,7 +135,7 @@ def pair_for_one_score(
 ) -> Named:
     """(negative, positive) for a score that is the probability of one of the labels' classes."""
     source, header = label or predicted, scores.title
-    real = source.real(source.all_names) if source else []
+    real = source.all_classes if source else []
     # A word such as "None" is a class only where a second class is lacking.
     seen = list(dict.fromkeys([*real, *(source.all_names if source else ())]))[:2]
     names = pair_of(real) or pair_of(seen) or tuple(seen) or ("0", "1")
@@ -156,22 +151,19 @@ def pair_for_one_score(
         expected = pair_of(names) in (None, pair)
         return pair, [] if expected else [f'"{header}" was read as the probability of "{pair[1]}".']
     if len(names) == 1:
-        raise CalibrationError(
-            f'Every label is "{names[0]}", so it is open which class "{header}" is for.',
-            "Name that class with {}.",
-            "positive",
-        )
+        cause = f'Every label is "{names[0]}", so it is open which class "{header}" is for.'
+        raise CalibrationError(cause, "Name that class with {}.", "positive")
     usual = pair_of(names) or in_natural_order(names)
     if predicted:
         spelled = {ours: n for n, ours in equivalent_classes(predicted.names, usual).items()}
         sides = predicted.indices([spelled.get(name, "") for name in usual])
-        if (high := evidence.cut_side(scores.ranking, sides)) is not None:
+        if (high := sample.cut_side(scores.ranking, sides)) is not None:
             pair = usual if high else usual[::-1]
             note = f'"{header}" is the probability of "{pair[1]}", going by "{predicted.name}".'
             return pair, [] if pair == pair_of(names) else [note]
     if pair_of(names):
         return usual, []
-    if label and evidence.lean(scores.ranking, label.indices(usual), counts) < -2:
+    if label and sample.lean(scores.ranking, label.indices(usual), counts) < -2:
         usual = usual[::-1]
     return usual, [_guessed(usual)]
 
@@ -186,11 +178,8 @@ def _with_positive(names: Sequence[str], positive: str) -> tuple[str, ...]:
     wanted = cells.class_text(positive)
     found = same_classes([wanted], names).get(wanted)
     if found is None:
-        raise CalibrationError(
-            f'There is no class "{positive}". The classes are {listed(names)}.',
-            "Choose one of them for {}.",
-            "positive",
-        )
+        cause = f'There is no class "{positive}". The classes are {listed(names)}.'
+        raise CalibrationError(cause, "Choose one of them for {}.", "positive")
     return (*(name for name in names if name != found), found)
 
 

@@ -27,9 +27,8 @@ def find_count(
     # In a summary a score comes once with each label, and no row repeats.
     scored = np.nan_to_num(scores.values).reshape(len(count.rows), -1)
     rows = np.column_stack([scored, *(p.indices(p.names) for p in others[:FEW_COLUMNS])])
-    are_pooled = (
-        len(np.unique(scored, axis=0)) < 0.8 * len(rows) <= 0.8 * len(np.unique(rows, axis=0))
-    )
+    distinct = len(np.unique(scored, axis=0))
+    are_pooled = distinct < 0.8 * len(rows) and len(np.unique(rows, axis=0)) == len(rows)
     is_summary = are_pooled and len(others) <= FEW_COLUMNS
     if not has_features and (is_summary or (is_bare and words.says_count(count.name))):
         return count, [f'Each row counts as many times as "{count.name}" says.']

@@ -8,9 +8,10 @@ import numpy as np
 from ...data import Kind, Origin, Scale, numbered
 from ...util import CalibrationError, Setting, listed
 from .. import words
+from ..layout import mismatch
+from ..questions import which_column
 from ..spelling import class_in_header, equivalent_classes, tags_of
 from ..table import is_unnamed
-from ..values import mismatch
 from . import sets
 from .candidates import ScoreSet, Support, shared_header
 from .classes import Named, by_number
@@ -35,11 +36,8 @@ def require_stand_in(scores: ScoreSet, like: Fitted) -> None:
     word = words.score_word(shared_header(scores.members))
     is_named = scores.support == Support.FULL or (word and words.is_plain(scores.title))
     if not (is_named or scores.width > 1 or is_unnamed(scores.title)):
-        raise CalibrationError(
-            f'Nothing says that "{scores.title}" holds this model\'s scores.',
-            "Add the scores, or name their column with {}.",
-            "scores",
-        )
+        cause = f'Nothing says that "{scores.title}" holds this model\'s scores.'
+        raise which_column(cause, "scores")
 
 
 def scale_like(scores: ScoreSet, like: Fitted, given: Scale | None) -> Scale:

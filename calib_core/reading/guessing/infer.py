@@ -10,13 +10,21 @@ from ..joining import aligned_labels
 from ..layout import Layout
 from ..questions import NoLabelsError, several_models
 from ..table import Table, is_unnamed
-from . import fitted, lookalikes, tags, truth
+from . import fitted, tags, truth
 from .arrange import class_layout, named_classes, tag_layout
 from .candidates import ScoreSet, Support, score_set
 from .counts import find_count
 from .predicted import find_predicted, is_confidence
 from .sample import Profile, profiles_of
-from .scores import models_among, notes_on, ranked_scores, refuse_shortened, settled_scale
+from .scores import (
+    models_among,
+    notes_on,
+    ranked_scores,
+    refuse_long_form,
+    refuse_shortened,
+    runners_up,
+    settled_scale,
+)
 from .truth import Output, require_best_fit
 
 ROLES = ("label", "scores", "predicted", "count", "weight", "group", "time", "join")
@@ -80,9 +88,7 @@ class Guess:
             self.roles[role] = [self.own[table.require(name, role).name] for name in names]
         if self.outside and (hints.label or len(self.outside) == 1):
             self.roles["label"] = self.outside
-        given = [
-            profile.name for role in ROLES[bool(self.outside) : 5] for profile in self.roles[role]
-        ]
+        given = [p.name for role in ROLES[bool(self.outside) : 5] for p in self.roles[role]]
         if len(set(given)) < len(given):
             twice = max(given, key=given.count)
             raise CalibrationError(f'Column "{twice}" is named twice. Give it one role.')
@@ -108,13 +114,12 @@ class Guess:
 
     def _ranked(self) -> list[ScoreSet]:
         free = self.roles["scores"] or self._free()
-        lower_ranks = set(lookalikes.runners_up(free))
+        lower_ranks = set(runners_up(free))
         self.own = {name: p for name, p in self.own.items() if p not in lower_ranks}
         known = [self.like.classes] if self.like else [self.hints.classes or ()]
         vocabularies = known if known[0] else tags.vocabularies(self._pool() or free)
-        return ranked_scores(
-            [p for p in free if p not in lower_ranks], vocabularies, self.hints.scale
-        )
+        free = [profile for profile in free if profile not in lower_ranks]
+        return ranked_scores(free, vocabularies, self.hints.scale)
 
     def _scores(self) -> ScoreSet:
         hints, like = self.hints, self.like
@@ -178,24 +183,19 @@ class Guess:
             self.notes += notes
         counts = [np.nan_to_num(p.part.counts()).clip(0, 1e18) for p in roles["count"]]
         discrete = [p for p in self._free() + self.outside if p.is_discrete]
-        label = roles["label"][0] if len(roles["label"]) == 1 else None
         if not hints.scores:
-            lookalikes.refuse_long_form(scores, discrete + roles["label"])
-        predicted, is_confident = self._predicted(
-            scores, [p for p in discrete if p is not label], label
-        )
+            refuse_long_form(scores, discrete + roles["label"])
+        predicted, is_confident = self._predicted(scores, discrete)
         roles["predicted"] = [predicted] if predicted else []
-        return Output(
-            scores, predicted, is_confident, counts[0] if counts and counts[0].ndim == 1 else None
-        )
+        sizes = counts[0] if counts and counts[0].ndim == 1 else None
+        return Output(scores, predicted, is_confident, sizes)
 
-    def _predicted(
-        self, scores: ScoreSet, discrete: list[Profile], label: Profile | None
-    ) -> tuple[Profile | None, bool]:
+    def _predicted(self, scores: ScoreSet, discrete: list[Profile]) -> tuple[Profile | None, bool]:
         """The predicted classes, and whether the score is the confidence in them."""
         like, is_open = self.like, self.hints.predicted is None
         given = self.roles["predicted"] or (self._stored("predicted") if is_open else [])
-        label = label or next(iter(self._stored("label")), None)
+        labels = self.roles["label"] if len(self.roles["label"]) == 1 else self._stored("label")
+        label = labels[0] if labels else None
         predicted = given[0] if given else None
         if is_open and not given:
             predicted = find_predicted(scores, [p for p in discrete if p is not label], label)
@@ -209,14 +209,13 @@ class Guess:
                     "predicted",
                 )
             if is_same or given or like.kind == "top-label":
-                return predicted, bool(
-                    predicted and (given or like.origin.predicted or not is_same)
-                )
+                is_confident = given or like.origin.predicted or not is_same
+                return predicted, bool(predicted and is_confident)
+        if predicted is None:
+            return None, False
         truths = [label] if label else [p for p in discrete if p.role in ("truth", "label")]
         has_many = bool(truths) and all(len(each.classes) > 2 for each in truths)
-        return predicted, bool(
-            predicted and is_confidence(scores, predicted, bool(given), has_many)
-        )
+        return predicted, is_confidence(scores, predicted, bool(given), has_many)
 
     def _with_tags(self, scores: ScoreSet, need_labels: bool) -> Layout | None:
         """The layout, if the data is multi-label or the truth has a 0 or 1 per class."""
@@ -243,11 +242,8 @@ class Guess:
     def _label(self, output: Output, pool: list[Profile], need_labels: bool) -> Profile | None:
         given = self.roles["label"] if self.hints.label != "" else []
         if len(given) > 1:
-            raise CalibrationError(
-                f"{listed(p.name for p in given)} are not a 0/1 column for each score.",
-                "Name one column, or one per class, with {}.",
-                "label",
-            )
+            cause = f"{listed(p.name for p in given)} are not a 0/1 column for each score."
+            raise CalibrationError(cause, "Name one column, or one per class, with {}.", "label")
         if given:
             return given[0]
         is_optional = not need_labels and not self.outside

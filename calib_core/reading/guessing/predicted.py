@@ -6,10 +6,10 @@ from math import comb
 
 import numpy as np
 
-from ...util import CalibrationError
 from .. import words
+from ..questions import which_column
 from ..spelling import pair_of
-from . import evidence
+from . import sample
 from .candidates import ScoreSet
 from .sample import ENOUGH_ROWS, Profile
 
@@ -43,13 +43,10 @@ def find_predicted(
         if scores.width == 1 and scores.scale != "logit" and may_be_confidence:
             return _by_agreement(scores, discrete, truths, label) or best
         return best
-    rivals = [p for p in named if merit(p) == merit(best) and not evidence.is_recoding(p, best)]
+    rivals = [p for p in named if merit(p) == merit(best) and not sample.is_recoding(p, best)]
     if rivals and scores.width == 1 and (len(best.classes) > 2 or never_below_half(scores)):
-        raise CalibrationError(
-            f'"{best.name}" and "{rivals[0].name}" could each be the predicted class.',
-            "Name the right one with {}.",
-            "predicted",
-        )
+        cause = f'"{best.name}" and "{rivals[0].name}" could each be the predicted class.'
+        raise which_column(cause, "predicted")
     return best
 
 
@@ -60,26 +57,25 @@ def _by_agreement(
     columns = [p for p in discrete if not p.is_id and p.role != "bookkeeping"][:30]
     pairs = [(truth, other) for truth in truths for other in columns if other is not truth]
     for truth, other in pairs if truths else permutations(columns, 2):
-        if not _agree(other, truth) or evidence.is_recoding(other, truth):
+        if not _agree(other, truth) or sample.is_recoding(other, truth):
             continue
         if truth is label or truth.role == "truth":
             return other
         if other.role == "truth" or (truth.name, scores.title) == ("Label", "Score"):  # PyCaret
             return truth
-        raise CalibrationError(
+        raise which_column(
             f'"{scores.title}" looks like the confidence in a predicted class, but "{truth.name}" '
             f'and "{other.name}" could each be that class or the true label.',
-            "Name them with {} and {}.",
             *("label", "predicted"),
         )
     return None
 
 
 def _agree(first: Profile, second: Profile) -> bool:
-    ours, theirs = evidence.aligned(first, second)
+    ours, theirs = sample.aligned(first, second)
     if len(ours) < ENOUGH_ROWS:
         return bool(np.mean(ours == theirs) >= 0.5)
-    is_related = evidence.above_chance(ours, theirs) > evidence.PERHAPS_RELATED
+    is_related = sample.above_chance(ours, theirs) > sample.PERHAPS_RELATED
     return is_related and bool(np.mean(ours >= 0) > 0.2)
 
 
@@ -93,7 +89,7 @@ def is_confidence(scores: ScoreSet, predicted: Profile, is_given: bool, has_many
     if len(predicted.classes) > 2:
         return is_given or has_many or words.is_plain(predicted.name)
     sides = predicted.sides
-    is_cut = evidence.cut_side(scores.ranking, sides) is not None
+    is_cut = sample.cut_side(scores.ranking, sides) is not None
     if not mirrors(scores, predicted):
         return not is_cut and (has_many or (is_given and len(predicted.classes) == 2))
     if is_given or (not is_cut and len(predicted.classes) == 2):

@@ -1,5 +1,6 @@
-"""Choose among the candidates for the scores, and tell one model from several."""
+"""Choose among the candidates for the scores, and tell one model from several or from ranks."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,11 +9,13 @@ import numpy as np
 from ...data import SCALES, Scale
 from ...util import CalibrationError, Setting, listed
 from .. import words
-from ..questions import choices
-from . import evidence, sets
+from ..questions import choices, which_column
+from . import sample, sets
 from .candidates import ScoreSet, Support, Vocabularies, candidates, shared_header
 from .sample import ENOUGH_ROWS, Profile
-from .scale import code_in
+from .sets import code_in
+
+FEWEST_ROWS = 10
 
 
 def ranked_scores(
@@ -41,7 +44,7 @@ def _weighed(scores: ScoreSet, cuts: Sequence[Profile], scale: Scale | None) -> 
     if scale and scale != "probability" and scale == scores.scale:
         return replace(scores, support=Support(min(scores.support + 2, Support.FULL)))
     is_single = scores.width == 1 and len(scores.values) >= ENOUGH_ROWS
-    if is_single and any(evidence.cut_side(scores.ranking, p.sides) is not None for p in cuts):
+    if is_single and any(sample.cut_side(scores.ranking, p.sides) is not None for p in cuts):
         return replace(scores, support=max(scores.support, Support.SOME))
     return scores
 
@@ -70,7 +73,7 @@ def models_among(ranked: Sequence[ScoreSet]) -> dict[str, ScoreSet]:
             return other.rank == best.rank
         if other.support == Support.RANGE:
             halves = (best.ranking > np.nanmedian(best.ranking)).astype(int)
-            return evidence.lean(other.ranking, halves) > evidence.RELATED
+            return sample.lean(other.ranking, halves) > sample.RELATED
         return other.support > Support.RANGE
 
     models = list(filter(is_model, ranked))
@@ -135,11 +138,8 @@ def _none_found(profiles: Sequence[Profile]) -> CalibrationError:
 
 def no_numbers(profile: Profile) -> CalibrationError:
     column = profile.column
-    return CalibrationError(
-        f'Column "{column.name}" holds no scores: {column.lines.place(0)} has "{column.cell(0)}".',
-        "Name a column of numbers with {}.",
-        "scores",
-    )
+    first = f'{column.lines.place(0)} has "{column.cell(0)}"'
+    return which_column(f'Column "{column.name}" holds no scores: {first}.', "scores")
 
 
 def refuse_shortened(profile: Profile) -> None:
@@ -150,3 +150,57 @@ def refuse_shortened(profile: Profile) -> None:
                 f"in {listed([cell])}, so scores are lost. Save them again with .tolist(), or as "
                 "Parquet or .npz."
             )
+
+
+def runners_up(profiles: Sequence[Profile]) -> list[Profile]:
+    """In top1_class, top1_prob, top2_class, ...: all but the first pair. Numbers are ranks here."""
+    numbered: dict[tuple[str, ...], dict[int, Profile]] = defaultdict(dict)
+    for profile in profiles:
+        parts = words.words(profile.name)
+        numbers = [int(part) for part in parts if part.isdecimal()]
+        if len(numbers) == 1 and not profile.is_vector:
+            numbered[tuple(part for part in parts if not part.isdecimal())][numbers[0]] = profile
+    families = [[by[rank] for rank in sorted(by)] for by in numbered.values() if len(by) > 1]
+    for scores in filter(_are_falling, families):
+        for classes in families:
+            if len(classes) == len(scores) and _are_rival_classes(*classes[:2]):
+                return [*scores[1:], *classes[1:]]
+    return []
+
+
+def _are_falling(family: Sequence[Profile]) -> bool:
+    if len(family[0].rows) < FEWEST_ROWS or not family[0].fractions:
+        return False
+    values = sets.stacked(family)
+    return not (values[:, 1:] > values[:, :-1]).any()
+
+
+def _are_rival_classes(first: Profile, second: Profile) -> bool:
+    if not (first.is_discrete and second.is_discrete) or first.is_flag:
+        return False
+    ours, theirs = sample.aligned(first, second)
+    return bool(set(first.names) & set(second.names)) and not (ours == theirs).any()
+
+
+def refuse_long_form(scores: ScoreSet, discrete: Sequence[Profile]) -> None:
+    """The long form: each prediction takes a row for every class, and those rows sum to 1."""
+    if scores.width > 1 or scores.scale != "probability":
+        return
+    column = scores.members[0].column
+    few = [profile for profile in discrete if not profile.is_id and not profile.is_vector][:30]
+    for profile in few:
+        count = len(profile.names)
+        if count < 2 or len(column) % count or len(column) < FEWEST_ROWS * count:
+            continue
+        if not any(p is not profile and set(p.names) == set(profile.names) for p in few):
+            continue
+        for down, across in ((count, 1), (1, len(column) // count)):  # by prediction, or by class
+            first = np.add.outer(np.arange(FEWEST_ROWS) * down, np.arange(count) * across)
+            codes = profile.column.take(first.ravel()).categories.codes.reshape(first.shape)
+            sums = column.take(first.ravel()).numbers().reshape(first.shape).sum(axis=1)
+            is_cycle = (codes == codes[0]).all() and len(set(codes[0])) == count
+            if is_cycle and np.allclose(sums, 1, atol=0.02):
+                raise CalibrationError(
+                    f'Each prediction takes {count:,} rows, one per class in "{profile.name}". '
+                    "Pivot the file to one row per prediction, with a score column per class."
+                )

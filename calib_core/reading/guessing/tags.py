@@ -7,10 +7,9 @@ import numpy as np
 from ...data import numbered
 from ...util import Array
 from .. import words
-from ..layout import Truth
+from ..layout import Truth, listed_tags
 from ..spelling import pair_of, tags_in, tags_of
-from ..values import listed_tags
-from . import evidence
+from . import sample
 from .candidates import ScoreSet, shared_header
 from .sample import Profile
 from .sets import Members, families
@@ -24,10 +23,9 @@ def vocabularies(pool: Sequence[Profile]) -> list[tuple[str, ...]]:
     for profile in (plain or [p for p in pool if p.role != "bookkeeping"])[:30]:
         if profile.is_discrete and not profile.is_id:
             found.append(profile.all_names if plain else profile.names)
-        if not profile.fractions and any(
-            len(tags_in(c)) > 1 or "[" in c for c in profile.texts[:50]
-        ):
-            found.append(tuple({tag: 0 for c in profile.texts[:500] for tag in tags_in(c[:500])}))
+        texts = [] if profile.fractions else profile.texts[:500]
+        if any(len(tags_in(cell)) > 1 or "[" in cell for cell in texts[:50]):
+            found.append(tuple({tag: 0 for cell in texts for tag in tags_in(cell[:500])}))
     for members in () if plain else flags:
         found.append(tags_of([profile.name for profile in members]))
     return list(dict.fromkeys(found))
@@ -59,13 +57,12 @@ def find_tags(
     for truth, matrix in found:
         others = [p for p in pool if p.column not in truth.columns]
         is_cut = all(
-            evidence.cut_side(values, flags) is not None or np.ptp(flags) == 0
+            sample.cut_side(values, flags) is not None or np.ptp(flags) == 0
             for values, flags in zip(scores.values.T, matrix.T, strict=True)
         )
         is_named = words.role(truth.columns[0].name) in ("truth", "label")
-        if (is_given or is_named or not is_cut) and (
-            is_multilabel or not any(map(_is_named, others))
-        ):
+        has_rival = not is_multilabel and any(map(_is_named, others))
+        if (is_given or is_named or not is_cut) and not has_rival:
             return truth, matrix
     return None
 
@@ -81,10 +78,8 @@ def _in_columns(
             members, theirs = tuple(members[theirs.index(tag)] for tag in tags), tags
         matrix = np.column_stack([p.indices(pair_of(p.classes) or ()) for p in members])
         truth = Truth(tuple(p.column for p in members), tags if scores.keys else theirs)
-        pairs = zip(scores.values.T, matrix.T, strict=True)
-        is_related = len(tags) > 2 and all(
-            evidence.lean(*pair) > evidence.RELATED for pair in pairs
-        )
+        leans = map(sample.lean, scores.values.T, matrix.T)
+        is_related = len(tags) > 2 and all(each > sample.RELATED for each in leans)
         is_anonymous = set(theirs).isdisjoint(tags) or all(map(str.isdecimal, tags))
         is_named = words.role(shared_header(members)) in ("truth", "label")
         if has_names:
@@ -109,9 +104,8 @@ def _in_cells(
         lists = [tags_in(cell[:2000], known) for cell in profile.texts[:200]]
         listed = [tag in known for row in lists for tag in row]
         has_lists = any(len(row) > 1 for row in lists) or "[" in "".join(profile.texts[:1])[:1]
-        has_lists |= (
-            is_multilabel and (_is_named(profile) or len(pool) == 1) and not profile.is_flag
-        )
+        is_expected = is_multilabel and (_is_named(profile) or len(pool) == 1)
+        has_lists |= is_expected and not profile.is_flag
         if has_lists and listed and np.mean(listed) > 0.8:
             truth = Truth((profile.column,), tags, is_list=True)
             found.append((truth, listed_tags(profile.part, tags)))

@@ -13,9 +13,9 @@ import numpy as np
 
 from ...util import Array, CalibrationError, Setting, listed
 from .. import words
-from ..questions import NoLabelsError
+from ..questions import NoLabelsError, which_column
 from ..spelling import pair_of
-from . import evidence
+from . import sample
 from .candidates import ScoreSet, Support
 from .classes import classes_of
 from .predicted import never_below_half
@@ -55,7 +55,7 @@ class Candidate:
     @property
     def is_likely(self) -> bool:
         """Whether its values alone speak for it."""
-        return self.fits and not self.is_derived and self.relation > evidence.RELATED
+        return self.fits and not self.is_derived and self.relation > sample.RELATED
 
     def rank(self, header: str) -> tuple[bool, int, bool, bool]:
         name, role = self.profile.name, self.profile.role
@@ -68,61 +68,51 @@ class Candidate:
 def measured(profile: Profile, output: Output) -> Candidate:
     scores = output.scores
     if output.is_confidence and output.predicted and not is_correctness(profile):
-        ours, theirs = evidence.aligned(output.predicted, profile)
+        ours, theirs = sample.aligned(output.predicted, profile)
         is_copy = bool((ours == theirs).all()) and not profile.role
-        relation = evidence.above_chance(ours, theirs)
+        relation = sample.above_chance(ours, theirs)
         return Candidate(profile, (ours >= 0).mean() > 0.2, relation, is_copy)
     if profile.distinct > 2 * scores.width + 8:
         return Candidate(profile, False)
     try:
-        truth = (
-            profile.indices(classes_of(scores, profile)[0]) if scores.width > 1 else profile.sides
-        )
+        classes = classes_of(scores, profile)[0] if scores.width > 1 else None
     except CalibrationError:
         return Candidate(profile, False)
+    truth = profile.indices(classes) if classes else profile.sides
     strays = truth[profile.indices(profile.classes or profile.names) >= 0] < 0
-    fits = bool(
-        (truth >= 0).any() and strays.sum() <= len(strays) * (0.2 if profile.role else 0.02)
-    )
+    most_strays = len(strays) * (0.2 if profile.role else 0.02)
+    fits = bool((truth >= 0).any() and strays.sum() <= most_strays)
     if scores.width <= 2:
-        relation = abs(evidence.lean(scores.ranking, truth, output.counts))
-        is_cut = evidence.cut_side(scores.ranking, truth) is not None
+        relation = abs(sample.lean(scores.ranking, truth, output.counts))
+        is_cut = sample.cut_side(scores.ranking, truth) is not None
         return Candidate(profile, fits, relation, fits and is_cut)
     values, truth = np.nan_to_num(scores.values[truth >= 0]), truth[truth >= 0]
     chosen, count = values.argmax(axis=1), len(np.unique(truth))
     is_argmax = (values[np.arange(len(truth)), truth] == values.max(axis=1)).all()
-    is_renamed = count < len(truth) / 5 and evidence.same_partition(chosen, truth)
+    is_renamed = count < len(truth) / 5 and sample.same_partition(chosen, truth)
     is_derived = bool(is_argmax or is_renamed) and count > 1
-    return Candidate(profile, fits, evidence.above_chance(chosen, truth), is_derived)
+    return Candidate(profile, fits, sample.above_chance(chosen, truth), is_derived)
 
 
 def find_truth(output: Output, pool: Sequence[Profile]) -> tuple[Profile, list[str]]:
     """`pool` holds the free columns of classes."""
     found = [measured(p, output) for p in pool if not _marks_errors(p, output)]
     supported = [c for c in found if c.is_plainly_named or (c.is_named and c.fits) or c.is_likely]
-    if not supported and len(found) == len(pool) == 1:
+    if not supported and len(found) == len(pool) == 1 and not pool[0].is_id:
         supported = [c for c in found if not c.is_derived or len(c.profile.rows) < ENOUGH_ROWS]
-        supported = [c for c in supported if not c.profile.is_id]
     header = output.scores.title
     best = max(supported, key=lambda c: (c.rank(header), _spells(c, output)), default=None)
     if best is None or NAMES.index(best.profile.role) < NAMES.index(None):
         raise _no_truth(output, pool, found)
-    others = [c for c in found if c.fits and not evidence.is_recoding(c.profile, best.profile)]
+    others = [c for c in found if c.fits and not sample.is_recoding(c.profile, best.profile)]
     if rivals := [c for c in others if _is_rival(c, best, header)]:
         names = [c.profile.name for c in (best, *rivals)]
-        raise CalibrationError(
-            f"{len(names)} columns could each be the true label: {listed(names)}.",
-            "Name the right one with {}.",
-            "label",
-        )
-    notes, note = (
-        own_output_doubts(best, output),
-        f'"{best.profile.name}" was taken as the true label',
-    )
-    others = [
-        c for c in others if c in supported and c.profile.role not in ("correct", "bookkeeping")
-    ]
-    if passed := [c.profile.name for c in others]:
+        cause = f"{len(names)} columns could each be the true label: {listed(names)}."
+        raise which_column(cause, "label")
+    notes = own_output_doubts(best, output)
+    note = f'"{best.profile.name}" was taken as the true label'
+    others = [c for c in others if c in supported and c.profile.role != "correct"]
+    if passed := [c.profile.name for c in others if c.profile.role != "bookkeeping"]:
         notes.append(f"{note}, not {listed(passed)}.")
     elif not best.is_named and not notes:
         notes.append(f"{note}, going by its values.")
@@ -143,12 +133,9 @@ def truth_like(
     if plain := [c.profile for c in named if words.is_plain(c.profile.name)]:
         return find_truth(output, plain)
     for name in (c.profile.name for c in named if c.is_likely):
-        raise CalibrationError(
-            f'"{name}" may hold the true labels, but the fit did not use it.',
-            "If it does, set {}; if not, {}.",
-            Setting("label", name),
-            Setting("label", ""),
-        )
+        cause = f'"{name}" may hold the true labels, but the fit did not use it.'
+        answers = Setting("label", name), Setting("label", "")
+        raise CalibrationError(cause, "If it does, set {}; if not, {}.", *answers)
     return None, []
 
 
@@ -165,12 +152,12 @@ def require_best_fit(
             "Save the model's probabilities or logits, or name their column with {}.",
             "scores",
         )
-    for other, truth in product(rivals[:30] if relation < evidence.RELATED else (), pool[:30]):
+    for other, truth in product(rivals[:30] if relation < sample.RELATED else (), pool[:30]):
         found = measured(truth, Output(other, counts=output.counts))
         # Two features may go together too, so something else must speak for one of the two.
         is_backed = found.is_likely and (found.is_named or other.support > Support.NONE)
         is_truth = found.fits if truth is label else is_backed
-        if not is_truth or not evidence.outweighs(found.relation, relation):
+        if not is_truth or not sample.outweighs(found.relation, relation):
             continue
         if other is scores and truth is label and cut:
             raise CalibrationError(
@@ -179,10 +166,9 @@ def require_best_fit(
                 "If the score is the probability of one class, set {}.",
                 Setting("predicted", ""),
             )
-        raise CalibrationError(
+        raise which_column(
             f'"{scores.title}" and "{label.name}" look like the score and the true label, but '
             f'show no relation, while "{other.title}" goes with "{truth.name}".',
-            "Name the right columns with {} and {}.",
             *("scores", "label"),
         )
 
@@ -196,11 +182,13 @@ def _spells(candidate: Candidate, output: Output) -> tuple[bool, bool]:
 def _is_rival(other: Candidate, best: Candidate, header: str) -> bool:
     """A name settles the choice only where the values do not speak against it."""
     if other.rank(header) == best.rank(header):
-        return other.is_named or other.relation > evidence.PERHAPS_RELATED
+        # Beside an overwhelming relation, a doubtful one is chance.
+        bar = np.clip(best.relation / 10, sample.PERHAPS_RELATED, sample.RELATED)
+        return bool(other.is_named or other.relation > bar)
     if best.is_derived and best.profile.role != "truth":
         return other.is_likely
     is_free = other.is_likely and other.profile.role != "predicted"
-    return is_free and evidence.outweighs(other.relation, best.relation)
+    return is_free and sample.outweighs(other.relation, best.relation)
 
 
 def own_output_doubts(best: Candidate, output: Output) -> list[str]:
@@ -247,14 +235,12 @@ def _marks_errors(profile: Profile, output: Output) -> bool:
 def _no_truth(output: Output, pool: Sequence[Profile], found: list[Candidate]) -> NoLabelsError:
     own = [c.profile for c in found if c.is_derived or c.profile.role == "predicted"]
     own += [output.predicted] if output.predicted else []
-    free = [c for c in found if c.fits and c.profile not in own]
+    free = {c.profile: c.is_likely for c in found if c.fits and c.profile not in own}
     remarks = {
         "is the model's own output": own,
         "only says whether the prediction was right": list(filter(is_correctness, pool)),
-        "has no clear relation to the scores": [c.profile for c in free if not c.is_likely],
-        "goes with the scores, but is not named as labels are": [
-            c.profile for c in free if c.is_likely
-        ],
+        "has no clear relation to the scores": [p for p in free if not free[p]],
+        "goes with the scores, but is not named as labels are": [p for p in free if free[p]],
     }
     causes = [f"; {listed(p.name for p in of)} {text}" for text, of in remarks.items() if of]
     return no_labels("".join(causes))

@@ -3,14 +3,36 @@
 import codecs
 import io
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from typing import IO
 
 from ...util import CalibrationError, Note
+from ..table import Table
+
+Opener = Callable[[], IO[bytes]]  # each call starts again at the first byte
 
 CHUNK_BYTES = 1 << 20
 
 
-def encoding_of(stream: IO[bytes]) -> str:
+class Text:
+    """A text file, in the encoding that was given or else in the one that it seems to have."""
+
+    def __init__(self, start: Opener, given: str | None) -> None:
+        self.start, self.encoding = start, _codec(given) if given else _encoding_of(start())
+        cause, fix = f"The text was read as {self.encoding}.", "If any letters look wrong, set {}."
+        self.notes = () if given or self.encoding == "utf-8" else (Note(cause, fix, "encoding"),)
+
+    def open(self) -> IO[str]:
+        """Bytes that do not decode are spelled out, so that different cells stay different."""
+        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        return io.TextIOWrapper(self.start(), encoding, "backslashreplace", newline="")
+
+    def noted(self, table: Table) -> Table:
+        return replace(table, encoding=self.encoding, notes=(*self.notes, *table.notes))
+
+
+def _encoding_of(stream: IO[bytes]) -> str:
     """Reads the stream through, as the first accent may come late."""
     decoder = codecs.getincrementaldecoder("utf-8")()
     chunk = stream.read(CHUNK_BYTES)
@@ -42,27 +64,11 @@ def _detected(sample: bytes) -> str:
     return found["encoding"]
 
 
-def known_encoding(name: str) -> str:
+def _codec(name: str) -> str:
     """Python's own name for an encoding that a user gave."""
     try:
         "a".encode(name).decode(name, "backslashreplace")
     except (LookupError, ValueError, TypeError):
-        raise CalibrationError(
-            f'Unknown encoding "{name}".',
-            "For {}, give a name such as utf-8 or cp1252.",
-            "encoding",
-        ) from None
+        fix = "For {}, give a name such as utf-8 or cp1252."
+        raise CalibrationError(f'Unknown encoding "{name}".', fix, "encoding") from None
     return codecs.lookup(name).name
-
-
-def encoding_notes(encoding: str) -> tuple[Note, ...]:
-    fix = "If any letters look wrong, set {}."
-    return (
-        () if encoding == "utf-8" else (Note(f"The text was read as {encoding}.", fix, "encoding"),)
-    )
-
-
-def text_of(stream: IO[bytes], encoding: str) -> IO[str]:
-    """Bytes that do not decode are spelled out, so that different cells stay different."""
-    encoding = "utf-8-sig" if encoding == "utf-8" else encoding
-    return io.TextIOWrapper(stream, encoding, "backslashreplace", newline="")
