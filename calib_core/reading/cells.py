@@ -28,6 +28,7 @@ _LOOKS_LIKE_VECTOR = re.compile(
 )
 _SPARSE = r"^\(([0-9]{1,6}),\s*\[([0-9,\s]*)\],\s*\[(.*)\]\)$"  # Spark: (3,[0,2],[0.4,0.6])
 _GROUPED = r"^[0-9]{1,3}(?:[,.' \x{a0}\x{202f}][0-9]{3})+$"
+_GROUPED_FRACTION = r"^-?[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+\.|(?:[. ][0-9]{3})+,)[0-9]+$"
 _THOUSANDS = r"^-?[1-9][0-9]{0,2},[0-9]{3}$"
 _HALF_WIDTH = {ord(c) + 0xFEE0: c for c in string.ascii_letters + string.digits}
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,17}))(?:[.,]0*)?|-?[0-9]\.[0-9]+[eE]\+[0-9]{2}")
@@ -71,6 +72,10 @@ def to_numbers(text: pa.ChunkedArray, percent_points: bool = False) -> Array:
 
 def _with_decimal_points(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """1,869 may be 1869. It is a number only if a cell such as 0,5 shows what commas mean."""
+    if pc.any(is_grouped := pc.match_substring_regex(text, _GROUPED_FRACTION)).as_py():
+        marked = pc.replace_substring_regex(text, "[.,]([0-9]+)$", r"_\1")
+        digits = pc.replace_substring(pc.replace_substring_regex(marked, "[,. ]", ""), "_", ".")
+        text = pc.if_else(is_grouped, digits, text)
     sure = pc.and_not(
         pc.match_substring_regex(text, "^-?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+|\\s*%)?$"),
         pc.match_substring_regex(text, _THOUSANDS),

@@ -110,6 +110,18 @@ def test_a_code_for_no_label_is_no_class(truth, code, scores):
     np.testing.assert_array_equal(data.labels, truth[~LOST])
 
 
+def test_a_row_of_totals_is_no_reason_to_change_the_scale():
+    content = csv({"y": ANIMALS[TRUTH], **spread("p_{}", SHARES, ANIMALS)})
+    assert_multiclass(answered(content + b"Total,98.5,99,102.5\n", "Line 302"))
+
+
+def test_a_doubtful_relation_is_no_rival_to_an_overwhelming_one():
+    won, scores = np.tile(Y, 10), np.tile(P, 10)
+    neutral = np.isin(np.arange(len(won)), np.flatnonzero(scores > 0.95)[:3]) * 1
+    data = cc.read_predictions(csv({"neutral": neutral, "elo_prob": scores, "result": won}))
+    assert data.output.origin.label == "result"
+
+
 def test_ignoring_the_label_0_keeps_the_score_0():
     data = cc.read_predictions(b"y,p\n0,0.5\n1,0\n2,0.9\n1,0.95\n2,0.2\n", ignore=0)
     assert (data.classes, data.probabilities.tolist()) == (("1", "2"), [0, 0.9, 0.95, 0.2])

@@ -172,6 +172,22 @@ def test_a_tag_without_a_score_is_named():
     question(csv({"labels": [["owl"], *LISTS[1:]], **SCORES}), "Line 2, .*owl")
 
 
+def test_true_tags_without_a_score_column_are_other_columns():
+    scores = spread("p_{}", CHANCES, ANIMALS[:2])
+    data = cc.read_predictions(csv({**spread("y_{}", TAGS * 1, ANIMALS), **scores}))
+    assert (data.kind, data.classes, list(data.columns)) == (
+        "multilabel",
+        ("cat", "dog"),
+        ["y_fox"],
+    )
+    np.testing.assert_array_equal(data.labels, TAGS[:, :2])
+
+
+def test_a_stray_cell_among_true_tags_is_named():
+    flags = {**FLAGS, "dog": ["maybe", *FLAGS["dog"][1:]]}
+    question(csv({**flags, **SCORES}), '"maybe" on line 2, column "dog"')
+
+
 def brier(models):
     return [np.mean((data.probabilities - data.labels) ** 2).round(6) for data in models.values()]
 

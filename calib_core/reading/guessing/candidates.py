@@ -130,7 +130,7 @@ def _has_tags(members: Members, vocabularies: Vocabularies) -> bool:
     names = [profile.name for profile in members]
     for labels in () if any(map(is_unnamed, names)) else vocabularies:
         shared = len(set(tags_of(names, labels)) & set(labels))
-        if shared > max(1, len(labels) * 0.7) and shared >= len(names) * 0.5:
+        if shared > max(1, len(labels) * 0.6) and shared >= len(names) * 0.5:
             return True
     return False
 

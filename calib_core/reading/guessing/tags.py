@@ -35,9 +35,15 @@ def _is_named(profile: Profile) -> bool:
     return profile.role in ("truth", "label", "class") and words.is_plain(profile.name)
 
 
+def _is_flag_with_slips(profile: Profile) -> bool:
+    """Its stray cells are then refused by their lines."""
+    is_few = profile.is_discrete and profile.distinct < 8
+    return bool(is_few and pair_of(profile.classes[:2]) and (profile.sides >= 0).mean() > 0.98)
+
+
 def _flag_sets(pool: Sequence[Profile], tags: Sequence[str] = ()) -> list[Members]:
     """Families of 0/1 columns, and last all of them together."""
-    flags = [p for p in pool if p.is_flag and not p.is_vector]
+    flags = [p for p in pool if not p.is_vector and (p.is_flag or _is_flag_with_slips(p))]
     flags = [p for p in flags if p.role not in ("predicted", "bookkeeping") or p.name in tags]
     return [*families(flags, [tags]), tuple(flags)] if len(flags) > 1 else []
 
@@ -72,11 +78,16 @@ def _in_columns(
 ) -> list[tuple[Truth, Array]]:
     """Columns matched to the scores by name come first, then those matched by position."""
     by_name, by_position = [], []
-    for members in (m for m in _flag_sets(pool, tags) if len(m) == len(tags)):
+    may_lack_scores = not scores.sums_to_one and not all(map(str.isdecimal, tags))
+    for members in _flag_sets(pool, tags):
+        if len(members) < len(tags) or (len(members) > len(tags) and not may_lack_scores):
+            continue
         theirs = tags_of([profile.name for profile in members], tags)
-        if has_names := set(theirs) == set(tags):
+        if has_names := set(theirs) >= set(tags):
             members, theirs = tuple(members[theirs.index(tag)] for tag in tags), tags
-        matrix = np.column_stack([p.indices(pair_of(p.classes) or ()) for p in members])
+        elif len(members) > len(tags):
+            continue
+        matrix = np.column_stack([p.indices(pair_of(p.classes[:2]) or ()) for p in members])
         truth = Truth(tuple(p.column for p in members), tags if scores.keys else theirs)
         leans = map(sample.lean, scores.values.T, matrix.T)
         is_related = len(tags) > 2 and all(each > sample.RELATED for each in leans)
