@@ -1,7 +1,6 @@
 """Does a saved calibrator still hold? And the new file, calibrated."""
 
 from functools import partial
-from typing import Literal
 
 import streamlit as st
 
@@ -10,7 +9,7 @@ from calib_core.calibrator import from_json
 from calib_core.deploy import TOLERANCE, Check, Checker, apply_table
 from calib_core.display import check_tables, figures
 from calib_core.util import Setting
-from pages.parts import diagram, reading, text, uploads
+from pages.parts import diagram, downloads, reading, text, uploads
 from pages.parts.controls import literal
 from pages.parts.files import Upload
 from pages.parts.workspace import cached, kept, set_setting, setting
@@ -62,17 +61,16 @@ def check_settings(calibrator: Calibrator, new: Upload) -> None:
         st.toggle("Fail on shift", help="Count shifted scores as broken.", **kept("fail-on-shift"))
 
 
-def downloads(calibrator: Calibrator, new: Upload) -> tuple[str, ...]:
-    def applied(to: Literal["csv", "parquet"]) -> bytes:
-        return apply_table(calibrator, new.table, new.hints, to=to)[0]
+def offer_results(calibrator: Calibrator, new: Upload) -> tuple[str, ...]:
+    def as_parquet() -> bytes:
+        return apply_table(calibrator, new.table, new.hints, to="parquet")[0]
 
     csv, outcome = cached(
         "applied", (calibrator, new), partial(apply_table, calibrator, new.table, new.hints)
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        download = partial(st.download_button, on_click="ignore")
-        download("Download calibrated (CSV)", lambda: csv, "calibrated.csv", type="primary")
-        download("As Parquet", partial(applied, "parquet"), "calibrated.parquet")
+        downloads.button("Download calibrated (CSV)", lambda: csv, "calibrated.csv", type="primary")
+        downloads.button("As Parquet", as_parquet, "calibrated.parquet")
         st.text(f"{outcome.summary[:-1]} with {calibrator.method}.")
     return outcome.notes
 
@@ -93,7 +91,7 @@ def pictures(check: Check) -> None:
 
 def draw(calibrator: Calibrator, new: Upload) -> None:
     try:
-        notes = downloads(calibrator, new)
+        notes = offer_results(calibrator, new)
     except CalibrationError as error:
         with headline:
             text.answer("Say where the model's scores are.")

@@ -8,7 +8,7 @@ from calib_core import CalibrationError
 from calib_core.deploy import formula, safe_csv
 from calib_core.display import metric_text, report
 from calib_core.util import Note
-from pages.parts import code, goal, text
+from pages.parts import code, downloads, goal, text
 from pages.parts.workspace import current
 
 analysis = current()
@@ -45,7 +45,7 @@ text.aside(result.description)
 text.notes([*analysis.study.notes, *result.notes])
 
 with st.container(horizontal=True):
-    download = partial(st.download_button, on_click="ignore", disabled=results.waiting)
+    download = partial(downloads.button, disabled=results.waiting)
     download("Calibrator (JSON)", calibrator.to_json, "calibrator.json", type="primary")
     download("Metrics table (CSV)", lambda: safe_csv(comparison.table), "metrics.csv")
     page = partial(report, analysis.study, comparison, result, analysis.name)

@@ -10,7 +10,7 @@ from calib_core.decisions import Decision
 from calib_core.deploy import safe_csv
 from calib_core.display import figures, policy_tables
 from calib_core.study import Result
-from pages.parts import goal, text
+from pages.parts import downloads, goal, text
 from pages.parts.glossary import HELP
 from pages.parts.workspace import current, kept
 
@@ -40,12 +40,8 @@ def details(result: Result, decision: Decision) -> None:
         with matrix:
             if len(decision.data.classes) <= MOST_CLASSES:
                 text.table(policy_tables.confusion_table(decision))
-            st.download_button(
-                "Download the rows that were counted",
-                lambda: safe_csv(result.counted_rows()),
-                "counted.csv",
-                on_click="ignore",
-            )
+            label = "Download the rows that were counted"
+            downloads.button(label, lambda: safe_csv(result.counted_rows()), "counted.csv")
     if decision.curves is None:
         return
     if decision.goal.metric != "accuracy" and (net := text.details("Decision curve")).open:

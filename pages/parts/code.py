@@ -10,7 +10,7 @@ from calib_core.deploy import DIALECTS, export_input, sample_query, summary_quer
 from calib_core.reading import Table
 from calib_core.util import listed
 
-from . import text
+from . import downloads, text
 from .workspace import current, kept
 
 MOST_SHOWN = 20_000  # characters; the download is always whole
@@ -58,7 +58,7 @@ def exported(calibrator: Calibrator, to: str, table: Table) -> None:
     for conversion in takes.needed_for(table):
         text.notes([conversion.words])
         st.code(conversion.code, "sql" if to == "sql" else "python", wrap_lines=True)
-    st.download_button(f"Download {FILES[to]}", content, FILES[to], on_click="ignore")
+    downloads.button(f"Download {FILES[to]}", lambda: content, FILES[to])
     if isinstance(content, str):
         more = "\n... (the download has the rest)" if len(content) > MOST_SHOWN else ""
         st.code(content[:MOST_SHOWN] + more, to, height=420)
@@ -95,5 +95,5 @@ def _dialect_and_table() -> dict[str, Any]:
 
 
 def _typed(key: str) -> dict[str, Any]:
-    """A text box that takes effect while typing, so that a download is what is on screen."""
+    """A text box that takes effect while typing, so that the code below follows it."""
     return {**kept(key), "live": True}

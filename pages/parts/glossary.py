@@ -26,8 +26,8 @@ HELP = {
     "Verdict": "It allows for the number of groups or tags that were checked.",
     "Observed recall": "At the cut that just meets the target on the held-out rows.",
     "Observed precision": "At the cut that just meets the target on the held-out rows.",
-    "Deployed recall": "At the threshold that Export saves. It allows for the choice of a model.",
-    "Deployed precision": "At the threshold that Export saves. It allows for the choice of a model.",
+    "Deployed recall": "At the threshold that Export saves, allowing for the choice of model.",
+    "Deployed precision": "At the threshold that Export saves, allowing for the choice of model.",
     "Predictions changed": "The share of rows whose most probable class differs after calibration.",
     "Standing": "Methods tie within a margin too small to matter on these rows, and the simplest "
     "tied one is recommended. Models tie if the interval of their difference holds zero.",

@@ -128,7 +128,6 @@ class Tab:
         self.field(label).click()
         self.field(label).fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
-        self.page.keyboard.press("Escape")
         self.settle()
 
     def press(self, label):

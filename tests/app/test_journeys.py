@@ -89,6 +89,7 @@ def test_a_role_is_changed_above_its_column(tab, tmp_path):
     tab.upload(path := saved(frame, tmp_path / "sized.csv"))
     tab.click("Check or change how the file was read")
     tab.page.get_by_label("Role of column 3").click()
+    tab.page.get_by_label("Role of column 3").fill("Weight")
     tab.page.get_by_role("option", name="Weight", exact=True).click()
     expect(tab.main).to_contain_text('weights from "size"')
     tab.settle()
@@ -133,6 +134,10 @@ def test_what_is_typed_counts_without_enter(tab, tmp_path):
     tab.click("SQL")
     tab.page.get_by_label("Table", exact=True).fill("typed_table")
     assert "typed_table" in tab.download("Download calibrate.sql", tmp_path).read_text()
+    tab.click("Held-out rows and base rate")
+    tab.choose("Method shown", "temperature")
+    tab.field("Seed").fill("7")
+    assert cc.load(tab.download("Calibrator (JSON)", tmp_path)).fitted["seed"] == 7
 
 
 def test_a_figure_downloads_as_svg(tab, tmp_path):
