@@ -26,6 +26,8 @@ check-install: .venv/has-test .venv/has-lint
 
 bench: .venv/has-test .venv-bench/has-libraries
 	TQDM_DISABLE=1 $(BENCH)/python -m benchmarks.libraries
+	$(BIN)/python -m benchmarks.processes
+	$(BIN)/python -m benchmarks.workflow
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.large_files
 	$(BIN)/python -m benchmarks.browser

@@ -15,7 +15,6 @@ from sklearn.calibration import _SigmoidCalibration
 from sklearn.isotonic import IsotonicRegression
 
 import calib_core as cc
-from calib_core.study.split import make_plan
 from tests.app.driver import Tab, chromium, server
 
 from .common import binary, multiclass, print_header, print_row, seconds, timed
@@ -64,7 +63,7 @@ class TimedTab(Tab):
 
     def verdict(self, path: Path) -> float:
         """From the end of the upload until the headline is the file's."""
-        expected = cc.evaluate(make_plan(cc.read_predictions(path)).test).summary.split(": ")[1]
+        expected = cc.evaluate(cc.read_predictions(path)).summary.split(": ")[1]
         return self.lap(VERDICT, expected, partial(self.send, path))
 
 
@@ -92,7 +91,7 @@ def redraws(browser: Any, folder: Path) -> None:
     with server(bare) as (url, _):
         tab = TimedTab(browser, url)
         yardstick = tab.typing("Seed", range(1, 12))
-        tab.type("Charts", 3)  # the figure of the Thresholds page has three panels
+        tab.type("Charts", 3)  # as many as the Thresholds page has panels
         three = tab.typing("Seed", range(12, 23))
         tab.close()
     print(f"\nA bare page redraws one chart in {seconds(yardstick)}, three in {seconds(three)}.")
@@ -107,7 +106,8 @@ def redraws(browser: Any, folder: Path) -> None:
             sent = f"{tab.received / 1000 / 2 / len(PAGES):.0f} kB"
             tab.go("Thresholds")
             target = tab.typing("Target (%)", range(88, 95))
-            ratios = (f"{seconds(t)} ({t / yardstick:.1f}x)" for t in (bins, target, page))
+            pairs = (bins, yardstick), (target, three), (page, yardstick)
+            ratios = (f"{seconds(own)} ({own / bare:.1f}x)" for own, bare in pairs)
             print_row(path.name, seconds(verdict), *ratios, seconds(first_visit), sent)
             tab.close()
     million = folder / "binary-1000000-0.csv"
@@ -117,9 +117,6 @@ def redraws(browser: Any, folder: Path) -> None:
 def memory(browser: Any, folder: Path) -> None:
     path = write_wide(folder)
     print_header("Server memory, 50,000 x 1,000", "MB above idle")
-    print_row(
-        "Goal: four times the scores, plus the file", f"{800 + path.stat().st_size / 1e6:.0f}"
-    )
     with server() as (url, process):
         tab = Tab(browser, url)
         idle = megabytes(process)
@@ -137,8 +134,11 @@ def memory(browser: Any, folder: Path) -> None:
         print_row("Most held in uploads 1 to 5", f"{max(held[:5]):.0f}")
         print_row("Most held in uploads 16 to 20", f"{max(held[-5:]):.0f}")
         tab.close()
-        time.sleep(10)
-        print_row("Ten seconds after the tab closes", f"{megabytes(process) - idle:.0f}")
+        time.sleep(75)
+        print_row(
+            "75 s after the tab closes, with its file still kept",
+            f"{megabytes(process) - idle:.0f}",
+        )
 
 
 def users(browser: Any, folder: Path) -> None:
@@ -155,7 +155,7 @@ def users(browser: Any, folder: Path) -> None:
         for tab, path in zip(tabs, paths, strict=True):
             comparison = cc.compare(cc.read_predictions(path))
             before, after = comparison.table.loc[["none", comparison.recommended], "nll"]
-            right += tab.metric("Log loss") == f"{before:.4f} → {after:.4f}"
+            right += tab.metric("Log loss") == [f"{before:.4f}", f"{after:.4f}"]
             tab.close()
     print(f"\nTen users with 100,000 rows each: {right} right results, within {seconds(taken)}.")
 

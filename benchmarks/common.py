@@ -1,5 +1,6 @@
 """Simulated predictions, timing, and printing."""
 
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from calib_core.util.blocks import Array
+from calib_core.util import Array
+
+CALIB = (sys.executable, "-c", "from calib_core.cli import main; main()")
 
 
 def binary(rows: int, seed: int = 0) -> tuple[Array, Array]:
@@ -25,6 +28,13 @@ def multiclass(rows: int, classes: int, seed: int = 0) -> tuple[Array, Array]:
     logits[np.arange(rows), labels] += margin
     logits *= np.float32(2 * margin)
     return logits, labels
+
+
+def tags(rows: int, count: int) -> tuple[Array, Array]:
+    """Over-confident probabilities of tags from rare to common, and whether each is true."""
+    random = np.random.default_rng(0)
+    true = random.normal(np.linspace(-6, -1, count), 2, (rows, count))
+    return expit(1.5 * true + 1), random.random(true.shape) < expit(true)
 
 
 def timed(work: Callable[[], Any], budget: float = 3) -> tuple[float, Any]:

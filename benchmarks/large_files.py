@@ -1,23 +1,20 @@
 """The command line's time and peak memory on files near the stated limits."""
 
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from .common import binary, multiclass, print_header, print_row, seconds
-from .memory import peak_memory
+from .common import CALIB, binary, multiclass, print_header, print_row, seconds
+from .processes import run
 
-CALIB = (sys.executable, "-c", "from calib_core.cli import main; main()")
 COMMANDS = (
     "evaluate long.csv",
     "fit long.csv --precision 0.95 -o long.json",
     "apply long.json long.csv -o out.csv",
     "apply long.json long.parquet -o out.parquet",
+    "check long.json long.csv",
     "evaluate wide.csv",
     "fit wide.csv --method temperature -o wide.json",
     "apply wide.json wide.csv -o out.csv",
@@ -45,15 +42,8 @@ def main() -> None:
         write_files(Path(folder))
         print_header("Command", "Time", "Peak memory")
         for command in COMMANDS:
-            start = time.perf_counter()
-            process = subprocess.Popen(
-                [*CALIB, *command.split()], cwd=folder, stdout=subprocess.DEVNULL
-            )
-            with peak_memory(process) as samples:
-                if process.wait():
-                    sys.exit(f"calib {command} failed")
-            taken = seconds(time.perf_counter() - start)
-            print_row(f"`calib {command}`", taken, f"{max(samples):.0f} MB")
+            taken, peak = run([*CALIB, *command.split()], folder)
+            print_row(f"`calib {command}`", seconds(taken), f"{peak:.0f} MB")
 
 
 if __name__ == "__main__":

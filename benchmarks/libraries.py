@@ -20,9 +20,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve
 
 import calib_core as cc
-from calib_core.util.blocks import Array
+from calib_core.util import Array
 
-from .common import binary, multiclass, print_header, print_row, seconds, timed
+from .common import binary, multiclass, print_header, print_row, seconds, tags, timed
 
 Check = Callable[[Any, Any], tuple[bool, str]]
 from_probabilities, from_logits = cc.Predictions.from_probabilities, cc.Predictions.from_logits
@@ -32,7 +32,6 @@ from_probabilities, from_logits = cc.Predictions.from_probabilities, cc.Predicti
 class Job:
     name: str
     beside: str
-    goal: int
     ours: Callable[[], Any]
     theirs: Callable[[], Any]
     check: Check
@@ -75,9 +74,9 @@ def temperature_jobs(rows: int, classes: int) -> Iterator[Job]:
     z, y = multiclass(rows, classes)
     name, ours = f"temperature, {rows:,} x {classes:,}", partial(fit_logits, z, y, "temperature")
     check = by_log_loss(z, y, lambda model: model.predict(z))
-    yield Job(name, "scikit-learn", 15, ours, lambda: _TemperatureScaling().fit(z, y), check)
+    yield Job(name, "scikit-learn", ours, lambda: _TemperatureScaling().fit(z, y), check)
     theirs = partial(fit_probmetrics, "temp-scaling", z, y)
-    yield Job(name, "probmetrics", 15, ours, theirs, by_probmetrics(z, y))
+    yield Job(name, "probmetrics", ours, theirs, by_probmetrics(z, y))
 
 
 def binary_jobs() -> Iterator[Job]:
@@ -85,7 +84,6 @@ def binary_jobs() -> Iterator[Job]:
     yield Job(
         "Platt, 1M",
         "scikit-learn",
-        8,
         lambda: cc.fit(from_probabilities(p, y), "platt"),
         lambda: LogisticRegression(C=np.inf).fit(logit(p)[:, None], y),
         by_log_loss(p, y, lambda model: model.predict_proba(logit(p)[:, None])),
@@ -93,7 +91,6 @@ def binary_jobs() -> Iterator[Job]:
     yield Job(
         "isotonic, 1M",
         "scikit-learn",
-        4,
         lambda: cc.fit(from_probabilities(p, y), "isotonic"),
         lambda: IsotonicRegression(out_of_bounds="clip").fit(p, y),
         lambda ours, theirs: equal(ours.predict_proba(p), theirs.predict(p)),
@@ -101,7 +98,6 @@ def binary_jobs() -> Iterator[Job]:
     yield Job(
         "threshold curve, 1M",
         "scikit-learn",
-        4,
         lambda: cc.threshold_curve(from_probabilities(p, y)),
         lambda: precision_recall_curve(y, p),
         lambda ours, theirs: equal(ours["precision"], theirs[0][-2::-1]),
@@ -110,11 +106,32 @@ def binary_jobs() -> Iterator[Job]:
     yield Job(
         "ECE, 1M",
         "scikit-learn",
-        3,
         lambda: cc.evaluate(from_probabilities(p, y)).ece,
         lambda: calibration_curve(y, p, n_bins=15),
         lambda ours, theirs: equal(ours, np.average(abs(theirs[0] - theirs[1]), weights=rows)),
     )
+
+
+def tag_jobs() -> Iterator[Job]:
+    p, y = tags(100_000, 100)
+
+    def loop() -> list[Any]:
+        pairs = zip(logit(p).T, y.T, strict=True)
+        return [LogisticRegression(C=np.inf).fit(z[:, None], truth) for z, truth in pairs]
+
+    def check(ours: cc.Calibrator, models: list[Any]) -> tuple[bool, str]:
+        pairs = zip(models, logit(p).T, strict=True)
+        theirs = np.column_stack([model.predict_proba(z[:, None])[:, 1] for model, z in pairs])
+        own, other = (log_loss(q.ravel(), y.ravel()) for q in (ours.predict_proba(p), theirs))
+        return own <= other * (1 + 1e-3), f"log loss {own:.5f} against {other:.5f}"
+
+    def ours(method: str) -> cc.Calibrator:
+        return cc.fit(cc.Predictions.from_multilabel(p, y), method)
+
+    for method in ("platt", "shrunk-platt"):
+        yield Job(
+            f"{method}, 100,000 x 100 tags", "scikit-learn", partial(ours, method), loop, check
+        )
 
 
 def slow_jobs() -> Iterator[Job]:
@@ -123,19 +140,17 @@ def slow_jobs() -> Iterator[Job]:
     yield Job(
         "BBQ, 100,000",
         "netcal",
-        50,
         lambda: cc.fit(from_probabilities(p, y), "bbq"),
         lambda: BBQ().fit(p, y),
         by_log_loss(new_p, new_y, lambda model: model.transform(new_p)),
     )
     (z, labels), (new_z, new_labels) = multiclass(5000, 100), multiclass(5000, 100, seed=1)
-    favour = np.linspace(-2, 2, 100, dtype=np.float32)  # a fault that temperature cannot mend
+    favour = np.linspace(-2, 2, 100, dtype=np.float32)  # a fault that temperature cannot fix
     z, new_z = z + favour, new_z + favour
     shares = softmax(z.astype(np.float64), axis=1)  # netcal takes probabilities only
     yield Job(
         "vector, 5,000 x 100",
         "netcal",
-        30,
         lambda: cc.fit(from_probabilities(shares, labels), "vector"),
         lambda: LogisticCalibration().fit(shares, labels),
         by_log_loss(shares, labels, lambda model: model.transform(shares)),
@@ -143,7 +158,6 @@ def slow_jobs() -> Iterator[Job]:
     yield Job(
         "structured matrix, 5,000 x 100",
         "probmetrics",
-        2,
         partial(fit_logits, z, labels, "structured-matrix"),
         partial(fit_probmetrics, "sms", z, labels),
         by_probmetrics(new_z, new_labels),
@@ -152,19 +166,19 @@ def slow_jobs() -> Iterator[Job]:
 
 def main(only: str = "") -> None:
     warnings.simplefilter("ignore")
-    print_header("Job", "Beside", "Ours", "Theirs", "Ratio", "Goal", "Our result")
+    print_header("Job", "Beside", "Ours", "Theirs", "Ratio", "Our result")
     groups = (
         temperature_jobs(25_000, 1000),
         temperature_jobs(1_000_000, 10),
         binary_jobs(),
+        tag_jobs(),
         slow_jobs(),
     )
     for job in (job for group in groups for job in group if only in job.name):
         (own_time, own), (other_time, other) = timed(job.ours), timed(job.theirs)
         ratio, (as_good, detail) = other_time / own_time, job.check(own, other)
         times = seconds(own_time), seconds(other_time), f"{ratio:.1f}x"
-        goal = f"{job.goal}x" + (", missed" if ratio < job.goal else "")
-        print_row(job.name, job.beside, *times, goal, detail if as_good else f"WORSE: {detail}")
+        print_row(job.name, job.beside, *times, detail if as_good else f"WORSE: {detail}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import calib_core as cc
-from calib_core.util.blocks import Array
+from calib_core.util import Array
 
 from .common import binary, multiclass, print_header, print_row, seconds, timed
 

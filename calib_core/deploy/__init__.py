@@ -2,7 +2,7 @@
 
 from . import exports
 from .batch import Applied, apply_file, apply_table, safe_csv
-from .check import TOLERANCE, Check, Checker, check
+from .checks import TOLERANCE, Check, Checker, check
 from .exports import (
     DIALECTS,
     TARGETS,

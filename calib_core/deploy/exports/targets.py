@@ -64,7 +64,7 @@ def export(
             "Then name those columns with {}.",
             Setting("columns", source.scores),
         )
-    return sql_query(calibrator, source, expects, engine, table)
+    return sql_query(calibrator, source, expects.paragraphs, engine, table)
 
 
 def export_input(

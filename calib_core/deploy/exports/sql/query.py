@@ -8,7 +8,6 @@ from ....decisions import policies
 from ...outputs import DECIDED, calibrated_names, result_names
 from ..columns import InputColumns
 from ..common import ClassPolicy, class_cuts, cut_of, parameter_count, require_at_most
-from ..inputs import ExportInput
 from ..wording import comment, shown
 from . import cleaning, shapes
 from .dialects import Dialect
@@ -19,7 +18,7 @@ MOST_PARAMETERS = 100_000
 
 
 def sql_query(
-    calibrator: Calibrator, source: InputColumns, expects: ExportInput, dialect: Dialect, table: str
+    calibrator: Calibrator, source: InputColumns, expects: list[str], dialect: Dialect, table: str
 ) -> str:
     instead = "Export to Python or ONNX"
     noun = "tag" if calibrator.kind == "multilabel" else "class"
@@ -35,7 +34,7 @@ def sql_query(
     select = dialect.select(dialect.table(table), helpers.steps, outputs)
     header = [
         f"Calibration by the {calibrator.method} method, for {dialect.title}.",
-        *expects.paragraphs,
+        *expects,
         f"Keeps every row and column, and adds {shown(*added)}, which the table must not have yet. "
         "A row with a missing or out-of-range score gets NULL."
         + f" {DECIDED} is also NULL for review."
