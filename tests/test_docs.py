@@ -7,8 +7,12 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
+from plotly.graph_objects import Figure
+from scipy.special import softmax
 
 import calib_core as cc
 from calib_core.cli import main
@@ -34,12 +38,33 @@ def files(tmp_path, monkeypatch):
     frame.to_csv("predictions.csv", index=False)
     frame.assign(count=5).to_csv("summary.csv", index=False)
     frame[["score"]].to_parquet("new.parquet")
-    made.binary_frame(20_000, sharpen=1).to_csv("this-week.csv", index=False)
+    later = made.binary_frame(6000, seed=1)
+    later.to_csv("this-week.csv", index=False)
     cc.fit(cc.read_predictions(frame), "platt").save("calibrator.json")
+    for name, rows in task_frames(later).items():
+        rows.to_csv(name, index=False)
+
+
+def task_frames(frame):
+    row, (label, score) = frame.index, (frame[name] for name in frame)
+    logits, intents = made.multiclass(6000, 3, sharpen=1)
+    names = np.array(["refund", "delivery", "account"])
+    return {
+        "payments.csv": frame.assign(sample_weight=np.where(label, 1, 20)),
+        "intents.csv": pd.DataFrame(softmax(logits, axis=1), columns=names).assign(
+            intent=names[intents]
+        ),
+        "patients.csv": pd.DataFrame(
+            {"patient_id": row // 3, "site": names[row // 3 % 3], "risk": score, "outcome": label}
+        ),
+        "models.csv": pd.DataFrame({"label": label, "old": score.round(1), "new": score}),
+        "this-year.csv": frame.assign(date=[f"2026-{n // 500 + 1:02}-15" for n in row]),
+    }
 
 
 @pytest.mark.parametrize("code", list(blocks("python")))
-def test_python_examples_print_a_result(code, files, capsys):
+def test_python_examples_print_a_result(code, files, capsys, monkeypatch):
+    monkeypatch.setattr(Figure, "show", lambda figure: print(figure.to_json()))
     exec(code, {})
     assert capsys.readouterr().out.strip()
 
@@ -70,14 +95,13 @@ def test_links_lead_somewhere(doc):
         target = doc.parent / name
         assert target.exists()
         if anchor:
-            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()
+            assert f"# {anchor}\n".replace("-", " ") in target.read_text().lower().replace("-", " ")
 
 
 def test_the_reference_has_every_public_name_and_flag():
-    text = "".join(
-        (ROOT / "docs" / name).read_text() for name in ("reference.md", "input-files.md")
-    )
+    pages = ("reference.md", "input-files.md", "thresholds.md", "checking.md")
+    text = "".join((ROOT / "docs" / name).read_text() for name in pages)
     promised = (ROOT / "tests/public.txt").read_text()
     names = re.findall(r"^(?:\w+\.)?(\w+)(?:\(|$)", promised, re.M)
-    flags = re.findall(r" (--?[\w-]+)", promised)
+    flags = re.findall(r" (--?[\w-]+)", re.sub("--test-(?!size)", "--", promised))
     assert [word for word in names + flags if not re.search(rf"{word}\b", text)] == []

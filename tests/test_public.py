@@ -10,6 +10,7 @@ import pytest
 
 import calib_core as cc
 from calib_core.cli import main
+from calib_core.sklearn import CalibratedClassifier
 
 from . import made
 
@@ -33,8 +34,11 @@ def surface():
     for name in cc.__all__:
         yield call(name, member) if inspect.isfunction(member := getattr(cc, name)) else name
     choice = cc.choose_threshold(data, recall=0.9)
-    for kind in (cc.Predictions, cc.Calibrator, type(evaluation), type(comparison), type(choice)):
+    models = cc.compare_models({"old": data, "new": data}, methods=["platt"])
+    results = evaluation, comparison, choice, models, cc.check(cc.fit(data, "platt"), data)
+    for kind in (cc.Predictions, cc.Calibrator, *map(type, results)):
         yield from members(kind)
+    yield call("CalibratedClassifier", CalibratedClassifier)
     yield "Comparison.table: " + " ".join(comparison.table)
     yield "Evaluation.reliability: " + " ".join(evaluation.reliability)
     yield "threshold_curve: " + " ".join(cc.threshold_curve(data))
