@@ -74,6 +74,20 @@ def test_ordinary_columns_raise_no_question(columns):
     assert figures(ordinary | columns) == figures(columns | ordinary) == figures(columns)
 
 
+def test_on_few_rows_a_plain_name_stands_and_no_name_asks():
+    rows = {"smoker": P[:30] + SHARES[:30, 0] > 0.7, "score": P[:30]}
+    weak = np.arange(30) % 2
+    assert cc.read_predictions(csv({**rows, "label": weak})).output.origin.label == "label"
+    with pytest.raises(cc.CalibrationError, match="could each be the true label"):
+        cc.read_predictions(csv({**rows, "readmitted": weak}))
+
+
+def test_features_do_not_make_a_summary_of_rounded_scores():
+    columns = {**LAYOUTS[7], "age": np.arange(ROWS) % 97, "frequency": FEATURES["age"]}
+    with pytest.raises(cc.CalibrationError, match="may be a feature"):
+        figures(columns)
+
+
 def test_two_misleading_names_do_not_outweigh_the_values():
     extras = [("probability", "shares", 100, 0), ("label", "flags", 102, 0)]
     with pytest.raises(cc.CalibrationError, match='"xgb" goes with "churned"'):

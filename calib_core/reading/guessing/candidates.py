@@ -78,6 +78,11 @@ class ScoreSet:
             return scales.to_probabilities(values, is_logit=True)
         return sets.shares(values, self.scale or "probability")
 
+    @property
+    def chance(self) -> Array:
+        """For two classes, the second one's probability."""
+        return self.probabilities if self.width == 1 else self.probabilities[:, 1]
+
     @cached_property
     def ranking(self) -> Array:
         """For two classes, a number that rises with the second one's probability."""

@@ -7,7 +7,7 @@ import numpy as np
 from ...util import CalibrationError, Note, Setting
 from .. import words
 from .candidates import ScoreSet
-from .sample import Profile
+from .sample import ENOUGH_ROWS, Profile
 
 FEW_COLUMNS = 3  # a summary has labels, and perhaps predicted classes and a segment
 
@@ -29,7 +29,8 @@ def find_count(
     rows = np.column_stack([scored, *(p.indices(p.names) for p in others[:FEW_COLUMNS])])
     distinct = len(np.unique(scored, axis=0))
     are_pooled = distinct < 0.8 * len(rows) and len(np.unique(rows, axis=0)) == len(rows)
-    is_summary = are_pooled and len(others) <= FEW_COLUMNS
+    are_segments = all(p.distinct <= ENOUGH_ROWS or words.is_plain(p.name) for p in others)
+    is_summary = are_pooled and are_segments and len(others) <= FEW_COLUMNS
     if not has_features and (is_summary or (is_bare and words.says_count(count.name))):
         return count, [f'Each row counts as many times as "{count.name}" says.']
     if not may_ask or (has_features and len(others) > FEW_COLUMNS and not are_pooled):

@@ -60,8 +60,9 @@ class Candidate:
     def rank(self, header: str) -> tuple[bool, int, bool, bool]:
         name, role = self.profile.name, self.profile.role
         is_sound = self.is_named and self.fits and (role == "truth" or not self.is_derived)
-        is_mentioned = not role and len(name) > 3 and name[:5].lower() in header.lower()
-        is_plain = words.is_plain(name) or is_mentioned  # "churned" beside "churn_probability"
+        # "churned" beside "churn_probability"
+        is_mentioned = len(name) > 3 and name[:5].lower() in header.lower()
+        is_plain = words.is_plain(name) if role else is_mentioned
         return is_sound, NAMES.index(role), is_plain, not self.is_derived
 
 
@@ -105,7 +106,7 @@ def find_truth(output: Output, pool: Sequence[Profile]) -> tuple[Profile, list[s
     if best is None or NAMES.index(best.profile.role) < NAMES.index(None):
         raise _no_truth(output, pool, found)
     others = [c for c in found if c.fits and not sample.is_recoding(c.profile, best.profile)]
-    if rivals := [c for c in others if _is_rival(c, best, header)]:
+    if rivals := [c for c in others if _is_rival(c, best, output)]:
         names = [c.profile.name for c in (best, *rivals)]
         cause = f"{len(names)} columns could each be the true label: {listed(names)}."
         raise which_column(cause, "label")
@@ -143,7 +144,8 @@ def require_best_fit(
     output: Output, label: Profile, rivals: Sequence[ScoreSet], pool: Sequence[Profile]
 ) -> None:
     """Ask where names have chosen columns that show no relation, while other columns do."""
-    scores, cut, relation = output.scores, output.predicted, measured(label, output).relation
+    scores, cut, chosen = output.scores, output.predicted, measured(label, output)
+    relation, pool = chosen.relation, pool if _is_refuted(chosen, output) else [label]
     is_guess = scores.width == 1 and scores.support <= Support.RANGE and not output.is_confidence
     if is_guess and cut and len(cut.classes) > 1 and not measured(cut, output).is_derived:
         raise CalibrationError(
@@ -179,16 +181,32 @@ def _spells(candidate: Candidate, output: Output) -> tuple[bool, bool]:
     return any(name in key for name in profile.names[:3] for key in keys), profile.is_flag
 
 
-def _is_rival(other: Candidate, best: Candidate, header: str) -> bool:
+def _is_rival(other: Candidate, best: Candidate, output: Output) -> bool:
     """A name settles the choice only where the values do not speak against it."""
-    if other.rank(header) == best.rank(header):
+    if other.rank(output.scores.title) == best.rank(output.scores.title):
         # Beside an overwhelming relation, a doubtful one is chance.
         bar = np.clip(best.relation / 10, sample.PERHAPS_RELATED, sample.RELATED)
-        return bool(other.is_named or other.relation > bar)
+        return bool(other.is_named or other.relation > min(bar, _least_relation(output)))
     if best.is_derived and best.profile.role != "truth":
         return other.is_likely
     is_free = other.is_likely and other.profile.role != "predicted"
-    return is_free and sample.outweighs(other.relation, best.relation)
+    return is_free and _is_refuted(best, output) and sample.outweighs(other.relation, best.relation)
+
+
+def _least_relation(output: Output) -> float:
+    """What true labels would show even of a weak model. On few rows that is nothing."""
+    if output.scores.width > 2 or output.is_confidence:
+        return np.inf
+    shares = output.scores.chance[~np.isnan(output.scores.chance)]
+    mean = shares.sum() / max(len(shares), 1)
+    if_calibrated = np.sqrt(((shares - mean) ** 2).sum() / max(mean * (1 - mean), 1e-9))
+    return float(if_calibrated - sample.RELATED) / 2
+
+
+def _is_refuted(label: Candidate, output: Output) -> bool:
+    """A plain name stands unless there are enough rows to speak against it."""
+    is_plain = label.is_named and label.fits and words.is_plain(label.profile.name)
+    return not is_plain or label.relation < _least_relation(output)
 
 
 def own_output_doubts(best: Candidate, output: Output) -> list[str]:
@@ -226,8 +244,7 @@ def _marks_errors(profile: Profile, output: Output) -> bool:
         return False
     if scores.width > 2:
         return True
-    share = scores.probabilities if scores.width == 1 else scores.probabilities[:, 1]
-    flag = profile.indices(pair_of(profile.classes) or ())
+    share, flag = scores.chance, profile.indices(pair_of(profile.classes) or ())
     readings = share, 1 - share, np.maximum(share, 1 - share)
     return bool(np.argmin([np.nansum((reading - flag) ** 2) for reading in readings]) == 2)
 
