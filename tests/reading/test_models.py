@@ -181,6 +181,7 @@ def test_true_tags_without_a_score_column_are_other_columns():
         ["y_fox"],
     )
     np.testing.assert_array_equal(data.labels, TAGS[:, :2])
+    assert 'No scores were matched to "y_fox".' in data.notes
 
 
 def test_a_stray_cell_among_true_tags_is_named():

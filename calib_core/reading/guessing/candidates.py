@@ -118,7 +118,8 @@ def candidates(profiles: Sequence[Profile], vocabularies: Vocabularies) -> Itera
         taken.update(members)
     free = tuple(p for p in usable if not p.is_vector and p not in taken)
     yield from filter(None, (_family(f, vocabularies) for f in families if taken.isdisjoint(f)))
-    if len(free) > 1 and not taken and _are_class_logits(score_set(free), vocabularies):
+    may_be_logits = len(free) > 1 and not taken and not _holds_probabilities(free)
+    if may_be_logits and _are_class_logits(score_set(free), vocabularies):
         yield score_set(free, Support.NONE)
     yield from map(_single, free)
 
@@ -157,15 +158,19 @@ def _vector(profile: Profile) -> ScoreSet:
     return ScoreSet((profile,), scores.scale, Support.SOME if scores.sums_to_one else Support.NONE)
 
 
+def _holds_probabilities(members: Members) -> bool:
+    """Columns that stay within 0 to 1 are no logits, whatever feature stands beside them."""
+    shares = [p for p in members if sets.in_range(p.known, "probability") == 1]
+    return sum(p.fractions >= ENOUGH_ROWS for p in shares) >= len(members) / 3
+
+
 def _family(members: Members, vocabularies: Vocabularies) -> ScoreSet | None:
     """Columns with like headers that do not sum to 1: logits, or the scores of tags."""
     if sum(bool(profile.fractions) for profile in members) <= len(members) / 2:
         return None
     scores, header = score_set(members), shared_header(members)
-    shares = [p for p in members if sets.in_range(p.known, "probability") == 1]
-    shares = [p for p in shares if p.fractions >= ENOUGH_ROWS]
-    if scores.scale == "logit" and len(shares) > len(members) / 3:
-        return None  # probabilities, and a feature with a like header
+    if scores.scale == "logit" and _holds_probabilities(members):
+        return None
     word, tags = words.score_word(header), tags_of(scores.names)
     is_numbered, has_tags = all(map(str.isdecimal, tags)), _has_tags(members, vocabularies)
     are_logits = (word or is_numbered) and _are_class_logits(scores, vocabularies, "0" in tags)

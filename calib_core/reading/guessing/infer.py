@@ -237,6 +237,8 @@ class Guess:
             )
         self.notes += notes
         self.roles["label"] = [p for p in pool if found and p.column in found[0].columns]
+        if unused := [p.name for p in self._free() if p.is_flag and p.role in ("truth", "label")]:
+            self.notes.append(f"No scores were matched to {listed(unused)}.")
         return tag_layout(scores, names, found, is_multilabel, hints, like)
 
     def _label(self, output: Output, pool: list[Profile], need_labels: bool) -> Profile | None:
