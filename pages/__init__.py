@@ -1,1 +1,1 @@
-"""The dashboard: one script a page."""
+"""The dashboard: one script per page."""

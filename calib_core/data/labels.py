@@ -74,7 +74,7 @@ def encode(labels: Any, rows: int, what: str = "labels") -> tuple[Array, list[st
         try:
             codes, values = pd.factorize(array)
         except TypeError:
-            raise CalibrationError(f"The {what} must be one class a row, not lists.") from None
+            raise CalibrationError(f"The {what} must be one class per row, not lists.") from None
     if codes.min() < 0:
         raise CalibrationError(
             f"Row {np.argmin(codes) + 1:,} of the {what} is missing. Remove or fill such rows."
@@ -87,7 +87,7 @@ def _as_array(labels: Any, what: str) -> Array:
     try:
         array = np.asarray(labels)
     except (TypeError, ValueError) as error:
-        raise CalibrationError(f"The {what} must be one class a row ({error}).") from None
+        raise CalibrationError(f"The {what} must be one class per row ({error}).") from None
     if array.dtype.kind == "U" and not isinstance(labels, np.ndarray):
         array = np.asarray(labels, dtype=object)  # keeps a NaN among text from becoming "nan"
     if array.dtype.kind == "S":
@@ -100,7 +100,7 @@ def _as_array(labels: Any, what: str) -> Array:
             return ones.argmax(axis=1)
     if array.ndim != 1:
         raise CalibrationError(
-            f"The {what} have shape {array.shape}. Give one class a row, or one-hot rows."
+            f"The {what} have shape {array.shape}. Give one class per row, or one-hot rows."
         )
     return array
 
@@ -117,8 +117,9 @@ def infer_classes(names: Sequence[str], count: int) -> tuple[tuple[str, ...], li
     if len(seen) != count:
         raise CalibrationError(
             f"The scores are for {count:,} classes, but the labels hold {len(seen):,}: "
-            f"{listed(in_natural_order(list(seen)))}. Name the classes, in the order of the "
-            "scores, with classes=."
+            f"{listed(in_natural_order(list(seen)))}.",
+            "Name the classes, in the order of the scores, with {}.",
+            "classes",
         )
     classes = in_natural_order(list(seen))
     if count == 2:

@@ -11,7 +11,7 @@ class Origin:
     """The columns that were read. A calibrator stores them, to read later files the same way.
 
     form
-        "columns": `scores` names a column a class, in class order, or the positive class's alone.
+        "columns": `scores` names one column per class, in order, or the positive class's alone.
         "vector": `scores` names one column of vectors, whose entries belong to `order`.
         "named": `scores` names one column whose cells pair class names with scores.
         "confidence": `scores` names the confidence in the class that `predicted` holds.

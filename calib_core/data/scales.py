@@ -1,7 +1,7 @@
 """Input scales, and the arithmetic between probabilities and logits.
 
-Past `clean`, scores are either probabilities or logits: one value a row for two classes, K values
-a row for more. Exports repeat these steps exactly, so a change here changes stored calibrators.
+Past `clean`, scores are either probabilities or logits: one value per row for two classes, and K
+for more. Exports repeat these steps exactly, so a change here changes stored calibrators.
 """
 
 from typing import Any, Literal, TypeAlias, get_args
@@ -171,7 +171,7 @@ def to_probabilities(values: Array, is_logit: bool) -> Array:
 
 
 def to_logits(values: Array, is_logit: bool, epsilon: float) -> Array:
-    """Logits as given, or log(p + e); for one score a row, log(p + e) - log(1 - p + e)."""
+    """Logits as given, or log(p + e); for one score per row, log(p + e) - log(1 - p + e)."""
     if is_logit:
         return values
     if values.ndim == 1:
@@ -180,7 +180,7 @@ def to_logits(values: Array, is_logit: bool, epsilon: float) -> Array:
 
 
 def log_sides(values: Array, is_logit: bool, epsilon: float) -> tuple[Array, Array]:
-    """log p and log(1 - p) of one score a row."""
+    """log p and log(1 - p) of one score per row."""
     if is_logit:
         return log_expit(values), log_expit(-values)
     return np.log(values + epsilon), np.log(1 - values + epsilon)

@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BLOCK_CELLS = 1 << 16
-# One-versus-rest maps make a call a class a block, which would dominate on short, wide blocks.
+# One-versus-rest maps make one call per class, which would dominate on short, wide blocks.
 TALL_BLOCK_ROWS = 512
 
 # A front end sets this in its worker thread, to be able to stop work that nobody waits for.

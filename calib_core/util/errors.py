@@ -18,6 +18,8 @@ class Setting:
     value: Any = None
 
     def __str__(self) -> str:
+        if self.name == "models":  # in Python it is a call, not a keyword
+            return "read_models and compare_models"
         return f"{self.name}=" + ("" if self.value is None else repr(self.value))
 
 

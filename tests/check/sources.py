@@ -22,7 +22,7 @@ def tags(rows, seed, shift=0.0):
 
 
 def grouped(rows, seed):
-    """Ten rows per group, which share much of their score and of their luck."""
+    """Ten rows per group, which share much of their score and of their noise."""
     random, groups = np.random.default_rng(seed), np.arange(rows) // 10
     logits = random.normal(0, 2, rows)[groups] + random.normal(0, 1, rows)
     labels = random.random(rows) < expit(logits + random.normal(0, 1.5, rows)[groups])

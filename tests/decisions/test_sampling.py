@@ -97,8 +97,8 @@ def clustered(size):
     def draw(random, rows):
         groups = np.arange(rows) // size
         noise = random.normal(size=(2, rows))[:, groups] + random.normal(size=(2, rows))
-        p, luck = ndtr(noise / 2**0.5)
-        return p, luck < p**0.5, {"groups": groups}
+        p, draw = ndtr(noise / 2**0.5)
+        return p, draw < p**0.5, {"groups": groups}
 
     return draw
 

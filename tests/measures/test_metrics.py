@@ -95,8 +95,8 @@ def test_counts_equal_repeated_rows(classes, binning):
 def test_the_brier_score_splits_into_three():
     data = made.binary_data()
     parts, brier = bin_free(data), cc.evaluate(data).brier
-    mended = IsotonicRegression().fit_transform(data.scores, data.labels)
-    assert parts.miscalibration == approx(brier - metrics.brier_score_loss(data.labels, mended))
+    fixed = IsotonicRegression().fit_transform(data.scores, data.labels)
+    assert parts.miscalibration == approx(brier - metrics.brier_score_loss(data.labels, fixed))
     assert parts.miscalibration - parts.discrimination + parts.uncertainty == approx(brier)
 
 
