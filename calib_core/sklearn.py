@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedGroupKFold, check_cv, cross_val_predict
-from sklearn.utils import Tags, column_or_1d, get_tags, indexable
+from sklearn.model_selection import StratifiedGroupKFold, check_cv
+from sklearn.utils import Tags, _safe_indexing, column_or_1d, get_tags, indexable
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, has_fit_parameter
 
@@ -85,7 +85,9 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             self.estimator_ = self.estimator
             data = self._predictions(self._scores(X), y, weights, groups)
         else:
-            data = self._predictions(self._cross_fit(X, y, weights, groups), y, weights, groups)
+            rows, scores = self._cross_fit(X, y, weights, groups)
+            parts = (None if each is None else np.asarray(each)[rows] for each in (weights, groups))
+            data = self._predictions(scores, y[rows], *parts)
             data = replace(data, sample=data.sample.doubting(CROSS_FITTED))
         method = "none" if self.method == "auto" and data.rows < FEWEST_FOR_AUTO else self.method
         goal = {name: getattr(self, name) for name in GOAL}
@@ -134,8 +136,10 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             return calibrated.argmax(axis=1)
         return policy.decide(calibrated[:, 1] if len(self.classes_) == 2 else calibrated)
 
-    def _cross_fit(self, X: Any, y: Array, weights: Array | None, groups: Any) -> Array:
-        """Fit `estimator_` on all rows, and return each row's out-of-fold scores."""
+    def _cross_fit(
+        self, X: Any, y: Array, weights: Array | None, groups: Any
+    ) -> tuple[Array, Array]:
+        """Fit `estimator_` on all rows. Returns the splits' test rows, and their scores."""
         params = {} if weights is None else {"sample_weight": weights}
         if params and not has_fit_parameter(self._model(), "sample_weight"):
             warnings.warn(
@@ -143,15 +147,27 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             )
             params = {}
         self.estimator_ = clone(self._model()).fit(X, y, **params)
-        sizes, cv = np.unique(y, return_counts=True)[1], self.cv
+        sizes, cv = np.unique(y, return_counts=True)[1], self.cv or 5
         if len(sizes) < 2:
             raise CalibrationError("There is only one class. Add rows of another.")
         if isinstance(cv, int):
             cv = min(cv, max(int(sizes.max()), 2))
             cv = cv if groups is None else StratifiedGroupKFold(cv)
-        splitter = check_cv(cv, y, classifier=True)
-        options = {"groups": groups, "cv": splitter, "method": self._response, "params": params}
-        return cross_val_predict(self._model(), X, y, **options)
+        rows, scores = [], []
+        for train, test in check_cv(cv, y, classifier=True).split(X, y, groups):
+            given = {name: values[train] for name, values in params.items()}
+            model = clone(self._model()).fit(_safe_indexing(X, train), y[train], **given)
+            rows.append(test)
+            scores.append(self._for_all_classes(model, _safe_indexing(X, test)))
+        return np.concatenate(rows), np.concatenate(scores)
+
+    def _for_all_classes(self, model: Any, X: Any) -> Array:
+        scores, classes = getattr(model, self._response)(X), self.estimator_.classes_
+        if len(model.classes_) == len(classes):
+            return scores
+        if self._response != "predict_proba":
+            raise CalibrationError("A split lacks a class. Add rows, or use stratified splits.")
+        return scores @ (model.classes_[:, None] == classes)
 
     def _predictions(self, scores: Array, y: Array, weights: Any, groups: Any) -> Predictions:
         classes = self.estimator_.classes_

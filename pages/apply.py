@@ -55,7 +55,7 @@ def check_settings(calibrator: Calibrator, new: Upload) -> None:
             st.multiselect(label, calibrator.classes, help=about, width=220, **kept(rate_key(new)))
         for name in rated_classes(calibrator, new):
             st.number_input(
-                f"% {literal(name)} in production", 0.0, 100.0, None, 0.1, "%g",
+                f"Share in production (% {literal(name)})", 0.00001, 99.99999, None, 0.1, "%g",
                 help=about, placeholder="as in the file", width=220, **kept(rate_key(new, name)),
             )  # fmt: skip
         st.toggle("Fail on shift", help="Count shifted scores as broken.", **kept("fail-on-shift"))
@@ -111,7 +111,9 @@ def draw(calibrator: Calibrator, new: Upload) -> None:
             text.aside(" ".join(check.details))
             if check.next_step:
                 st.text(f"Next: {text.plain(check.next_step)}")
-        text.notes([*notes, *check.notes], NEW, partial(accept, calibrator, new))
+                if check.status == "unclear" and check.labelled_rows:
+                    text.offers(check.next_step, NEW, partial(accept, calibrator, new))
+        text.notes([*notes, *check.notes], NEW)
         pictures(check)
         if (box := text.details("Check or change how the file was read, or add labels")).open:
             with box:

@@ -1,16 +1,18 @@
 """Where are the probabilities off?"""
 
+from contextlib import suppress
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from calib_core import CalibrationError
 from calib_core.display import captions, figures, tables
 from calib_core.measures import Way, breakdown, breakdown_ways
 from calib_core.study import breakdown_of
 from calib_core.util import counted
 from pages.parts import text
-from pages.parts.goal import last_asked
+from pages.parts.goal import last_usable
 from pages.parts.workspace import current, kept
 
 analysis = current()
@@ -18,8 +20,10 @@ study, results = analysis.study, analysis.results()
 
 
 def before_and_after(way: Way) -> tuple[pd.DataFrame, str]:
-    goal = None if results.waiting else last_asked()
-    calibrator = (results.fit(goal) if goal else results.trial).calibrator
+    calibrator = results.trial.calibrator
+    if not results.waiting and (goal := last_usable()):
+        with suppress(CalibrationError):  # Thresholds and Export say what is wrong with it
+            calibrator = results.fit(goal).reached()
     measure = partial(breakdown_of, study, results.comparison, way, calibrator)
     table = analysis.cached("breakdown", (way, results.comparison, calibrator), measure)
     return table, calibrator.method

@@ -10,7 +10,7 @@ from calib_core.display import captions, figures, tables
 from calib_core.study import ModelComparison
 from calib_core.util import percent
 from pages.parts import diagram, text
-from pages.parts.goal import last_asked
+from pages.parts.goal import last_usable
 from pages.parts.workspace import current, kept, pick_model
 
 analysis = current()
@@ -34,7 +34,7 @@ def ask_model(ranked: ModelComparison) -> None:
 
 def target() -> Goal | None:
     """The Thresholds page's goal if it is one precision or recall, or else a precision set here."""
-    goal, has_tags = last_asked(), analysis.data.kind == "multilabel"
+    goal, has_tags = last_usable(), analysis.data.kind == "multilabel"
     is_plain = goal and goal.metric in ("precision", "recall") and not (goal.each_class or goal.npv)
     if goal and is_plain and (goal.of_class or not has_tags):
         text.aside(

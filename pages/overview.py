@@ -100,9 +100,12 @@ def draw(whole: Evaluation, results: Results | None, notes: list[str]) -> None:
 whole = measured("whole", analysis.data, None)
 worst = ""
 if whole.tags is not None and whole.tags["off"].any():
-    worst = f' The worst is "{whole.tags["tag"].iloc[0]}".'
+    worst = f' For its size, the worst is "{whole.tags["tag"].iloc[0]}".'
 text.answer(whole.summary + worst)
-text.aside(captions.whole_file(whole))
+model = ""
+if len(analysis.studies) > 1:
+    model = f'This is "{analysis.model}", one of {len(analysis.studies)} models in the sidebar. '
+text.aside(model + captions.whole_file(whole))
 try:
     notes = [*study.notes]
 except CalibrationError as error:  # rows that cannot be split can still be measured

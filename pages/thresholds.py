@@ -10,6 +10,7 @@ from calib_core.decisions import Decision
 from calib_core.deploy import safe_csv
 from calib_core.display import figures, policy_tables
 from calib_core.study import Result
+from calib_core.util import counted
 from pages.parts import downloads, goal, text
 from pages.parts.glossary import HELP
 from pages.parts.workspace import current, kept
@@ -35,6 +36,23 @@ def each_class(decision: Decision) -> None:
     text.table(policy_tables.classes_table(decision), shares)
 
 
+def net_benefit(result: Result, decision: Decision) -> None:
+    shown = {"none": decision.uncalibrated, result.calibrator.method: decision.data}
+    rows = [f"The {counted(decision.data.rows)} counted above", "Whole file, uncalibrated"]
+    is_whole = text.choice("Rows", rows, f"net-{decision.data.rows}") == rows[1]
+    if is_whole:
+        shown = {"none": current().data}
+    curve = partial(decision_curve, of_class=decision.goal.of_class)
+    benefits = current().cached(
+        "net", (result, is_whole), lambda: {k: curve(v) for k, v in shown.items() if v}
+    )
+    text.chart(figures.thresholds.net_benefit(benefits), "net-benefit")
+    st.caption(
+        "Net benefit counts true positives per row, less false positives weighted by the "
+        "threshold's odds. The model helps where its line is above both others."
+    )
+
+
 def details(result: Result, decision: Decision) -> None:
     if decision.policy and (matrix := text.details("Confusion matrix of this policy")).open:
         with matrix:
@@ -45,17 +63,8 @@ def details(result: Result, decision: Decision) -> None:
     if decision.curves is None:
         return
     if decision.goal.metric != "accuracy" and (net := text.details("Decision curve")).open:
-        curve = partial(decision_curve, of_class=decision.goal.of_class)
-        shown = {"none": decision.uncalibrated, result.calibrator.method: decision.data}
-        benefits = current().cached(
-            "net", result, lambda: {k: curve(v) for k, v in shown.items() if v}
-        )
         with net:
-            text.chart(figures.thresholds.net_benefit(benefits), "net-benefit")
-            st.caption(
-                "Net benefit counts true positives per row, less false positives weighted by the "
-                "threshold's odds. The model helps where its line is above both others."
-            )
+            net_benefit(result, decision)
     if (usual := text.details("What the usual thresholds do, from 0.5 to 0.9")).open:
         with usual:
             text.table(policy_tables.round_thresholds_table(decision.curves))
@@ -70,9 +79,9 @@ def context(result: Result, decision: Decision) -> str:
     source = "the model's own" if method == "none" else f"the {method}-calibrated"
     if decision.curves is not None and decision.goal.metric != "accuracy":
         view = view_name(decision.data, decision.goal.of_class)
-        parts.insert(0, f"Thresholds are on {source} probability of {view}.")
+        parts.insert(0, f"Thresholds are on {source} probability of {view}{current().of_model}.")
     else:
-        parts.insert(0, f"The policy takes {source} probabilities.")
+        parts.insert(0, f"The policy takes {source} probabilities{current().of_model}.")
     raw_rule = current().cached(
         "raw", result, partial(result.calibrator.raw_rule, result.counted_raw)
     )
@@ -92,7 +101,7 @@ with headline:
     text.offers(decision.answer, accept=goal.accept)
     text.aside(context(result, decision))
     proven = decision.policy and all(rule.confidence for rule in decision.rules)
-    chosen = [result.calibrator.fitted["chosen"]] if method != results.method else []
+    chosen = [result.calibrator.fitted.get("chosen", "")] * (method != results.method)
     text.notes([*(() if proven else decision.notes), *analysis.study.notes, *chosen])
 
 if decision.costs is not None:

@@ -110,7 +110,7 @@ def test_fit_without_a_target_uses_every_row():
         ("fit fit.csv --base-rate 5 -o c.json", "between 0 and 1"),
         ("fit fit.csv --test test.csv --test-label y -o c.json", 'In "test.csv"'),
         ("models fit.csv", "only one model"),
-        ("apply fit.csv test.csv -o c.json", "not complete JSON"),
+        ("apply fit.csv test.csv -o c.json", "not a calibrator file"),
     ],
 )
 def test_bad_input_gets_one_message_and_status_2(line, cause):

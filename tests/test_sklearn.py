@@ -9,7 +9,7 @@ from sklearn.datasets import make_classification
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, precision_score
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, ShuffleSplit, TimeSeriesSplit, check_cv
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -93,3 +93,10 @@ def test_a_grid_search_over_a_pipeline():
 def test_nothing_else_imports_scikit_learn():
     code = "import sys; from calib_core import *; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("cv", [TimeSeriesSplit(3), ShuffleSplit(3, random_state=0), None])
+def test_any_splitter(cv):
+    X, y = make_classification(1000, random_state=0)
+    rows = sum(len(test) for _, test in check_cv(cv).split(X, y))
+    assert CalibratedClassifier(cv=cv).fit(X, y).calibrator_.fitted["rows"] == rows

@@ -198,7 +198,7 @@ class Calibrator:
                 f"This policy is for the classes {listed(policy.classes)}, but the calibrator has "
                 f"{listed(classes)}. Choose it on this calibrator's output."
             )
-        check = partial(verified, scores=_scores_name(self), note=OTHER_SCORES)
+        check = partial(verified, scores=_scores_name(self, policy), note=OTHER_SCORES)
         return replace(self, classes=classes, policy=policies.with_rules(policy, check))
 
     def to_json(self) -> str:
@@ -281,8 +281,9 @@ class Calibrator:
         return self.map(values[rows].astype(np.float64, copy=False), self.scale == "logit")
 
 
-def _scores_name(calibrator: Calibrator) -> str:
-    return scores_name(calibrator.digest, calibrator.kind, calibrator.classes)
+def _scores_name(calibrator: Calibrator, policy: Policy) -> str:
+    on_top = isinstance(policy, policies.PerClass)
+    return scores_name(calibrator.digest, calibrator.kind, calibrator.classes, on_top)
 
 
 def from_json(text: str | bytes) -> Calibrator:
@@ -294,7 +295,7 @@ def from_json(text: str | bytes) -> Calibrator:
         outputs = _checked_outputs(calibrator, document["checks"])
         if (policy := calibrator.policy) is None:
             return calibrator
-        scores = _scores_name(calibrator)
+        scores = _scores_name(calibrator, policy)
         if not codec.is_unedited(document, calibrator.map, policy, outputs):
             policy = policies.with_rules(policy, partial(without_evidence, note=EDITED))
         elif not codec.has_digests(document):

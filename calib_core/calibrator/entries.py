@@ -104,7 +104,9 @@ def parsed(text: str | bytes, latest: int) -> Document:
         # What could not be saved again is refused now: NaN, infinity, half a Unicode pair.
         json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
     except (ValueError, RecursionError):
-        raise damaged("it is not complete JSON") from None
+        if FORMAT in str(text[:200]):
+            raise damaged("it is not complete JSON") from None
+        document = None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise CalibrationError(
             "This is not a calibrator file. Use the JSON from the Export page or from calib fit."

@@ -55,6 +55,10 @@ def _costs(flags: Flags) -> object:
     given = {name: flags.get(f"cost_{name}") for name in ("fp", "fn", "review")}
     given = {name: cost for name, cost in given.items() if cost is not None}
     if flags.get("costs") is None:
+        if given and not {"fp", "fn"} <= set(given):
+            raise CalibrationError(
+                "A cost is missing.", "Give both {} and {}.", "cost_fp", "cost_fn"
+            )
         return given or None
     if set(given) - {"review"}:
         raise CalibrationError(

@@ -16,6 +16,7 @@ from .origin import Form, Origin
 from .overlap import fingerprint, shares_rows
 from .predictions import (
     Predictions,
+    at_shares_of,
     cached,
     column_of,
     grouped_by,

@@ -13,7 +13,11 @@ from .scores import Scores
 
 
 def weights_for(base_rate: Any, sample: Rows, output: Scores) -> Array:
-    if sample.labels is None or output.kind == "multilabel":
+    if sample.labels is None:
+        raise CalibrationError(
+            "Rows without labels cannot be weighted to a base rate.", "Leave out {}.", "base_rate"
+        )
+    if output.kind == "multilabel":
         raise CalibrationError(
             "Another base rate needs one true class per row. Use weights instead."
         )
@@ -24,7 +28,14 @@ def weights_for(base_rate: Any, sample: Rows, output: Scores) -> Array:
             f"No row is of class {listed(output.classes[index] for index in absent)}, so no "
             "weight can give it a share. Add rows of that class."
         )
-    ratios = np.divide(wanted, present, out=np.zeros(len(wanted)), where=present > 0)
+    return weights_like(wanted, sample, unwanted=0)
+
+
+def weights_like(wanted: Array, sample: Rows, unwanted: float = 1) -> Array:
+    """`unwanted` is the factor for a class without a share."""
+    assert sample.labels is not None
+    present = np.bincount(sample.labels, sample.mass, len(wanted)) / sample.observed
+    ratios = np.where(wanted > 0, wanted / np.maximum(present, 1e-300), unwanted)
     return ratios[sample.labels] * (1 if sample.weights is None else sample.weights)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..util import Array, CalibrationError, fill_blocks, listed, percent
 from . import building, doubts, scales
-from .base_rate import weights_for
+from .base_rate import weights_for, weights_like
 from .rows import Rows, checked_rows, group_codes
 from .scales import Scale
 from .scores import Kind, Scores
@@ -172,6 +172,16 @@ def _with_rows(built: building.Built, **sampling: Any) -> Predictions:
     output, labels, notes = built
     sample = checked_rows(len(output.values), labels, **sampling)
     return without_empty_rows(Predictions(sample, output, tuple(notes)))
+
+
+def at_shares_of(data: Predictions, whole: Predictions) -> Predictions:
+    """Weight other rows, or a part of `whole`, to the base rate that `whole` was set to."""
+    if not whole.sample.fixed_shares:
+        return data
+    stated = np.bincount(labels_of(whole), whole.sample.mass, len(whole.classes)) / whole.rows
+    wanted = pd.Series(stated, whole.classes).reindex(data.classes, fill_value=0).to_numpy()
+    weights = weights_like(wanted, data.sample)
+    return replace(data, sample=replace(data.sample, weights=weights, fixed_shares=True))
 
 
 def without_empty_rows(data: Predictions) -> Predictions:

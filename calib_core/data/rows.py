@@ -32,6 +32,7 @@ class Rows:
     columns: pd.DataFrame | None = None
     doubts: tuple[Note, ...] = ()  # why no threshold can be guaranteed on these rows
     fixed_shares: bool = False  # the weights set the classes' shares, so those are not sampled
+    declined_weights: bool = False  # the user has said that the rows need none
 
     def __post_init__(self) -> None:
         for name in ARRAYS:

@@ -21,6 +21,7 @@ class Provenance:
 
     calibrator: str = ""  # a digest of its map; empty for a model's own scores
     seen: bool = False  # the map reorders or ties rows, and was fitted on these
+    out_of_fold: bool = False  # but each row was calibrated by a fit that left it out
 
 
 @dataclass(frozen=True, eq=False)

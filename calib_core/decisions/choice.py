@@ -69,9 +69,12 @@ class ThresholdChoice:
         return float(self.value)
 
 
-def scores_name(map_digest: str, kind: str, classes: Sequence[str]) -> str:
-    """Names what a rule cuts: a map's output, and for two classes which one is positive."""
-    return f"{map_digest}/{classes[1]}" if kind == "binary" else map_digest
+def scores_name(map_digest: str, kind: str, classes: Sequence[str], on_top: bool) -> str:
+    """Names what a rule cuts: a map's output, and for two classes which one is positive.
+
+    `on_top` says that it cuts only the rows that have its class on top.
+    """
+    return (f"{map_digest}/{classes[1]}" if kind == "binary" else map_digest) + "/top" * on_top
 
 
 def _digest(rule: ThresholdChoice, scores: str) -> str:

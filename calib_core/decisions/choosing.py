@@ -130,8 +130,9 @@ class Chooser:
         """Tie a finished rule to the calibrator that made these scores. Clearing cuts on 1 - q."""
         if rule.metric == "npv" and rule.value is not None:
             rule = replace(rule, value=1 - rule.value, of_class=None)
-        calibrator = self.data.output.provenance.calibrator
-        return found_for(rule, scores_name(calibrator, self.data.kind, self.data.classes))
+        data, calibrator = self.data, self.data.output.provenance.calibrator
+        on_top = self.goal.each_class and data.kind != "multilabel"
+        return found_for(rule, scores_name(calibrator, data.kind, data.classes, on_top))
 
     def _evidence(self, search: Search) -> Evidence:
         if search.risk is None or self.obstacles:

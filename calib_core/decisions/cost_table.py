@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data import class_index, class_name, scales
+from ..data import class_name, scales
 from ..util import Array, CalibrationError, listed
 
 NAMES = ("fp", "fn", "review")
@@ -27,8 +27,11 @@ class Costs:
     def for_classes(self, classes: Sequence[str]) -> Array:
         """The table in the order of these classes."""
         table = np.array(self.table)
-        for name in self.classes:
-            class_index(classes, name)
+        if unknown := [name for name in self.classes if name not in classes]:
+            raise CalibrationError(
+                f"The cost matrix names {listed(unknown)}, but the classes are {listed(classes)}. "
+                "Correct or remove the matrix."
+            )
         if len(table) != len(classes):
             raise CalibrationError(
                 f"The costs are for {len(table)} classes, but there are {len(classes):,}: "

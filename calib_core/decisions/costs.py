@@ -32,7 +32,7 @@ def least_cost_policy(chooser: Chooser, costs: Costs) -> Policy:
         )
     if review:
         flag = _break_even(false_alarm - review[0], review_positive[0])
-        clear = 1 - _break_even(miss - review_positive[0], review[0])
+        clear = round(1 - _break_even(miss - review_positive[0], review[0]), 15)
         if clear < flag:
             return policies.Band(*form, _rule(chooser, flag, None), _clearing(chooser, clear))
     cut = _break_even(false_alarm, miss)
@@ -87,7 +87,7 @@ def _rule(
 
 def _clearing(chooser: Chooser, cut: float) -> ThresholdChoice:
     rule = _placed(chooser, 1 - cut, view_for(chooser.data, chooser.data.classes[0]))
-    return chooser.signed(replace(rule, value=1 - rule.cut, target=cut))
+    return chooser.signed(replace(rule, value=round(1 - rule.cut, 15), target=cut))
 
 
 def decisions_for(policy: Policy, data: Predictions) -> Array:

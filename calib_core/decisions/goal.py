@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from ..data import class_name
-from ..util import CalibrationError
+from ..util import CalibrationError, require_whole
 from .choice import Metric
 from .cost_table import Costs, costs_of
 
@@ -61,6 +61,7 @@ def goal_of(
         raise CalibrationError(
             f"The confidence must be between 0 and 1, like 0.95, not {confidence!r}."
         )
+    require_whole("The number of models", chosen_from, 1, 10**6)
     class_targets = _class_targets(each_class)
     given = {"precision": precision, "recall": recall, "accuracy": accuracy, "npv": npv}
     given |= {"budget": budget}

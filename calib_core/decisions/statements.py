@@ -175,7 +175,8 @@ def per_class_notes(rules: Sequence[ThresholdChoice], data: Predictions) -> list
     for state, names in (("Out of reach", missed), ("Without a target", without)):
         if names:
             notes.append(f"{state}: {listed(names, 30)}. Such a {noun} {fate}.")
-    if any(rule.evidence == "estimated" for rule in rules):
+    aimed = [rule for rule in rules if rule.value is not None and rule.metric != "cost"]
+    if any(rule.evidence == "estimated" for rule in aimed):
         notes.append(
             "An estimated threshold has too few rows behind it to prove its target. It reaches it "
             "as observed or by the calibrated probabilities, whichever is more cautious."
@@ -224,10 +225,7 @@ def _more_rows(rule: ThresholdChoice) -> str:
     if high is not None:
         return f" A file of {low:,} to {high:,} rows would probably prove your target."
     likely = f", perhaps about {rule.rows_needed:,}" if rule.rows_needed else ""
-    return (
-        f" Your target needs a file of at least {low:,} rows{likely}; these rows cannot show "
-        "that any number is enough."
-    )
+    return f" Your target may stay out of reach; if not, it takes {low:,} rows or more{likely}."
 
 
 def price(guaranteed: ThresholdChoice, empirical: ThresholdChoice) -> str:

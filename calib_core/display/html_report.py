@@ -9,7 +9,8 @@ from plotly.offline import get_plotlyjs
 from ..calibrator import Calibrator
 from ..measures import Evaluation, breakdown_ways, evaluate
 from ..reading import describe_reading
-from ..study import Comparison, Result, Study, breakdown_of, map_points, method_notes
+from ..study import Comparison, Result, Study, breakdown_of, map_points, method_notes, table_of
+from ..util import Note
 from . import captions, policy_tables, tables
 from .figures import breakdown, methods, reliability, thresholds
 from .figures.style import ProbabilityAxis, config, standalone
@@ -29,6 +30,7 @@ td { white-space: nowrap }
 .beside > div { flex: 0 1 32rem; min-width: 0 }
 """
 MOST_GROUPS = 50
+METRICS = ("nll", "ece", "noise_floor", "brier")
 
 
 def report(study: Study, comparison: Comparison, result: Result | None, name: str) -> str:
@@ -41,7 +43,7 @@ def report(study: Study, comparison: Comparison, result: Result | None, name: st
         "Which method fixes them?": _methods(study, comparison, calibrator, whole),
         "Which policy?": _policy(result),
         "Where are they off?": _breakdown(study, comparison, calibrator),
-        "Notes": [bullets([*notes, *(result.notes if result else ())])],
+        "Notes": [bullets(map(_cause, [*notes, *(result.notes if result else ())]))],
         "Settings": [bullets(_settings(study, comparison, calibrator))],
     }
     bodies = {title: "".join(parts) for title, parts in sections.items()}
@@ -72,7 +74,7 @@ def _methods(
     method, test = calibrator.method, comparison.test
     yield answer(comparison.reason) + paragraph(study.description)
     yield _figure(methods.ranking(comparison), "ranking") + paragraph(captions.ranking(comparison))
-    yield table(tables.methods_table(comparison, comparison.table))
+    yield table(tables.methods_table(comparison, table_of(comparison, METRICS)))
     yield bullets(tables.notes_by_method(comparison.table))
     if method != comparison.recommended:
         yield answer(f"The method chosen is {method}.")
@@ -93,7 +95,7 @@ def _methods(
 def _policy(result: Result | None) -> Iterator[str]:
     if result is None or (decision := result.decision) is None:
         return
-    yield answer(decision.answer) + paragraph(result.description)
+    yield answer(_cause(decision.answer)) + paragraph(result.description)
     method, raw_rule = result.calibrator.method, result.calibrator.raw_rule(result.counted_raw)
     yield "".join(map(paragraph, filter(None, [decision.statement, raw_rule])))
     if decision.curves is not None:
@@ -103,7 +105,7 @@ def _policy(result: Result | None) -> Iterator[str]:
     yield "".join(map(table, policy_tables.tables_of(decision)))
     if decision.policy and len(decision.data.classes) <= MOST_GROUPS:
         yield table(policy_tables.confusion_table(decision))
-    yield bullets(decision.notes)
+    yield bullets(map(_cause, decision.notes))
 
 
 def _breakdown(study: Study, comparison: Comparison, calibrator: Calibrator) -> Iterator[str]:
@@ -129,6 +131,11 @@ def _settings(study: Study, comparison: Comparison, calibrator: Calibrator) -> l
     }
     listed = (f"{key.replace('_', ' ').capitalize()}: {value}" for key, value in settings.items())
     return [describe_reading(study.data), *listed]
+
+
+def _cause(message: str) -> str:
+    """A reader of the report has no setting to change."""
+    return Note(message).cause
 
 
 def _beside(*parts: str) -> str:

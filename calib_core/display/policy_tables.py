@@ -29,7 +29,9 @@ def cuts_table(decision: Decision) -> pd.DataFrame:
             "Threshold": ("≤ " if clears else "") + decision.shown(rule),
         }
         row |= {rate.title(): _rate(getattr(rule, rate)) for rate in RATES}
-        rows.append(row | {title: f"{getattr(rule, key):,}" for key, title in COUNTS.items()})
+        if decision.data.weights is None:  # else they would seem to contradict the rates
+            row |= {title: f"{getattr(rule, key):,}" for key, title in COUNTS.items()}
+        rows.append(row)
     return pd.DataFrame(rows)
 
 

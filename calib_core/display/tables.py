@@ -1,5 +1,6 @@
 """Results as tables of text for people: the same in the app, the report and the terminal."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -94,7 +95,7 @@ def _method_standing(comparison: "Comparison", table: pd.DataFrame, row: Any) ->
         return "passed over"
     if not row.tied:
         return "worse" if row.difference_low > 0 else "behind, within chance"
-    place = "best" if is_best else f"tied (within {small_loss(comparison.ranking.tolerance)})"
+    place = "best" if is_best else "tied"
     return f"recommended, {place}" if is_chosen else place
 
 
@@ -129,7 +130,9 @@ def breakdown_table(groups: pd.DataFrame) -> pd.DataFrame:
     shown = pd.DataFrame(
         {
             "Period" if "start" in groups else "Group": groups["group"],
-            "Rows": groups["rows"].map("{:,}".format),
+            "True rows" if groups.attrs.get("true_rows") else "Rows": groups["rows"].map(
+                "{:,}".format
+            ),
             "Verdict": _verdicts(groups["verdict"]),
         }
     ).join(_metrics(groups, ["ece", "noise_floor", "probability", "observed"]))
@@ -177,4 +180,4 @@ def texts(values: pd.Series, text: Callable[[Any], str] = percent) -> pd.Series:
 
 
 def span(low: pd.Series, high: pd.Series, text: Callable[[Any], str] = percent) -> pd.Series:
-    return (texts(low, text) + " to " + texts(high, text)).where(low.notna(), MISSING)
+    return (texts(low, text) + " to " + texts(high, text)).where(low.abs() < math.inf, MISSING)

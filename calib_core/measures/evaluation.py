@@ -16,6 +16,7 @@ from .intervals import Intervals
 from .tags import overall_verdict, tag_table
 from .verdict import Verdict, examine, verdict
 
+IN_SAMPLE = "The calibrator was fitted on these rows, so these figures flatter it."
 RARE = 0.05  # outcomes, or ends of the scale, that a linear axis squeezes into its last bin
 
 
@@ -160,9 +161,11 @@ class Evaluation(Displayed):
     @property
     def notes(self) -> tuple[str, ...]:
         """The data's notes, and cautions about these metrics."""
+        made = self.data.output.provenance
+        about_rows = *self.data.notes, *[IN_SAMPLE] * (made.seen and not made.out_of_fold)
         if self.data.kind == "multilabel":
-            return *self.data.notes, *_about_tags(self.data)
-        notes = *self.data.notes, self.binned.caution, *self._about_missing_metrics()
+            return *about_rows, *_about_tags(self.data)
+        notes = *about_rows, self.binned.caution, *self._about_missing_metrics()
         return tuple(note for note in notes if note)
 
     def _about_missing_metrics(self) -> Iterator[str]:

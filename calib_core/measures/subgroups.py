@@ -140,6 +140,7 @@ def breakdown(
     in_time = "start" in table
     table = table if in_time else _worst_first(table, "")
     table.attrs.update(
+        true_rows=way in (CLASS, TAG),  # `rows` then counts a class's own, though all are measured
         order="In time order." if in_time else WORST_FIRST,
         headline=_headline(table, "period" if in_time else "group"),
     )

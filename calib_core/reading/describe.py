@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..data import Predictions
-from ..util import CalibrationError, listed
+from ..util import CalibrationError, counted, listed
 from .guessing.fitted import Fitted
 from .guessing.infer import Guess
 from .hints import NO_HINTS, Hints
@@ -42,8 +42,8 @@ def describe_reading(data: Predictions) -> str:
     if data.kind == "binary":
         classes = f'The positive class is "{data.classes[1]}", against "{data.classes[0]}".'
     else:
-        noun = "tags" if data.kind == "multilabel" else "classes"
-        classes = f"There are {len(data.classes):,} {noun}: {listed(data.classes, 5)}."
+        noun = "tag" if data.kind == "multilabel" else "class"
+        classes = f"It has {counted(len(data.classes), noun)}: {listed(data.classes, 5)}."
     return f"{', '.join(parts)}. {classes}"
 
 

@@ -32,14 +32,14 @@ def interpret(
     guess = Guess(table, hints, labels, like)
     data, _ = assemble(table, guess.layout(need_labels), hints)
     if not guess.chose_model and (data.labels is not None or hints.model):
-        data = _one_model(data, hints, like)
+        data = _one_model(data, hints, is_test_file=bool(like and need_labels))
     return with_doubts(data, hints, like.origin.weight if like else None)
 
 
-def _one_model(data: Predictions, hints: Hints, like: Fitted | None) -> Predictions:
+def _one_model(data: Predictions, hints: Hints, is_test_file: bool) -> Predictions:
     stack = find_stack(data, hints)
     if stack is None:
-        if hints.model and not like:
+        if hints.model and not is_test_file:  # which may hold just the fit file's model
             cause = f'There is no model "{hints.model}": the file holds only one.'
             raise CalibrationError(cause, "Leave out {}.", "model")
         return data
@@ -64,7 +64,15 @@ class ScoreReader:
     @classmethod
     def locate(cls, table: Table, like: Fitted, hints: Hints = NO_HINTS) -> "ScoreReader":
         hints = replace(hints, label="", count="", weight="", group="", time="")
-        return cls(Guess(table, hints, None, like).layout(need_labels=False), hints)
+        guess = Guess(table, hints, None, like)
+        layout = guess.layout(need_labels=False)
+        if hints.model and not guess.chose_model:
+            raise CalibrationError(
+                f'No score column is that of "{hints.model}", and every row is calibrated.',
+                "Leave out {}, and give a file with that model's rows alone.",
+                "model",
+            )
+        return cls(layout, hints)
 
     @property
     def origin(self) -> Origin:

@@ -46,7 +46,7 @@ def read_scores(table: Table, layout: Layout) -> Array:
     """The scores as given, in class order; NaN where a cell holds none."""
     columns, origin = score_columns(table, layout), layout.origin
     percent_points = layout.scale == "percent"
-    if len(columns) > 1:
+    if len(columns) > 1 or (layout.kind == "multilabel" and origin.form == "columns"):
         return _side_by_side(columns, percent_points)
     column, scores = columns[0], columns[0].numbers(percent_points)
     width = len(layout.classes) if origin.form in ("vector", "named") else 1
@@ -54,7 +54,7 @@ def read_scores(table: Table, layout: Layout) -> Array:
         return np.full((len(scores), width) if width > 1 else len(scores), np.nan)
     if scores[0].size != width:
         raise CalibrationError(
-            f'Column "{column.name}" has {scores[0].size:,} scores per row, not {width:,}. Use '
+            f'Column "{column.name}" has {scores[0].size:,} per row, not {width:,} scores. Use '
             "predictions of the same model, in the same layout."
         )
     if origin.form == "named":

@@ -39,7 +39,8 @@ def with_doubts(data: Predictions, hints: Hints, fitted_weight: str | None) -> P
                 fix = "To keep each id's rows together, set {}; if they are independent, {}."
                 doubts.append(Note(cause, fix, Setting("group", name), Setting("group", "")))
                 break
-    return replace(data, sample=replace(data.sample, doubts=tuple(doubts))) if doubts else data
+    sample = replace(data.sample, doubts=tuple(doubts), declined_weights=hints.weight == "")
+    return replace(data, sample=sample) if doubts or hints.weight == "" else data
 
 
 def _about_weights(data: Predictions, fitted: str | None) -> Iterator[Note]:

@@ -26,7 +26,8 @@ class Comparison(Displayed):
     Attributes
     ----------
     test : Predictions
-        The uncalibrated rows that everything was measured on.
+        The uncalibrated rows that everything was measured on. After cross-validation these are all
+        the rows, and only `table` and `evaluations` are free of the fit.
     notes : tuple of str
         Repairs and doubts about the data and the split.
     """

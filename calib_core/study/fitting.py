@@ -35,7 +35,9 @@ def final_fit(study: Study, method: str, goal: Goal | None, search: Search) -> R
 def _as_judged(study: Study, method: str, search: Search, chooser: Study | None = None) -> Result:
     """The calibrator of the fit rows. For "auto", `chooser` may be another study."""
     chosen = {}
-    if method == "auto":
+    if method == "auto" and chooser and not chooser.can_be_split:
+        method, chosen = "none", {"chosen": "The fit rows are too few to choose a method within."}
+    elif method == "auto":
         choice = (chooser or study).compare(search)
         apart = chooser is not None and chooser.data is not study.data
         where = "Chosen within the fit rows, to keep the others for the guarantee. " * apart
@@ -84,7 +86,7 @@ def _on_test_rows(study: Study, judged: Result, goal: Goal) -> Result:
         if judged.calibrator.method != "none":
             rows += ", each calibrated by a fit that left it out; the final fit differs a little"
         # Even "none" was chosen on these rows.
-        seen = replace(calibrated.output.provenance, seen=True)
+        seen = replace(calibrated.output.provenance, seen=True, out_of_fold=True)
         calibrated = replace(calibrated, output=replace(calibrated.output, provenance=seen))
     return _decided(study, judged, goal, (study.test, calibrated), rows, on_raw=False)
 

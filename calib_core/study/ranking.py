@@ -8,6 +8,7 @@ import numpy as np
 from ..data import Predictions, main_view, predicted_of
 from ..measures import evaluate, mean_and_error, row_losses
 from ..methods import METHODS
+from ..util import counted
 from .trial import Trial
 
 # Both are totals over the test rows, so a method's own outliers cannot widen them. A method that
@@ -48,8 +49,8 @@ def rank(test: Predictions, trials: Mapping[str, Trial]) -> Ranking:
         standings[name] = Standing(difference, error, tied, *_changes(test, calibrated))
     if "none" in trials and _is_flawless_by_chance(test):
         reason = (
-            f"Keep the model as it is for now: it makes no mistake on these {test.rows:,} "
-            "rows, so any method would gain just by claiming certainty. Add rows."
+            f"Keep the model as it is for now: it makes no mistake on "
+            f"{counted(test.rows)}, so any method would gain just by claiming certainty. Add rows."
         )
         return Ranking(standings, "none", reason, TIED_NATS * nat)
     return Ranking(standings, *_recommend(loss, nat), TIED_NATS * nat)

@@ -1,10 +1,19 @@
-"""Check a test file against the fit file."""
+"""Check test rows that are no random part of the fit file: a second file, or later rows."""
 
 from dataclasses import replace
 
 import pandas as pd
 
-from ..data import Predictions, column_of, fingerprint, grouped_by, labels_of, matched, shares_rows
+from ..data import (
+    Predictions,
+    at_shares_of,
+    column_of,
+    fingerprint,
+    grouped_by,
+    labels_of,
+    matched,
+    shares_rows,
+)
 from ..methods import why_one_outcome
 from ..reading import Hints
 from ..util import CalibrationError, Note, Setting
@@ -31,8 +40,32 @@ def checked_test_file(data: Predictions, test: Predictions) -> Predictions:
                 Setting("group", ""),
             )
         test = grouped_by(test, group)
-    doubt = _doubt(data, test, group)
+    if _lacks_weights(data, test):
+        fix = "Give theirs with {}; if they need none, set {}."
+        cause = "The fit rows are weighted, but the test rows are not."
+        test = _doubting(test, Note(cause, fix, "weight", Setting("weight", "")))
+    test = test if test.sample.fixed_shares else at_shares_of(test, data)
+    return _doubting(test, _doubt(data, test, group))
+
+
+def checked_later_rows(data: Predictions, test: Predictions) -> Predictions:
+    """Later rows have a base rate of their own, so they are weighted to the one that was set."""
+    found = why_one_outcome(test)
+    doubt = found and f"The later rows are no sample of future ones, as {found}."
+    return _doubting(at_shares_of(test, data), doubt)
+
+
+def _doubting(test: Predictions, doubt: str | None) -> Predictions:
     return replace(test, sample=test.sample.doubting(Note(doubt))) if doubt else test
+
+
+def _lacks_weights(data: Predictions, test: Predictions) -> bool:
+    def has_own(rows: Predictions) -> bool:
+        given = rows.weights is not None and not rows.sample.fixed_shares
+        return given or rows.output.origin.weight is not None
+
+    is_asked = any(s.name.endswith("weight") for d in test.sample.doubts for s in d.settings)
+    return has_own(data) and not (has_own(test) or test.sample.declined_weights or is_asked)
 
 
 def _doubt(data: Predictions, test: Predictions, group: str | None) -> str | None:

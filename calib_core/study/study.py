@@ -1,11 +1,11 @@
 """The one workflow begins here: split the rows, try the methods, and recommend one."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from ..data import Predictions, labels_of
+from ..data import Predictions, at_shares_of, labels_of
 from ..measures import unused_time_column
 from ..methods import (
     default_methods,
@@ -16,7 +16,7 @@ from ..methods import (
 from ..util import CalibrationError, Note, Setting, check_bins, counted, require_whole
 from .comparison import Comparison
 from .ranking import rank
-from .second_file import checked_test_file
+from .second_file import checked_later_rows, checked_test_file
 from .split import Split, default_folds, make_split
 from .trial import Trial, run_trial
 
@@ -68,13 +68,15 @@ class Study:
 
     @cached_property
     def train(self) -> Predictions:
-        return self.split.train.of(self.data)
+        train = self.split.train.of(self.data)
+        return at_shares_of(train, self.data) if self.split.kind == "by time" else train
 
     @cached_property
     def test(self) -> Predictions:
         if self._test_file is not None:
             return checked_test_file(self.data, self._test_file)
-        return self.split.test.of(self.data)
+        test = self.split.test.of(self.data)
+        return test if self.split.is_random else checked_later_rows(self.data, test)
 
     @property
     def description(self) -> str:
@@ -110,7 +112,17 @@ class Study:
 
     @cached_property
     def within_fit_rows(self) -> "Study":
-        return Study(self.train, seed=self.seed)
+        train = self.train
+        if train.times is not None and train.times.min() == train.times.max():
+            train = replace(train, sample=replace(train.sample, times=None))
+        return Study(train, seed=self.seed)
+
+    @property
+    def can_be_split(self) -> bool:
+        try:
+            return self.split is not None
+        except CalibrationError:
+            return False
 
     def trial(self, method: str, options: Mapping[str, Any] | None = None) -> Trial | str:
         """A method's fit and its calibrated test rows, or the reason why there are none."""

@@ -69,7 +69,8 @@ def _out_of_fold(data: Predictions, fold: Array, refit: Calibrator) -> Predictio
         )
         fits[part] = replace(refit, map=found.map)
     calibrate = partial(_by_fold, values_of(data), fold, fits)
-    output = calibrated_scores(data.output, calibrate, Provenance(refit.digest, seen=True))
+    provenance = Provenance(refit.digest, seen=True, out_of_fold=True)
+    output = calibrated_scores(data.output, calibrate, provenance)
     return replace(data, output=output)
 
 

@@ -74,6 +74,11 @@ class Analysis:
         return self.source.upload.name
 
     @property
+    def of_model(self) -> str:
+        """Words that name the model on screen, if there are several."""
+        return f', for "{self.model}"' if len(self.source.models) > 1 else ""
+
+    @property
     def table(self) -> Table:
         return self.source.upload.table
 

@@ -7,15 +7,18 @@ from typing import Any
 import streamlit as st
 
 from calib_core import CalibrationError
+from calib_core.calibrator import FORMAT
 from calib_core.examples import EXAMPLES
 
-from . import reading, uploads
+from . import reading, text, uploads
+from .controls import literal
 from .files import File, Upload
 from .source import Source, example_source, read_source, with_test
 from .store import KEPT_SECONDS, MOST_BYTES
 from .workspace import FIT, MODEL, STORE, TEST, kept, workspace
 
 OWN = "own"  # the data choice that stands for the upload
+SAME_ROWS = "Each model's file needs the same rows and classes, with their true labels."
 FORMATS = "Scores with true labels: CSV, TSV, Parquet, JSON, xlsx, ARFF, .npz or .npy."
 
 
@@ -28,9 +31,20 @@ class Question:
     like: Any = None
 
     def draw(self) -> None:
-        reading.ask(self.slot, self.error, like=self.like)
+        upload = workspace().uploads[self.slot]
+        if self.slot.startswith(MODEL):  # it takes the first file's settings
+            cause = self.error.note.cause.removeprefix(f"{upload.name}: ")
+            text.problem("This model cannot be compared", f"{upload.name}: {cause} {SAME_ROWS}")
+        elif FORMAT.encode() in upload.file.content[:100]:
+            text.problem("This is a calibrator", "Upload it on the Apply page, with new scores.")
+        else:
+            reading.ask(self.slot, self.error, like=self.like)
+        if upload.labels:
+            st.button("Remove the labels file", on_click=uploads.put_labels, args=(self.slot, None))
         back = self.slot == FIT and workspace().replaced
-        label = "Remove this file" + (", and go back to the last one" if back else "")
+        label = f"Remove {literal(upload.name)}" + (
+            ", and go back to the last file" if back else ""
+        )
         st.button(
             label, on_click=_go_back if self.slot == FIT else partial(uploads.remove, self.slot)
         )
@@ -79,10 +93,10 @@ def source_of(chosen: str) -> Source | Question:
     shown = partial(space.jobs.shown, doing="Reading the file…")
     slot, like = FIT, None
     try:
-        for slot, other in others.items():
-            shown(("table", slot), other, partial(getattr, other, "table"))
-        slot, files = FIT, (own, list(others.values()))
-        source: Source = shown(FIT, files, partial(read_source, *files))
+        source: Source = shown(FIT, own, partial(read_source, own, []))
+        for count, slot in enumerate(others, 1):  # one by one, to know which file is at fault
+            files = own, list(others.values())[:count]
+            source = shown(("models", count), files, partial(read_source, *files))
         space.replaced = {}
         if test:
             slot, like = TEST, source.first.output

@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from calib_core import Predictions
+from calib_core import CalibrationError, Predictions
 from calib_core.decisions import Goal, goal_of
 from calib_core.reading import read_costs
 from calib_core.util import Setting
@@ -27,9 +27,10 @@ GOALS = {
 }
 METRICS = {"Precision": "precision", "Recall": "recall", "Either answer": "accuracy"}
 EITHER = "Either answer: accept the likelier class at this accuracy, and review the other rows."
+NPV = "Negative predictive value: of the rows cleared, the share that are negative."
 PERCENTAGES = {  # key: label, default, lowest, highest
     "target": ("Target (%)", 95.0, 0.01, 100.0),
-    "npv": ("Cleared are negative (%)", 99.0, 0.01, 100.0),
+    "npv": ("NPV of the cleared (%)", 99.0, 0.01, 100.0),
     "budget": ("Select at most (%)", 5.0, 0.001, 100.0),
     "confidence": ("Confidence (%)", 95.0, 50.0, 99.99),
 }
@@ -44,7 +45,7 @@ MATRIX = "costs"  # the upload's slot
 def ask() -> None:
     """Draw the question, and the controls of the chosen goal alone."""
     data = current().data
-    set_setting("goal-for", current().key)
+    set_setting(_own("has-goal"), True)
     need = _buttons("What do you need?", GOALS[data.kind], f"need-{data.kind}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if need == TARGET:
@@ -52,9 +53,9 @@ def ask() -> None:
             about = [*(f"{name}: {HELP[name]}" for name in names[:2]), *[EITHER] * (len(names) - 2)]
             _buttons("Measure", names, f"metric-{data.kind}", "\n\n".join(about))
         if need in (TARGET, EACH, BAND):
-            _percentage("target", "Flagged are positive (%)" if need == BAND else None)
+            _percentage("target", "Precision of the flagged (%)" if need == BAND else None)
             if need == BAND:
-                _percentage("npv")
+                _percentage("npv", about=NPV)
             _percentage("confidence", about=HELP["Confidence"])
         if need == BUDGET:
             _percentage("budget")
@@ -68,7 +69,7 @@ def ask() -> None:
 
 def last_asked() -> Goal | None:
     """The goal, if one has been set for this file. Raises if its values conflict."""
-    if setting("goal-for") != current().key:
+    if not setting(_own("has-goal")):
         return None
     data = current().data
     need, target = setting(f"need-{data.kind}", TARGET), _share("target")
@@ -86,6 +87,14 @@ def last_asked() -> Goal | None:
     return goal_of(confidence=_share("confidence"), of_class=of_class, **asked)
 
 
+def last_usable() -> Goal | None:
+    """For pages that can do without a goal whose values conflict."""
+    try:
+        return last_asked()
+    except CalibrationError:
+        return None
+
+
 def accept(offer: Setting) -> None:
     """Take a target that a message suggests."""
     set_setting("npv" if offer.name == "npv" else "target", round(100 * offer.value, 8))
@@ -98,7 +107,7 @@ def _own(key: str) -> str:
 
 def _buttons(label: str, options: list[str], key: str, about: str | None = None) -> str | None:
     return st.segmented_control(
-        label, options, default=options[0], required=True, help=about, **kept(key)
+        label, options, default=options[0], required=True, help=about, wrap=True, **kept(key)
     )
 
 
@@ -165,7 +174,7 @@ def _by_matrix(data: Predictions) -> bool:
 
 def _cost_names(data: Predictions) -> list[str]:
     if _by_matrix(data):
-        return ["review"] if MATRIX in workspace().uploads else ["fn", "review"]
+        return ["review"] if _own(MATRIX) in workspace().uploads else ["fn", "review"]
     return list(COSTS)[: 3 if data.kind == "binary" else 2]
 
 
@@ -177,7 +186,7 @@ def _costs(data: Predictions) -> None:
         st.number_input(f"{label} costs", 0.0, None, default, 1.0, **looks, **kept(f"cost-{name}"))
     if _by_matrix(data):
         with st.popover("Cost matrix"):
-            uploads.uploader("Upload a cost matrix", MATRIX)
+            uploads.uploader("Upload a cost matrix", _own(MATRIX))
             st.caption(
                 "A header that names each decided class, and a row per true class that starts with "
                 "its name. A last column may be named review."
@@ -189,7 +198,7 @@ def _given_costs(data: Predictions) -> Any:
     costs = {name: cost for name, cost in costs.items() if cost is not None}
     if not _by_matrix(data):
         return costs
-    if upload := workspace().uploads.get(MATRIX):
+    if upload := workspace().uploads.get(_own(MATRIX)):
         return cached(MATRIX, upload, lambda: read_costs(upload.file.content)).assign(**costs)
     review, names = [costs["review"]] if "review" in costs else [], data.classes
     return [[costs["fn"] * (true != said) for said in names] + review for true in names]

@@ -143,8 +143,8 @@ def _base_rate(source: Source) -> dict[str, float] | None:
 def _percent(label: str, key: str, explanation: str | None = None) -> float | None:
     value = st.number_input(
         label,
-        0.0,
-        100.0,
+        0.00001,
+        99.99999,
         None,
         0.1,
         "%g",

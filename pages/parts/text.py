@@ -27,6 +27,7 @@ from .workspace import FIT, kept, workspace
 
 STYLE = f"<style>{Path(__file__).with_name('style.css').read_text()}</style>"
 NOTES_IN_VIEW = 2
+TEXT_COLUMNS = ("Standing", "Verdict", "Class", "Tag", "Group", "Model")
 NARROW_TEXT = 12  # characters; Streamlit sizes a column by its usual cell, and clips a longer one
 
 
@@ -126,9 +127,9 @@ def _unique(kind: str) -> str:
 def table(frame: pd.DataFrame, formats: dict[str, str] | None = None, **more: Any) -> None:
     """A table whose headings explain themselves on hover."""
     config = {
-        name: st.column_config.Column(help=HELP[name], width=_width(frame[name]))
+        name: st.column_config.Column(help=HELP.get(name), width=_width(frame[name]))
         for name in frame
-        if name in HELP
+        if name in HELP or name in TEXT_COLUMNS
     }
     for name, pattern in (formats or {}).items():
         config[name] = st.column_config.NumberColumn(format=pattern, help=HELP.get(name))
@@ -136,7 +137,7 @@ def table(frame: pd.DataFrame, formats: dict[str, str] | None = None, **more: An
 
 
 def _width(cells: pd.Series) -> int | None:
-    longest = cells.map(len).max() if cells.name in ("Standing", "Verdict") else 0
+    longest = min(cells.map(len).max(), 32) if cells.name in TEXT_COLUMNS else 0
     return 16 + 6 * int(longest) if longest > NARROW_TEXT else None
 
 
@@ -156,6 +157,7 @@ def choice(label: str, options: list[str], key: str) -> str:
         options,
         default=options[0],
         required=True,
+        wrap=True,
         label_visibility="collapsed",
         **kept(key),
     )

@@ -31,11 +31,11 @@ def labels_uploader(slot: str, place: str, label: str = "Labels file") -> None:
     upload, key = workspace().uploads[slot], f"{slot}-labels-{place}"
     if upload.labels:
         file_name(
-            f"Labels of {upload.name}: {upload.labels.name}", key, partial(_put_labels, slot, None)
+            f"Labels of {upload.name}: {upload.labels.name}", key, partial(put_labels, slot, None)
         )
     else:
         explanation = "The true labels of these predictions, if they are in a file of their own."
-        file_input(label, key, partial(_put_labels, slot), help=explanation)
+        file_input(label, key, partial(put_labels, slot), help=explanation)
 
 
 def file_name(name: str, key: str, on_remove: Callable[[], Any]) -> None:
@@ -48,7 +48,7 @@ def _put(slot: str, file: File) -> None:
     workspace().uploads[slot] = Upload(file)
 
 
-def _put_labels(slot: str, file: File | None) -> None:
+def put_labels(slot: str, file: File | None) -> None:
     uploads = workspace().uploads
     if slot in uploads:
         uploads[slot] = uploads[slot].with_labels(file)

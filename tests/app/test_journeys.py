@@ -104,7 +104,7 @@ def test_failed_uploads_keep_the_data_and_settings(tab, tmp_path):
     (tmp_path / "paper.pdf").write_bytes(b"%PDF-1.4\n" + bytes(range(256)))
     tab.upload(tmp_path / "paper.pdf")
     expect(tab.main).to_contain_text("This is not a table")
-    tab.press("Remove this file, and go back")
+    tab.press("and go back to the last file")
     assert tab.metric("ECE") == before
 
 
@@ -122,6 +122,7 @@ def test_a_picked_model_goes_to_every_page(tab, tmp_path):
     tab.go("Thresholds")
     tab.type("Target (%)", 80)
     tab.go("Export")
+    expect(tab.main).to_contain_text('"new" has a lower loss than "old"')
     expected = cc.fit(cc.read_models(path)["old"], precision=0.8, chosen_from=2)
     assert tab.download("Calibrator (JSON)", tmp_path).read_text() == expected.to_json()
 
@@ -222,3 +223,29 @@ def test_a_cold_server_serves_a_deep_link_on_loopback_only(browser):
         sockets = psutil.Process(process.pid).net_connections()
         assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
         deep.close()
+
+
+def test_a_wrong_second_file_costs_only_itself(tab, tmp_path):
+    tab.upload(saved(made.binary_frame(), tmp_path / "good.csv"))
+    before = tab.metric("ECE")
+    tab.click("Labels, test and other files")
+    tab.upload(saved(made.multiclass_frame(50, 3), tmp_path / "other.csv"), "Another model")
+    expect(tab.main).to_contain_text("other.csv: ")
+    tab.press("Remove other.csv")
+    tab.upload(saved(made.binary_frame(50)[["label"]], tmp_path / "short.csv"), "Labels file")
+    tab.press("Remove the labels file")
+    assert tab.metric("ECE") == before
+
+
+def test_the_policy_can_be_left_out_and_one_out_of_reach_changes_no_method(tab, tmp_path):
+    tab.upload(path := saved(made.binary_frame(), tmp_path / "model.csv"))
+    plain = cc.fit(cc.read_predictions(path)).to_json()
+    tab.go("Thresholds")
+    tab.type("Target (%)", 99.99)
+    tab.go("Export")
+    assert tab.download("Calibrator (JSON)", tmp_path).read_text() == plain
+    tab.go("Thresholds")
+    tab.type("Target (%)", 80)
+    tab.go("Export")
+    tab.click("With the policy of the Thresholds page")
+    assert tab.download("Calibrator (JSON)", tmp_path).read_text() == plain

@@ -31,7 +31,7 @@ CASES = {
     "217 rows and a target": (SMALL, {}, {"precision": 0.8}, "Precision or recall", TARGET),
     "weights": (WEIGHTED, {"weight": "sample_weight"}, {"budget": 0.05}, "Budget", {}),
     "time": (DATED, {"time": "year"}, {"precision": 0.8, "npv": 0.8}, "Review band",
-             {"Flagged are positive (%)": 80, "Cleared are negative (%)": 80}),
+             {"Precision of the flagged (%)": 80, "NPV of the cleared (%)": 80}),
     "small multiclass": (made.multiclass_frame(480, 3), {}, {"precision": 0.7},
                          "Precision or recall", {"Target (%)": 70}),
     "each class": (made.multiclass_frame(3000, 4), {}, {"precision": 0.8, "each_class": True},

@@ -168,3 +168,68 @@ def test_every_policy_is_checked_after_saving_and_shows_itself(name, tmp_path):
     assert check.findings.equals(cc.check(calibrator, new).findings)
     assert check.plot().data
     assert "Calibration</td>" in check._repr_html_()
+
+
+def at_share(frame, share):
+    keep = np.random.default_rng(0).random(len(frame)) < share / (1 - share)
+    return frame[(frame["label"] == 0) | keep]
+
+
+def test_after_a_fit_at_another_base_rate_the_mix_is_never_guessed():
+    sample, fresh = (made.binary_frame(60_000, seed=seed) for seed in (0, 1))
+    calibrator = cc.fit(cc.read_predictions(sample).at_base_rate(0.02), "platt", precision=0.2)
+    asked = cc.check(calibrator, fresh)
+    assert (asked.status, "base_rate=0.02" in asked.next_step) == ("unclear", True)
+    assert cc.check(calibrator, fresh, base_rate=0.02).status == "holds"
+    assert cc.check(calibrator, fresh, base_rate=0.5).status == "broken"
+    real = at_share(fresh, 0.02)
+    flagged = real["label"].where(calibrator.predict(real["score"]))
+    assert cc.check(calibrator, real.assign(label=flagged)).precision == approx(flagged.mean())
+
+
+def test_a_top_label_summary_has_no_classes_to_shift_or_cut(calib):
+    def frame(seed):
+        data = made.top_label_data(20_000, seed=seed)
+        return pd.DataFrame(
+            {"label": data.labels, "p": data.output.predicted, "score": data.scores}
+        )
+
+    data, predictions = cc.read_predictions(frame(0), predicted="p"), frame(1)
+    summary = duckdb.sql(calib("query --predicted p", predictions[:1], 0)).df()
+    assert cc.check(cc.fit(data, precision=0.8), summary, fail_on_shift=True).status == "holds"
+    with pytest.raises(cc.CalibrationError, match="threshold per class"):
+        cc.check(cc.fit(data, precision=0.8, each_class=True), summary)
+
+
+def test_a_named_model_is_the_one_that_is_applied_and_checked(calib, calibrator):
+    frame = made.binary_frame(5000, seed=1)
+    frame["rival"] = made.binary_frame(5000, shift=3, seed=1)["score"]
+    assert "Broken" in calib("check c.json new.csv --model rival", frame, 1)
+    assert "no model" in calib("check c.json new.csv --model absent", frame, 2)
+    assert "No score column" in calib("apply c.json new.csv --model absent -o o.csv", frame, 2)
+    calib("apply c.json new.csv --model rival -o o.csv", frame, 0)
+    expected = calibrator.predict_proba(frame["rival"])
+    assert pd.read_csv("o.csv")["calibrated"].to_numpy() == approx(expected)
+
+
+def test_labels_for_only_some_tags_are_not_taken_for_none():
+    data = CASES["tags"][0](2000, 0)
+    parts = {"y_t": data.labels.astype(int), "p_t": data.probabilities}
+    frame = pd.concat([pd.DataFrame(part).add_prefix(name) for name, part in parts.items()], axis=1)
+    calibrator = cc.fit(cc.read_predictions(frame), "platt")
+    with pytest.raises(cc.CalibrationError, match="every one of the tags"):
+        cc.check(calibrator, frame.drop(columns="y_t3"))
+
+
+def test_it_does_not_hold_while_a_weight_column_goes_unused(calibrator):
+    frame = made.binary_frame(5000, seed=1)
+    frame["sample_weight"] = np.where(frame["label"], 1, 20)
+    statuses = [cc.check(calibrator, frame, weight=w).status for w in (None, "sample_weight", "")]
+    assert statuses == ["unclear", "broken", "holds"]
+
+
+def test_labels_that_drift_under_the_same_scores_need_a_refit(calibrator):
+    frame = made.binary_frame(20_000, shift=3, seed=1)
+    frame["score"] = made.binary_frame(20_000, seed=1)["score"]
+    frame["label"] &= np.arange(20_000) % 3 > 0
+    assert cc.check(calibrator, frame).next_step.startswith("Fit a new calibrator")

@@ -92,3 +92,8 @@ def test_two_misleading_names_do_not_outweigh_the_values():
     extras = [("probability", "shares", 100, 0), ("label", "flags", 102, 0)]
     with pytest.raises(cc.CalibrationError, match='"xgb" goes with "churned"'):
         figures(with_extras(LAYOUTS[1], extras))
+
+
+def test_two_cells_of_a_serial_number_do_not_flip_the_classes():
+    extras = [("label", "codes", 101, 1), ("pred", "ids", 102, 4)]
+    assert figures(with_extras(LAYOUTS[2], extras)) == figures(LAYOUTS[2])

@@ -202,3 +202,10 @@ def test_the_learning_curve_says_when_more_labels_would_help():
     assert "hardly help" in curve.attrs["summary"]
     few = cc.learning_curve(made.multiclass_data(600, 20, sharpen=4), methods=["vector"])
     assert "probably help" in few.attrs["summary"]
+
+
+def test_figures_on_the_rows_of_a_refit_say_so():
+    comparison = cc.compare(made.binary_data(400), methods=["isotonic"])
+    again = cc.evaluate(comparison.calibrators["isotonic"].calibrate(comparison.test))
+    assert "flatter" in " ".join(again.notes)
+    assert "flatter" not in " ".join(comparison.evaluations["isotonic"].notes)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from pytest import approx
 from scipy.special import expit
 
 import calib_core as cc
@@ -90,3 +91,57 @@ def test_picking_the_best_of_many_models_keeps_the_guarantee():
         calibrator = cc.fit(data, "platt", precision=TARGET, chosen_from=20)
         missed += truth[calibrator.predict(population)].mean() < TARGET
     assert missed / DRAWS <= allowed_misses(DRAWS)
+
+
+def shifted_rows(random, rows, rate):
+    """Each class scores alike at any base rate."""
+    labels = random.random(rows) < rate
+    return expit(random.normal(2.0 * labels - 1, 1)), labels
+
+
+@pytest.mark.parametrize("later", ["by time", "test file"])
+def test_a_base_rate_holds_for_test_rows_with_another_mix(later):
+    random, missed = np.random.default_rng(0), []
+    scores, truth = shifted_rows(random, 400_000, 0.05)
+    for _ in range(DRAWS):
+        parts = [shifted_rows(random, 3000, rate) for rate in (0.1, 0.3)]
+        first, second = (cc.Predictions.from_probabilities(*part) for part in parts)
+        split = {"test": second}
+        if later == "by time":
+            both, years = (
+                map(np.concatenate, zip(*parts, strict=True)),
+                np.repeat([2020, 2021], 3000),
+            )
+            first, split = cc.Predictions.from_probabilities(*both, times=years), {}
+        calibrator = cc.fit(first.at_base_rate(0.05), "platt", precision=0.4, **split)
+        missed.append(truth[calibrator.predict(scores)].mean() < 0.4)
+    assert np.mean(missed) <= allowed_misses(DRAWS)
+    assert calibrator.predict_proba(scores).mean() == approx(0.05, abs=0.005)
+
+
+def test_unweighted_test_rows_prove_nothing_for_a_weighted_fit_unless_that_is_meant():
+    first, second = made.binary_frame(), made.binary_frame(seed=1)
+    data = cc.read_predictions(first.assign(w=np.where(first["label"], 1, 5)), weight="w")
+    for weight, confidence in ((None, None), ("", 0.95)):
+        test = cc.read_predictions(second, weight=weight)
+        assert cc.fit(data, precision=0.7, test=test).threshold.confidence == confidence
+
+
+def test_a_class_rule_loses_its_guarantee_as_a_cut_on_all_rows():
+    calibrator = cc.fit(made.multiclass_data(8000), "temperature", precision=0.7, each_class=True)
+    assert calibrator.rules[0].confidence == 0.95
+    assert calibrator.with_threshold(calibrator.rules[0]).threshold.confidence is None
+
+
+@pytest.mark.parametrize("count", [0, -1, 0.1])
+def test_the_number_of_models_is_a_whole_number(count):
+    with pytest.raises(cc.CalibrationError, match="number of models"):
+        cc.fit(made.binary_data(), precision=0.8, chosen_from=count)
+
+
+@pytest.mark.parametrize("sampling", [{"times": [2020, 2021]}, {"groups": range(6)}])
+def test_fit_rows_that_cannot_be_split_alike_still_give_a_policy(sampling):
+    data = made.multiclass_data(3000)
+    given = {name: np.resize(values, 3000) for name, values in sampling.items()}
+    rows = cc.Predictions.from_probabilities(data.scores, data.labels, **given)
+    assert cc.fit(rows, precision=0.7).threshold.precision >= 0.7

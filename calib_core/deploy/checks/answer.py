@@ -1,6 +1,7 @@
 """Put the findings, the shift and the estimates together."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from .estimates import estimate
 from .judging import Judge, labelled_rows, leading
 from .result import Check, Shares, findings_table
 from .tally import Tally
-from .wording import with_words
+from .wording import asking_for_base_rate, with_words
 
 
 def answer(
@@ -54,7 +55,20 @@ def answer(
         seen=seen,
         notes=tuple(dict.fromkeys(map(Note, [*notes, *_notes(judge, estimates.base_rate)]))),
     )
+    if status == "broken" and judge.may_be_sampled and not (shifted and fail_on_shift):
+        return asking_for_base_rate(found, judge)
+    if status == "holds" and (doubt := _unused_weights(found.notes)):
+        summary = "Unclear: it would hold if all rows weighed the same, but they may not."
+        return replace(with_words(found, judge), status="unclear", summary=summary, next_step=doubt)
     return with_words(found, judge)
+
+
+def _unused_weights(notes: tuple[str, ...]) -> Note | None:
+    """The note that offers a column as weights."""
+    offers = (
+        n for n in map(Note, notes) if any(s.name == "weight" and s.value for s in n.settings)
+    )
+    return next(offers, None)
 
 
 def _selected_then(calibrator: Calibrator) -> float | None:

@@ -11,7 +11,7 @@ from ...calibrator import Calibrator
 from ...data import Predictions, Rows, Scores, matched, shares_rows
 from ...measures import unused_time_column
 from ...reading import Hints, Table, interpret
-from ...util import Array, CalibrationError, Note, Setting, counted, percent
+from ...util import Array, CalibrationError, Note, Setting, counted
 from .answer import answer
 from .calibration import TOLERANCE
 from .result import Check
@@ -19,7 +19,6 @@ from .sums import ratio
 from .tally import Tally
 
 SEARCHED_BATCHES = 10  # for the rows of the fit; each search has a small risk of its own
-CLEAR_EVIDENCE = 10  # nats
 
 
 class Checker:
@@ -61,9 +60,9 @@ class Checker:
                 "Fit it again, or leave out {}.",
                 "fail_on_shift",
             )
-        if reweighting := self._reweighting():
-            tally = Tally(self.calibrator, reweighting[0])
-            notes += reweighting[1]
+        if self.base_rate is not None:
+            class_weights, said = self._at_base_rate()
+            tally, notes = Tally(self.calibrator, class_weights), notes + said
             for batch in batches():
                 self._count(batch, tally)
         return answer(tally, float(self.tolerance), self.fail_on_shift, self._seen, notes)
@@ -105,29 +104,6 @@ class Checker:
             unset = {name: found[name] for name in found if getattr(self.hints, name) is None}
             self.hints = replace(self.hints, **unset)
         return data
-
-    def _reweighting(self) -> tuple[Array, list[str]] | None:
-        """Each class's weight, if the rows are a sample from another base rate."""
-        if self.base_rate is not None:
-            return self._at_base_rate()
-        reference, present = self._tally.reference, self._tally.classes[:-1]
-        if not reference or reference.population is None or reference.sampled is None:
-            return None
-        if self._tally.is_weighted or not present.any():
-            return None
-        shares, population = present / present.sum(), reference.population
-        near, far = (np.abs(shares - each).sum() for each in (reference.sampled, population))
-        evidence = present @ np.log((reference.sampled + 1e-9) / (population + 1e-9))
-        if evidence < CLEAR_EVIDENCE or near > far / 2:
-            return None
-        note = Note(
-            "The labelled rows were weighted to the base rate that the calibrator was fitted for, "
-            "as their classes are mixed like those of the sample that it was fitted on."
-        )
-        if self.calibrator.kind == "binary" and 0 < shares[1] < 1:
-            fix = f"If production really has {percent(shares[1])} positives, check with {{}}."
-            note = Note(str(note), fix, Setting("base_rate", float(f"{shares[1]:.4g}")))
-        return np.append(ratio(population, shares), 1), [note]
 
     def _at_base_rate(self) -> tuple[Array, list[str]]:
         """One row per class stands for the whole file."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from ...calibrator import bin_centres
 from ...util import Array
 from . import selection, shift
 from .calibration import Bins, Standard
@@ -19,6 +20,7 @@ from .tally import Tally
 
 # Of a false alarm, for each of promises, calibration and shift; and once more over all periods.
 RISK = 0.01
+CLEAR_EVIDENCE = 10  # nats
 PROMISE = ("metric", "value", "low", "high", "target")  # of each period's first promise
 UNEVEN_LABELS = "recall cannot be judged, as the labelled rows score differently from the rest"
 
@@ -70,8 +72,25 @@ class Judge:
     def shifted(self, sums: Sums, risk: float = RISK) -> bool | None:
         if (reference := self.tally.reference) is None:
             return None
-        then = reference.shares, reference.rows
-        return shift.has_shifted(self.tally.calibrator.kind, *then, *self._profile(sums), risk)
+        kind, (now, rows) = self.tally.calibrator.kind, self._profile(sums)
+        kept = slice(None if self.tally.has_classes else len(bin_centres(kind)))
+        return shift.has_shifted(
+            kind, reference.shares[kept], reference.rows, now[kept], rows, risk
+        )
+
+    @cached_property
+    def may_be_sampled(self) -> bool:
+        """After a fit at another base rate: whether these rows are mixed like the fit's sample."""
+        tally, reference = self.tally, self.tally.reference
+        if not reference or reference.population is None or reference.sampled is None:
+            return False
+        rows, mass = tally.class_rows[:-1], tally.classes[:-1]
+        if tally.class_weights is not None or not rows.any() or self.has_uneven_labels:
+            return False
+        near = np.abs(rows / rows.sum() - reference.sampled).sum()
+        far = np.abs(mass / mass.sum() - reference.population).sum()
+        evidence = rows @ np.log((reference.sampled + 1e-9) / (reference.population + 1e-9))
+        return bool(evidence > CLEAR_EVIDENCE and near < far / 2)
 
     @cached_property
     def has_uneven_labels(self) -> bool:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ...calibrator import Calibrator, cell_count, reference_of, score_cells
 from ...data import Predictions, matched, values_of
-from ...util import LOG_ODDS_EDGES, Array, log_odds_bin, row_blocks, stop_if_asked
+from ...decisions import policies
+from ...util import LOG_ODDS_EDGES, Array, CalibrationError, log_odds_bin, row_blocks, stop_if_asked
 from . import selection
 from .sums import BUCKETS, Clusters, Subsample, Sums, Timeline, totals_by
 
@@ -59,7 +60,8 @@ class Tally:
         self.score_clusters, self.bin_clusters, self.rule_clusters = (Clusters() for _ in range(3))
         self.tag_bins = np.zeros((4, self.width if calibrator.kind == "multilabel" else 0, 2, BINS))
         self.classes = np.zeros(len(calibrator.classes) + 1)  # their mass; last, unknown ones
-        self.is_weighted = False
+        self.class_rows = np.zeros(len(self.classes))  # the same, unweighted
+        self.has_classes = True
         self._unit = 0.0  # of the weights, which may come on any scale
 
     def add(self, data: Predictions, *, scores: bool = True) -> None:
@@ -67,6 +69,10 @@ class Tally:
         calibrator = self.calibrator
         data = matched(data, calibrator.kind, calibrator.classes, calibrator.scale)
         known = pd.Index(calibrator.classes).get_indexer(data.classes)
+        origin = data.output.origin
+        if calibrator.kind == "top-label" and origin.scores and origin.predicted is None:
+            self._without_classes()
+            known = np.full(len(known), -1)
         values, labels, output = values_of(data), data.labels, data.output
         sizes, buckets = self._sizes(data, known), _buckets(data)
         for rows in row_blocks(len(values), self.width, BLOCK_ROWS):
@@ -94,17 +100,27 @@ class Tally:
                 labelled = {f"labelled_{name}": part for name, part in shared.items()}
                 self.timeline.add(labelled | self._label_sums(block, _truth(data, labels, rows)))
 
+    def _without_classes(self) -> None:
+        """Such rows say only whether the answer was right, as the summary of a query does."""
+        self.has_classes = False
+        if isinstance(self.calibrator.policy, policies.PerClass):
+            raise CalibrationError(
+                "This calibrator has a threshold per class, but the rows name no predicted class. "
+                "Check rows that hold it, such as a sample of the table."
+            )
+
     def _sizes(self, data: Predictions, known: Array) -> Array:
         counts = np.ones(data.sample.size) if data.counts is None else data.counts
         weights: Array | float = 1.0
         if data.weights is not None:
-            self._unit, self.is_weighted = self._unit or float(data.weights.max()), True
+            self._unit = self._unit or float(data.weights.max())
             weights = data.weights / self._unit
         if data.labels is not None and data.kind != "multilabel":
             classes = known[data.labels] % len(self.classes)
             if self.class_weights is not None:
                 weights = weights * self.class_weights[classes]
             self.classes += np.bincount(classes, counts * weights, len(self.classes))
+            self.class_rows += np.bincount(classes, counts, len(self.classes))
         return np.array([counts, counts * weights, counts * weights**2], np.float64)
 
     def _score_sums(self, block: Block) -> Sums:

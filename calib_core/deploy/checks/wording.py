@@ -40,6 +40,30 @@ def with_words(check: Check, judge: Judge) -> Check:
     )
 
 
+def asking_for_base_rate(check: Check, judge: Judge) -> Check:
+    """The rows look broken, but so would a sample that was drawn like the fit's."""
+    reference, now = judge.tally.reference, check.base_rate
+    assert reference and reference.population is not None
+    step = Note("", "Give the classes' shares in production with {}.", "base_rate")
+    if isinstance(now, float) and 0 < now < 1:
+        fix = "If they were sampled that way, check with {}. If production has changed, with {}."
+        step = Note("", fix, _at(float(reference.population[1])), _at(now))
+    summary = (
+        "Unclear: the classes are mixed as in the sample of the fit, not as in the population that "
+        "it was for. If these rows are a fair sample of production, the calibrator is broken."
+    )
+    unsettled = {"status": {"broken": "unclear"}}
+    return replace(
+        check,
+        status="unclear",
+        summary=summary,
+        next_step=step,
+        findings=check.findings.replace(unsettled),
+        periods=None,
+        first_broken=None,
+    )
+
+
 def _answer(
     check: Check, calibrator: Calibrator, main: list[Finding], broken: list[Finding], lead: str
 ) -> tuple[str, list[Finding]]:
@@ -132,7 +156,9 @@ def _next_step(check: Check, judge: Judge) -> Note | None:
     # After a change in mid-file, the whole file's base rate is not today's.
     is_steady = len({(line["status"], line["shifted"]) for line, _ in judge.periods}) < 2
     if check.labelled_rows:
-        if is_steady and judge.only_base_rate_moved and isinstance(check.base_rate, float):
+        # A new base rate alone would shift the scores too.
+        is_explained = is_steady and check.shifted and judge.only_base_rate_moved
+        if is_explained and isinstance(check.base_rate, float):
             cause = f"The new base rate, {percent(check.base_rate)}, explains this."
             return Note(cause, "Fit again on the original rows with {}.", _at(check.base_rate))
         return Note(REFIT)

@@ -17,12 +17,15 @@ from .style import (
     figure,
     guide,
     literal,
+    name_axis,
     panel_title,
     series,
     share_axis,
+    short_names,
 )
 
 HEIGHT = 400
+MOST_NAMED = 30  # classes; more are drawn as a cloud
 RATES = ["threshold", "precision", "recall", "selected"]
 HOVER = (
     "Threshold about %{customdata[0]:.4g}<br>precision %{customdata[1]:.1%}, "
@@ -103,28 +106,42 @@ def _marks(decision: Decision, method: str, rate: str, axis: ProbabilityAxis) ->
 
 
 def classes(decision: Decision) -> go.Figure:
-    """Each class's precision and recall at its own threshold, marked by its evidence."""
-    table, traces = decision.table.dropna(subset="threshold"), []
+    """Each class's precision at its own threshold, marked by its evidence, and its recall."""
+    table = decision.table.dropna(subset="threshold").sort_values("recall", ignore_index=True)
+    by_name, traces = len(table) <= MOST_NAMED, []
     for evidence, part in table.groupby("evidence"):
+        x, y = (part["precision"], part.index) if by_name else (part["recall"], part["precision"])
         shade, symbol = EVIDENCE[evidence]
+        hover = "%{text}: precision %{customdata[0]:.1%}, recall %{customdata[1]:.1%}"
         traces.append(
-            {
-                "type": "scatter",
-                "x": part["recall"].to_numpy(),
-                "y": part["precision"].to_numpy(),
-                "text": [literal(name) for name in part["class"]],
-                "mode": "markers+text" if len(table) <= 2 else "markers",
-                "textposition": "top center",
-                "name": evidence,
-                "marker": {"color": shade, "symbol": symbol, "size": 10, "opacity": 0.8},
-                "hovertemplate": "%{text}: precision %{y:.1%}, recall %{x:.1%}",
-            }
+            series(
+                "none", x, y, "markers", name=evidence, legendgroup=evidence, hovertemplate=hover
+            )
+            | {"marker": {"color": shade, "symbol": symbol, "size": 10, "opacity": 0.8}}
+            | {"text": list(map(literal, part["class"]))}
+            | {"customdata": part[["precision", "recall"]].to_numpy()}
         )
-    if decision.goal.metric == "precision" and decision.goal.target:
-        traces.append(guide([0, 1], [decision.goal.target] * 2, "target"))
-    x_axis = share_axis("Recall", range=[-0.02, 1.02])
-    y_axis = share_axis("Precision", tickformat=".1~%")
-    return figure(traces, 320, showlegend=True, xaxis=x_axis, yaxis=y_axis)
+    precision = share_axis("Precision", tickformat=".1~%", showgrid=True)
+    recall = share_axis("Recall", range=[-0.02, 1.02], showgrid=True)
+    metric, target = decision.goal.metric, decision.goal.target
+    if not by_name:
+        traces += [guide([0, 1], [target] * 2, "target")] * (metric == "precision" and bool(target))
+        return figure(traces, 360, showlegend=True, xaxis=recall, yaxis=precision)
+    bars = {"type": "bar", "orientation": "h", "xaxis": "x2", "showlegend": False, "name": "recall"}
+    bars |= {"x": table["recall"].to_numpy(), "marker": {"color": colour("none", 0.5)}}
+    traces.append(bars | {"hovertemplate": "%{x:.1%}"})
+    if metric in ("precision", "recall"):
+        marker = {"symbol": "line-ns-open", "size": 16, "color": GUIDE, "line": {"width": 2}}
+        aims = guide(table["target"].to_numpy(), table.index.to_numpy(), "target", marker=marker)
+        traces.append(aims | {"mode": "markers", "xaxis": "x" if metric == "precision" else "x2"})
+    return figure(
+        traces,
+        130 + 24 * len(table),
+        showlegend=True,
+        xaxis=precision | {"domain": [0, 0.56]},
+        xaxis2=recall | {"domain": [0.62, 1]},
+        yaxis=name_axis(short_names(table["class"])),
+    )
 
 
 def costs(table: pd.DataFrame, method: str) -> go.Figure:

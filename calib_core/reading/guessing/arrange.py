@@ -72,7 +72,7 @@ def tag_layout(
     like: Fitted | None,
 ) -> Layout:
     """For a 0 or 1 per class. `found` is the truth, with its matrix in the sample."""
-    if scores.width == 1:
+    if scores.width == 1 and not (like and len(like.classes) == 1):
         raise which_column("Multi-label data needs a score per tag.", "scores")
     truth, notes = found[0] if found else None, list[str]()
     if truth and not (like or hints.classes):

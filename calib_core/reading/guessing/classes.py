@@ -157,7 +157,8 @@ def pair_for_one_score(
     if predicted:
         spelled = {ours: n for n, ours in equivalent_classes(predicted.names, usual).items()}
         sides = predicted.indices([spelled.get(name, "") for name in usual])
-        if (high := sample.cut_side(scores.ranking, sides)) is not None:
+        high = sample.cut_side(scores.ranking, sides)
+        if high is not None and (sides >= 0).mean() > 0.8:  # a few rows can be cut by chance
             pair = usual if high else usual[::-1]
             note = f'"{header}" is the probability of "{pair[1]}", going by "{predicted.name}".'
             return pair, [] if pair == pair_of(names) else [note]

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from ...data import Kind, Origin, Scale, numbered
-from ...util import CalibrationError, Setting, listed
+from ...util import CalibrationError, Setting, counted, listed
 from .. import words
 from ..layout import mismatch
 from ..questions import which_column
@@ -76,8 +76,8 @@ def classes_like(scores: ScoreSet, like: Fitted) -> Named:
     widths = {"top-label": [1], "binary": [1, 2]}.get(like.kind, [len(classes)])
     if scores.width not in widths and np.isfinite(scores.values).any():
         raise CalibrationError(
-            f'The classes do not match: "{scores.title}" has {scores.width:,} scores per row, but '
-            f"the fit used {widths[-1]:,}.",
+            f'The classes do not match: "{scores.title}" has {counted(scores.width, "score")} per '
+            f"row, but the fit used {widths[-1]:,}.",
             "Use predictions of the same model, or name the columns with {}.",
             "scores",
         )

@@ -124,9 +124,10 @@ class Guess:
     def _scores(self) -> ScoreSet:
         hints, like = self.hints, self.like
         members = self.roles["scores"]
-        if hints.model and len(members) > 1 and hints.model in models_among(self._ranked()):
+        if hints.model and len(members) > 1 and self._is_model(hints.model):
             members = []
-        if like and not members:
+        names_model = hints.model and any(hints.model in name for name in self.own)
+        if like and not members and not (names_model and self._is_model(hints.model)):
             members = self._stored("scores")
             if members and is_unnamed(members[0].name) and not any(p.fractions for p in members):
                 members = []  # with no header, places may have shifted
@@ -141,6 +142,9 @@ class Guess:
         scale, notes = (hints.scale, []) if hints.scale else settled_scale(scores)
         self.notes += notes
         return replace(scores, scale=scale)
+
+    def _is_model(self, name: str | None) -> bool:
+        return name in models_among(self._ranked())
 
     def _search(self) -> ScoreSet:
         hints, like = self.hints, self.like
@@ -228,16 +232,17 @@ class Guess:
         found = tags.find_tags(scores, names, pool, is_given, bool(is_multilabel))
         if found is None and not is_multilabel:
             return None
-        if found is None and (need_labels or (is_given and pool)):
+        named = [p for p in pool if p.is_flag and p.role in ("truth", "label")]
+        if found is None and (need_labels or (is_given and pool) or named):
             raise NoLabelsError(
-                f"The file has no true labels for the tags {listed(names)}.",
+                f"The file has no true labels for every one of the tags {listed(names)}.",
                 "Add a 0/1 column per tag or a list of tags per row, name them with {}, or give "
                 "a {}.",
                 *("label", "labels_file"),
             )
         self.notes += notes
         self.roles["label"] = [p for p in pool if found and p.column in found[0].columns]
-        if unused := [p.name for p in self._free() if p.is_flag and p.role in ("truth", "label")]:
+        if unused := [p.name for p in named if p in self._free()]:
             self.notes.append(f"No scores were matched to {listed(unused)}.")
         return tag_layout(scores, names, found, is_multilabel, hints, like)
 
