@@ -94,8 +94,8 @@ def source_of(chosen: str) -> Source | Question:
     slot, like = FIT, None
     try:
         source: Source = shown(FIT, own, partial(read_source, own, []))
-        for count, slot in enumerate(others, 1):  # one by one, to know which file is at fault
-            files = own, list(others.values())[:count]
+        for count in range(1, len(others) + 1):  # one by one, to know which file is at fault
+            slot, files = list(others)[count - 1], (own, list(others.values())[:count])
             source = shown(("models", count), files, partial(read_source, *files))
         space.replaced = {}
         if test:
