@@ -1,5 +1,6 @@
 """Whole processes side by side: the command against the script that a user would write."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -10,10 +11,12 @@ from statistics import median
 import pyarrow as pa
 from pyarrow import csv
 
+import calib_core
+
 from .common import CALIB, binary, print_header, print_row, seconds
 from .memory import peak_memory
 
-RUNS = 5
+RUNS = 9
 SCRIPT = """
 import pandas as pd
 from sklearn.calibration import calibration_curve
@@ -41,6 +44,7 @@ def run(command: list[str], folder: str) -> tuple[float, float]:
 
 
 def main() -> None:
+    compileall.compile_dir(Path(calib_core.__file__).parent, quiet=1)  # as pip does on installing
     print_header("Command", "Beside", "Ours", "Theirs", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
         scores, labels = binary(5_000_000)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..util import Array, counted, listed
+from ..util import Array, counted, listed, sum_blocks
 
 CLEAR_SIGN = 2.33  # standard errors: one time in a hundred by chance
 ENOUGH_ROWS = 20
@@ -23,12 +23,19 @@ FLIPPED = (
 def about_scores(probability: Array, positive: Array, counts: Array | None) -> list[str]:
     """Test the correlation of binary scores with their labels."""
     rows = len(positive) if counts is None else counts.sum()
-    centred = probability - np.average(probability, weights=counts)
-    rate = np.average(positive, weights=counts)
-    spread = np.average(centred**2, weights=counts) * rate * (1 - rate)
-    if rows < ENOUGH_ROWS or spread < 1e-30:
+    if rows < ENOUGH_ROWS:
         return []
-    sign = np.average(centred * positive, weights=counts) * np.sqrt(rows / spread)
+
+    def block(part: slice) -> Array:
+        p, truth = probability[part] - probability[0], positive[part]  # equal scores give 0
+        terms = p, p * p, truth, p * truth
+        return np.array([(term if counts is None else term * counts[part]).sum() for term in terms])
+
+    mean, square, rate, product = sum_blocks(block, len(positive)) / rows
+    spread = (square - mean**2) * rate * (1 - rate)
+    if spread < 1e-30:
+        return []
+    sign = (product - mean * rate) * np.sqrt(rows / spread)
     return [FLIPPED] if sign < -CLEAR_SIGN else [AT_CHANCE] if sign < CLEAR_SIGN else []
 
 

@@ -9,7 +9,7 @@ import zlib
 
 import numpy as np
 
-from ..util import Array
+from ..util import Array, fill_blocks
 from .predictions import Predictions, labels_of, values_of
 
 SAVED_HASHES = 128
@@ -55,12 +55,15 @@ def _hashes(data: Predictions) -> Array:
     columns = [values] if values.ndim == 1 else list(values[:, :COLUMNS].T)
     if data.kind == "multiclass":
         columns.append(values[np.arange(len(values)), labels])
-    hashes = (labels if labels.ndim == 1 else labels.sum(axis=1)).astype(np.uint32)
-    for column in columns:
-        hashes *= MIXER
-        hashes ^= column.astype(np.float32).view(np.uint32)
-    hashes *= MIXER
-    return hashes
+
+    def block(rows: slice) -> Array:
+        hashes = (labels[rows] if labels.ndim == 1 else labels[rows].sum(axis=1)).astype(np.uint32)
+        for column in columns:
+            hashes *= MIXER
+            hashes ^= column[rows].astype(np.float32).view(np.uint32)
+        return hashes * MIXER
+
+    return fill_blocks(np.empty(len(labels), np.uint32), block)
 
 
 def _tally(data: Predictions, hashes: Array, highest: int) -> tuple[Array, Array]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -154,7 +155,7 @@ def _observed_expected(data: Predictions) -> Interval:
 def _in_the_large(data: Predictions) -> Interval:
     view, value = main_view(data), metrics.intercept_in_the_large(data)
     assert value is not None
-    q = scoring.shifted(view, value)
+    q = fill_blocks(np.empty(len(view.outcome)), partial(scoring.shifted, view, value))
     half = _margin(view.outcome - q, data) / max(view.mean(q * (1 - q)), 1e-300)
     return value - half, value + half
 

@@ -13,11 +13,11 @@ CLOSEST_KNOTS = 1e-290  # any closer, and the slope between two knots could over
 
 def plateaus(rows: Array, positives: Array) -> tuple[Array, Array]:
     """Where each plateau of the fit starts among the distinct scores, and its level."""
-    # Neighbours with one mean always share a plateau, and merging them first is much cheaper.
+    # A plateau can start only where the mean rises, and merging the rest first is much cheaper.
     means = positives / rows
-    runs = np.flatnonzero(np.concatenate([[True], means[1:] != means[:-1]]))
+    runs = np.flatnonzero(np.concatenate([[True], means[1:] > means[:-1]]))
     rows, positives = np.add.reduceat(rows, runs), np.add.reduceat(positives, runs)
-    blocks = scipy.optimize.isotonic_regression(means[runs], weights=rows).blocks[:-1]
+    blocks = scipy.optimize.isotonic_regression(positives / rows, weights=rows).blocks[:-1]
     levels = np.add.reduceat(positives, blocks) / np.add.reduceat(rows, blocks)
     return runs[blocks], np.maximum.accumulate(levels)
 
