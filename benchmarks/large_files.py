@@ -14,11 +14,13 @@ COMMANDS = (
     "fit long.csv --precision 0.95 -o long.json",
     "apply long.json long.csv -o out.csv",
     "apply long.json long.parquet -o out.parquet",
+    "apply long.json long.parquet -o out.parquet --no-check",
     "check long.json long.csv",
     "evaluate wide.csv",
     "fit wide.csv --method temperature -o wide.json",
     "apply wide.json wide.csv -o out.csv",
     "apply wide.json wide.parquet -o out.parquet",
+    "apply wide.json wide.parquet -o out.parquet --no-check",
 )
 
 

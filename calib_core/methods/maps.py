@@ -8,10 +8,18 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, TypeAlias, get_args
 
 import numpy as np
+import scipy
 from scipy.special import expit
 
 from ..data import against_rest, log_sides, log_softmax, softmax, to_logits, to_probabilities
 from ..util import Array
+
+
+def product(a: Array, b: Array) -> Array:
+    """a @ b by SciPy's BLAS, as in L-BFGS: NumPy's has threads of its own that would fight it."""
+    gemm = scipy.linalg.get_blas_funcs("gemm", (a, b))
+    flip_a, flip_b = not a.flags.c_contiguous, not b.flags.c_contiguous
+    return gemm(1, b if flip_b else b.T, a if flip_a else a.T, trans_a=flip_b, trans_b=flip_a).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +87,7 @@ class Softmax:
         x = to_logits(scores, is_logit, self.epsilon)
         if self.temperature is not None:
             x = log_softmax(x / self.temperature)
-        mixed = x * self.weights if self.weights.ndim == 1 else x @ self.weights.T
+        mixed = x * self.weights if self.weights.ndim == 1 else product(x, self.weights.T)
         return softmax(mixed + self.bias)
 
 

@@ -10,20 +10,13 @@ from ..data import Predictions, labels_of, log_softmax, softmax, values_of
 from ..util import Array, fill_blocks, row_blocks, stop_if_asked, sum_blocks
 from . import temperature
 from .fitted import Fitted, by_log_loss
-from .maps import Softmax
+from .maps import Softmax, product
 
 MOST_STEPS = 300
 LEAST_EXPONENT = -60  # keeps clear of subnormal numbers, which are very slow
 # Both bound the loss that is still to be gained, as estimated from the gradient.
 GOAL = {"float32": 2e-7, "float64": 1e-9}
 GOOD_ENOUGH = 1e-6
-
-
-def _product(a: Array, b: Array) -> Array:
-    """a @ b by SciPy's BLAS, as in L-BFGS: NumPy's has threads of its own that would fight it."""
-    gemm = scipy.linalg.get_blas_funcs("gemm", (a, b))
-    flip_a, flip_b = not a.flags.c_contiguous, not b.flags.c_contiguous
-    return gemm(1, b if flip_b else b.T, a if flip_a else a.T, trans_a=flip_b, trans_b=flip_a).T
 
 
 @dataclass(frozen=True)
@@ -35,13 +28,13 @@ class _Problem:
 
     def mixed(self, rows: slice, weights: Array, bias: Array) -> Array:
         # One column per class in memory: NumPy then reduces each row several times faster.
-        z = _product(weights, self.x[rows].T).T if self.full else self.x[rows] * weights
+        z = product(weights, self.x[rows].T).T if self.full else self.x[rows] * weights
         z += bias
         return z
 
     def by_weight(self, per_class: Array, x: Array) -> Array:
         """Sum per_class times x over the rows: one number for each weight."""
-        return _product(per_class.T, x) if self.full else np.einsum("ij,ij->j", per_class, x)
+        return product(per_class.T, x) if self.full else np.einsum("ij,ij->j", per_class, x)
 
     def add_up(self, work: Callable[[slice], Array]) -> Array:
         if not self.full:
