@@ -129,7 +129,7 @@ def memory(browser: Any, folder: Path) -> None:
         held = []
         for _ in range(20):
             tab.send(path)
-            time.sleep(5)
+            time.sleep(8)
             held.append(megabytes(process) - idle)
         print_row("Most held in uploads 1 to 5", f"{max(held[:5]):.0f}")
         print_row("Most held in uploads 16 to 20", f"{max(held[-5:]):.0f}")

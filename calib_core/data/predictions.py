@@ -15,6 +15,7 @@ from .rows import Rows, checked_rows, group_codes
 from .scales import Scale
 from .scores import Kind, Scores
 
+Owner = TypeVar("Owner")
 Result = TypeVar("Result")
 
 
@@ -239,12 +240,12 @@ def column_of(data: Predictions, name: str) -> pd.Series:
     return data.columns[name]
 
 
-def cached(compute: Callable[[Predictions], Result]) -> Callable[[Predictions], Result]:
-    """Keep a function's result for as long as its predictions live, as `cached_property` does."""
+def cached(compute: Callable[[Owner], Result]) -> Callable[[Owner], Result]:
+    """Keep a function's result for as long as its argument lives, as `cached_property` does."""
     key = f"{compute.__module__}.{compute.__name__}"
 
     @wraps(compute)
-    def once(data: Predictions) -> Result:
+    def once(data: Owner) -> Result:
         if key not in vars(data):
             vars(data)[key] = compute(data)
         return vars(data)[key]

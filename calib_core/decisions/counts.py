@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..data import View
+from ..data import View, cached
 from ..util import Array
 from .choice import ThresholdChoice
 
@@ -36,6 +36,7 @@ class Cuts:
         return float(self.hits[-1])
 
 
+@cached
 def every_cut(view: View) -> Cuts:
     pooled = view.pooled
     return Cuts(pooled.scores[::-1], pooled.rows[::-1].cumsum(), pooled.positives[::-1].cumsum())

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data import Predictions, View, scales, view_for
+from ..data import Predictions, View, cached, scales, view_for
 from ..util import Array, CalibrationError
 from .counts import Cuts, every_cut
 from .trials import negative_weight, precision_trials, recall_trials
 
 ROUND_THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
+POINTS = 80  # of a drawn curve, along each axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +66,11 @@ def _rates(thresholds: Array, selected: Array, hits: Array, cuts: Cuts) -> pd.Da
     return pd.DataFrame(columns, copy=False)
 
 
-def thinned_curve(view: View, points: int = 80) -> pd.DataFrame:
+@cached
+def thinned_curve(view: View) -> pd.DataFrame:
     """Points of the true curve, spread over both axes, with 95% intervals; for drawing."""
     cuts = every_cut(view)
-    p, spread = view.probability_at(cuts.scores), np.linspace(0, 1, points)
+    p, spread = view.probability_at(cuts.scores), np.linspace(0, 1, POINTS)
     chosen = np.concatenate(
         [
             np.searchsorted(-p, -spread),
@@ -85,6 +87,7 @@ def thinned_curve(view: View, points: int = 80) -> pd.DataFrame:
     return table
 
 
+@cached
 def at_round_thresholds(view: View) -> pd.DataFrame:
     thresholds = np.array(ROUND_THRESHOLDS)
     return _rates(thresholds, *_selected_at(thresholds, view), every_cut(view))

@@ -41,7 +41,7 @@ class Search:
         if self.risk is None:
             return self.observed(target)
         passed = self.proven(target)
-        if self.raw is not None:
+        if self.raw is not None and not np.array_equal(*self._rows_selected):
             # A map that ties rows offers fewer cuts. Each must select just what a test did.
             offered, tested = self._rows_selected
             position = np.searchsorted(tested, offered)

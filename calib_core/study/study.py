@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
+from ..calibrator import Calibrator
 from ..data import Predictions, at_shares_of, labels_of
 from ..measures import unused_time_column
 from ..methods import (
@@ -59,6 +60,7 @@ class Study:
         self._test_file, self._test_size, self._folds, self._split = test, test_size, folds, split
         self.is_automatic = test is None and test_size is None and folds is None
         self._trials: dict[str, tuple[dict[str, Any], Trial | str]] = {}
+        self._calibrated: tuple[str, Predictions] | None = None
 
     @cached_property
     def split(self) -> Split:
@@ -77,6 +79,11 @@ class Study:
             return checked_test_file(self.data, self._test_file)
         test = self.split.test.of(self.data)
         return test if self.split.is_random else checked_later_rows(self.data, test)
+
+    @property
+    def deciding_rows(self) -> Predictions:
+        """The rows that a cut on the raw score may be chosen on."""
+        return self.data if self.split.is_random else self.test
 
     @property
     def description(self) -> str:
@@ -132,6 +139,12 @@ class Study:
             known = options, run_trial(self.split, self.train, self.test, method, options)
             self._trials[method] = known
         return known[1]
+
+    def calibrated(self, calibrator: Calibrator) -> Predictions:
+        """The `deciding_rows`, calibrated. They are kept, sorted, for the next target."""
+        if self._calibrated is None or self._calibrated[0] != calibrator.digest:
+            self._calibrated = calibrator.digest, calibrator.calibrate(self.deciding_rows)
+        return self._calibrated[1]
 
     def compare(self, search: Search) -> Comparison:
         check_bins(search.bins, search.binning)

@@ -18,6 +18,7 @@ from .jobs import Jobs
 KEPT_SECONDS = 30 * 60
 RESULTS_SECONDS = 60  # results can be computed again, and take more room than the files
 NOTICE_SECONDS = 24 * 60 * 60  # for so long, a tab that returns is told that its files are gone
+RELEASE_SECONDS = 2, 6, 60  # the last page holds its data until the next is drawn, however slowly
 MOST_BYTES = 2 * 10**9  # in all, for tabs that are not connected
 
 
@@ -144,6 +145,7 @@ def release_memory_soon() -> None:
         with suppress(OSError, AttributeError, TypeError):  # only glibc has this, or needs it
             ctypes.CDLL(None).malloc_trim(0)
 
-    timer = threading.Timer(2, release)
-    timer.daemon = True
-    timer.start()
+    for seconds in RELEASE_SECONDS:
+        timer = threading.Timer(seconds, release)
+        timer.daemon = True
+        timer.start()
