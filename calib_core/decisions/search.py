@@ -41,9 +41,11 @@ class Search:
         if self.risk is None:
             return self.observed(target)
         passed = self.proven(target)
-        if self.raw is not None and not np.array_equal(*self._rows_selected):
+        if self.raw is None:
+            return self._best_of(passed)
+        offered, tested = self._rows_selected
+        if not np.array_equal(offered, tested):
             # A map that ties rows offers fewer cuts. Each must select just what a test did.
-            offered, tested = self._rows_selected
             position = np.searchsorted(tested, offered)
             passed = passed[position] & (tested[position] == offered)
         return self._best_of(passed)

@@ -75,9 +75,8 @@ def _on_raw_scores(study: Study, judged: Result, goal: Goal) -> Result:
     """A cut after a rising map is a cut on the raw score, which the fit cannot favour."""
     raw = study.deciding_rows
     rows = f"all {counted(raw.rows)}" if raw is study.data else study.split.test_rows(raw)
-    return _decided(
-        study, judged, goal, (raw, study.calibrated(judged.calibrator)), rows, on_raw=True
-    )
+    calibrated = study.calibrated(judged.calibrator)
+    return _decided(study, judged, goal, (raw, calibrated), rows, on_raw=True)
 
 
 def _on_test_rows(study: Study, judged: Result, goal: Goal) -> Result:
