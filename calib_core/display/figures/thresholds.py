@@ -51,6 +51,7 @@ def precision(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figu
 def recall_and_share(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
     left, recall = _panel(decision, method, "recall", axis)
     right, share = _panel(decision, method, "selected", axis)
+    wider = min(recall, share, key=lambda y_axis: y_axis["range"][0])
     return figure(
         [*left, *(trace | {"xaxis": "x2", "yaxis": "y2"} for trace in right)],
         HEIGHT // 2,
@@ -58,8 +59,8 @@ def recall_and_share(decision: Decision, method: str, axis: ProbabilityAxis) -> 
         annotations=[panel_title("Recall", 0, 1), panel_title("Rows selected", 0.56, 1)],
         xaxis=axis.layout("Threshold", domain=[0, 0.44], tickformat="~g"),
         xaxis2=axis.layout("Threshold", domain=[0.56, 1], anchor="y2", tickformat="~g"),
-        yaxis=recall,
-        yaxis2=share | {"anchor": "x2"},
+        yaxis=wider,
+        yaxis2=wider | {"anchor": "x2", "matches": "y", "showticklabels": False},
     )
 
 
