@@ -19,6 +19,7 @@ from ..data import (
     calibrated_scores,
     class_index,
     class_name,
+    is_bucketed,
     matched,
     scales,
     shares_rows,
@@ -163,8 +164,8 @@ class Calibrator:
         if self.kind == "multiclass" or not maps.keeps_order(self.map):
             seen = seen or shares_rows(self.fitted.get("fingerprint"), data)
         block = partial(self._block, values_of(data))
-        output = calibrated_scores(data.output, block, Provenance(self.digest, seen))
-        return replace(data, output=output)
+        provenance = Provenance(self.digest, seen, bucketed=is_bucketed(data))
+        return replace(data, output=calibrated_scores(data.output, block, provenance))
 
     def with_threshold(self, choice: ThresholdChoice) -> "Calibrator":
         """Return a copy that decides at `choice`.

@@ -1,6 +1,7 @@
 """Predictions: their rows, scores, classes and scales, and the views that measures take."""
 
 from . import scales
+from .buckets import is_bucketed
 from .building import cleaned_values
 from .labels import (
     KNOWN_PAIRS,

@@ -22,6 +22,7 @@ class Provenance:
     calibrator: str = ""  # a digest of its map; empty for a model's own scores
     seen: bool = False  # the map reorders or ties rows, and was fitted on these
     out_of_fold: bool = False  # but each row was calibrated by a fit that left it out
+    bucketed: bool = False  # the model's scores came as the summary of a table
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..data import Predictions, View, view_for
+from ..data import Predictions, View, is_bucketed, view_for
 from ..util import CalibrationError, Note, counted, percent
 from . import rows_needed, statements
 from .choice import Evidence, Metric, ThresholdChoice, found_for, scores_name
-from .counts import measured, value_below
+from .counts import measured, value_below, value_below_bucket
 from .goal import Goal, goal_of
 from .search import Search
 from .trials import negative_weight
@@ -124,6 +124,8 @@ class Chooser:
         )
 
     def value_below(self, score: float, view: View) -> float:
+        if is_bucketed(self.data):
+            return value_below_bucket(score, view.probability)
         return value_below(score, view.probability, bool(self.data.output.provenance.calibrator))
 
     def signed(self, rule: ThresholdChoice) -> ThresholdChoice:

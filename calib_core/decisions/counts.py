@@ -61,6 +61,12 @@ def value_below(score: float, scores: Array, is_mapped: bool) -> float:
     return score - min(FLOAT32_ERROR + is_mapped * FLOAT32_SHARE * gap, gap / 2)
 
 
+def value_below_bucket(score: float, scores: Array) -> float:
+    """The same for a summary, whose next bucket fills the gap: only runtimes need a margin."""
+    gap = score - max(highest_below(score, scores), 0)
+    return score - min(score * ROUNDING, gap / 2)
+
+
 def measured(rule: ThresholdChoice, view: View, selected: Array) -> ThresholdChoice:
     """The rule with what it achieves by selecting these rows."""
     cell = 2 * ~selected + ~view.outcome

@@ -10,7 +10,15 @@ from typing import Any
 import numpy as np
 
 from ..calibrator import Calibrator, with_reference
-from ..data import Predictions, Provenance, calibrated_scores, fingerprint, take, values_of
+from ..data import (
+    Predictions,
+    Provenance,
+    calibrated_scores,
+    fingerprint,
+    is_bucketed,
+    take,
+    values_of,
+)
 from ..measures import row_losses
 from ..methods import fit_map, options_for
 from ..util import Array, CalibrationError
@@ -69,7 +77,7 @@ def _out_of_fold(data: Predictions, fold: Array, refit: Calibrator) -> Predictio
         )
         fits[part] = replace(refit, map=found.map)
     calibrate = partial(_by_fold, values_of(data), fold, fits)
-    provenance = Provenance(refit.digest, seen=True, out_of_fold=True)
+    provenance = Provenance(refit.digest, seen=True, out_of_fold=True, bucketed=is_bucketed(data))
     output = calibrated_scores(data.output, calibrate, provenance)
     return replace(data, output=output)
 

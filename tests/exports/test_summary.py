@@ -66,6 +66,30 @@ def test_threshold_from_the_summary_selects_the_same_rows(duckdb, method):
     assert_same_rows_selected(duckdb, as_predictions(summary), scores, labels, method)
 
 
+@pytest.mark.parametrize("method", ["none", "platt", "isotonic"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_no_cut_reaches_into_the_next_bucket(duckdb, dtype, method):
+    rng = np.random.default_rng(0)
+    z = rng.uniform(4, 5, 200_000)  # a hundred rows to a bucket
+    scores, labels = expit(z).astype(dtype), (rng.random(len(z)) < expit(4 * z - 18)).astype(int)
+    data = as_predictions(summarised(duckdb, {"score": scores, "label": labels}))
+    for recall in (0.2, 0.4, 0.6, 0.8, 0.95):
+        calibrator = cc.fit(data, method)
+        choice = cc.choose_threshold(calibrator.calibrate(data), recall=recall, confidence=None)
+        selected = calibrator.with_threshold(choice).predict(scores)
+        assert selected.sum() == choice.true_positives + choice.false_positives
+
+
+def test_counted_decimals_keep_their_decisions_as_float32():
+    scores = np.repeat(np.arange(1, 10_000) / 10_000, 2)
+    labels = np.tile([0, 1], len(scores) // 2)
+    counts = 1 + (20 * np.where(labels, scores, 1 - scores)).astype(int)
+    data = cc.Predictions.from_probabilities(scores, labels, counts=counts)
+    for recall in np.arange(1, 10) / 10:
+        calibrator = cc.fit(data, "platt", recall=recall)
+        assert (calibrator.predict(scores.astype("float32")) == calibrator.predict(scores)).all()
+
+
 @pytest.mark.engines
 def test_round_trip_of_ten_million_rows_on_spark(spark, tmp_path):
     scores, labels = overconfident(10_000_000)
