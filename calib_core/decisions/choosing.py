@@ -9,7 +9,7 @@ from ..data import Predictions, View, is_bucketed, view_for
 from ..util import CalibrationError, Note, counted, percent
 from . import rows_needed, statements
 from .choice import Evidence, Metric, ThresholdChoice, found_for, scores_name
-from .counts import measured, value_below, value_below_bucket
+from .counts import measured, value_below
 from .goal import Goal, goal_of
 from .search import Search
 from .trials import negative_weight
@@ -124,9 +124,10 @@ class Chooser:
         )
 
     def value_below(self, score: float, view: View) -> float:
-        if is_bucketed(self.data):
-            return value_below_bucket(score, view.probability)
-        return value_below(score, view.probability, bool(self.data.output.provenance.calibrator))
+        is_mapped = bool(self.data.output.provenance.calibrator)
+        return value_below(
+            score, view.probability, is_mapped=is_mapped, is_bucketed=is_bucketed(self.data)
+        )
 
     def signed(self, rule: ThresholdChoice) -> ThresholdChoice:
         """Tie a finished rule to the calibrator that made these scores. Clearing cuts on 1 - q."""

@@ -55,16 +55,12 @@ def highest_below(value: float, scores: Array) -> float:
     return float(scores.compress(scores < value).max(initial=-np.inf))
 
 
-def value_below(score: float, scores: Array, is_mapped: bool) -> float:
+def value_below(score: float, scores: Array, *, is_mapped: bool, is_bucketed: bool) -> float:
     """A threshold between `score` and the next lower one, that rounding moves neither across."""
     gap = score - max(highest_below(score, scores), 0)
-    return score - min(FLOAT32_ERROR + is_mapped * FLOAT32_SHARE * gap, gap / 2)
-
-
-def value_below_bucket(score: float, scores: Array) -> float:
-    """The same for a summary, whose next bucket fills the gap: only runtimes need a margin."""
-    gap = score - max(highest_below(score, scores), 0)
-    return score - min(score * ROUNDING, gap / 2)
+    # In a summary the next bucket's rows fill the gap, which leaves no room for float32.
+    margin = score * ROUNDING if is_bucketed else FLOAT32_ERROR + is_mapped * FLOAT32_SHARE * gap
+    return score - min(margin, gap / 2)
 
 
 def measured(rule: ThresholdChoice, view: View, selected: Array) -> ThresholdChoice:
