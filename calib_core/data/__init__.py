@@ -7,6 +7,7 @@ from .labels import (
     KNOWN_PAIRS,
     class_index,
     class_name,
+    code_type,
     in_natural_order,
     index_labels,
     known_pair,

@@ -129,6 +129,14 @@ def infer_classes(names: Sequence[str], count: int) -> tuple[tuple[str, ...], li
     ]
 
 
+def code_type(classes: int) -> type:
+    """The integer type of class indices. It has room for arithmetic, such as 2 * index + outcome.
+
+    Only the 0 and 1 of two classes are kept in a byte, as binary files are the longest.
+    """
+    return np.int8 if classes <= 2 else np.int32
+
+
 def index_labels(codes: Array, names: Sequence[str], classes: Sequence[str]) -> Array:
     """Each row's index in `classes`, given the result of `encode`."""
     position = {name: index for index, name in enumerate(classes)}
@@ -139,7 +147,7 @@ def index_labels(codes: Array, names: Sequence[str], classes: Sequence[str]) -> 
                 f"classes {listed(classes)}. Correct it, or add scores for that class."
             )
     lookup = [position[name] for name in names]
-    dtype = np.min_scalar_type(-len(classes))
+    dtype = code_type(len(classes))
     if lookup == list(range(len(names))):
         return codes.astype(dtype, copy=False)
     return np.array(lookup, dtype)[codes]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from ..data import Kind, Origin, Scale, in_natural_order, numbered, scales
+from ..data import Kind, Origin, Scale, code_type, in_natural_order, numbered, scales
 from ..util import Array, CalibrationError, counted, extremes, fill_blocks, in_parallel, listed
 from . import cells
 from .column import Column, as_text
@@ -153,7 +153,7 @@ def class_indices(column: Column, spelled: dict[str, str], classes: Sequence[str
         position.get(spelled.get(name, name), -1 if _is_no_label(name, column) else -2)
         for name in column.categories.names
     ]
-    dtype = np.min_scalar_type(-len(classes) - 2)
+    dtype = code_type(len(classes))
     return np.array([*lookup, -1], dtype)[column.categories.codes]
 
 

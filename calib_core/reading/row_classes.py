@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..data import (
+    code_type,
     in_natural_order,
 )
 from ..util import Array, CalibrationError, listed
@@ -74,7 +75,7 @@ def _checked_labels(truth: Truth, classes: Sequence[str], layout: Layout, gaps: 
     if layout.kind == "multilabel":
         return np.ascontiguousarray(flags == 1)
     gaps.leave_out("no single label", ~one_hot_rows(flags))
-    return np.asarray(flags.argmax(axis=1).astype(np.min_scalar_type(-len(classes))))
+    return np.asarray(flags.argmax(axis=1).astype(code_type(len(classes))))
 
 
 def _flags(truth: Truth, gaps: Gaps) -> Array:

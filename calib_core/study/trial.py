@@ -1,8 +1,6 @@
 """Fit one method and calibrate the test rows with it."""
 
-import logging
 from collections.abc import Mapping
-from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -47,7 +45,7 @@ def fit_method(data: Predictions, method: str, options: Mapping[str, Any]) -> Ca
 def run_trial(
     split: Split, train: Predictions, test: Predictions, method: str, options: Mapping[str, Any]
 ) -> Trial | str:
-    """The trial, or the reason why there is none: one method must not stop the others."""
+    """The trial, or the reason why this method does not suit these rows."""
     try:
         calibrator = fit_method(train, method, options)
         if split.fold is None or method == "none":
@@ -58,11 +56,6 @@ def run_trial(
             return f"{method} gave probabilities that are not numbers. Use another method."
     except CalibrationError as error:
         return error.note
-    except CancelledError:
-        raise
-    except Exception as error:
-        logging.getLogger(__name__).debug("%s failed", method, exc_info=True)
-        return f"{method} failed ({type(error).__name__}: {error}). Use another method."
     fitted = {**calibrator.fitted, "split": split.kind, **split.settings}
     if group := train.output.origin.group:
         fitted["group"] = group
