@@ -15,12 +15,14 @@ from ..data import (
     Origin,
     Predictions,
     Provenance,
+    RowSample,
     Scale,
     calibrated_scores,
     class_index,
     class_name,
     is_bucketed,
     matched,
+    rows_digest,
     scales,
     shares_rows,
     values_of,
@@ -77,6 +79,11 @@ class Calibrator:
     fitted: dict[str, Any] = field(default_factory=dict)
     held_out: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    fit_rows: RowSample | None = None  # in memory only
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle is sent on as a file is, so it too holds none of the user's rows."""
+        return vars(self) | {"fit_rows": None}
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -162,10 +169,18 @@ class Calibrator:
                 return data
             return replace(data, output=replace(data.output, provenance=Provenance("", seen)))
         if self.kind == "multiclass" or not maps.keeps_order(self.map):
-            seen = seen or shares_rows(self.fitted.get("fingerprint"), data)
+            seen = seen or self.has_seen(data)
         block = partial(self._block, values_of(data))
         provenance = Provenance(self.digest, seen, bucketed=is_bucketed(data))
         return replace(data, output=calibrated_scores(data.output, block, provenance))
+
+    def has_seen(self, data: Predictions) -> bool:
+        """Whether these rows hold those of the fit. Once saved, it knows only the same set."""
+        if data.labels is None:
+            return False
+        if rows_digest(data) in (self.fitted.get("rows_digest"), self.fitted.get("file_digest")):
+            return True
+        return self.fit_rows is not None and shares_rows(self.fit_rows, data)
 
     def with_threshold(self, choice: ThresholdChoice) -> "Calibrator":
         """Return a copy that decides at `choice`.

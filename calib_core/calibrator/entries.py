@@ -136,11 +136,13 @@ def read_parts(document: Document) -> Document:
     require(
         {"binary": len(classes) == 2, "multiclass": len(classes) > 2}.get(kind, True), "classes"
     )
+    fitted = dict(document["fitted"])
+    fitted.pop("fingerprint", None)  # older files kept hashes of single rows there
     return {
         **{name: document[name] for name in ("method", "kind", "scale")},
         "classes": classes,
         "origin": _read_origin(document["columns"], document.get("sampling", {})),
-        "fitted": dict(document["fitted"]),
+        "fitted": fitted,
         "held_out": dict(document["held_out"]),
         "notes": texts(document["notes"], "notes"),
     }

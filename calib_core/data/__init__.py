@@ -15,7 +15,7 @@ from .labels import (
 )
 from .matching import matched
 from .origin import Form, Origin
-from .overlap import fingerprint, shares_rows
+from .overlap import RowSample, rows_digest, sample_rows, shares_rows
 from .predictions import (
     Predictions,
     at_shares_of,

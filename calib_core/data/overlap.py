@@ -4,49 +4,74 @@ Coarse scores tie by chance, so a match proves nothing. But rows from one source
 (score, label) pair between two files at random, and shared rows divide them far too evenly.
 """
 
-import base64
-import zlib
+import hashlib
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..util import Array, fill_blocks
-from .predictions import Predictions, labels_of, values_of
+from .predictions import Predictions, cached, labels_of, values_of
 
-SAVED_HASHES = 128
+SAMPLED_HASHES = 128
 COLUMNS = 4  # of a wide table, besides the true class's
 CLEAR_SIGN = 3.3  # standard errors: under one false alarm in 2,000
 MIXER = np.uint32(0x9E3779B1)
 
 
-def fingerprint(data: Predictions, hashes: int = SAVED_HASHES) -> str:
-    """The number of rows, and the lowest hashes of (score, label) with how often each occurs."""
-    every = _hashes(data)
-    sampled = np.unique(every[:: max(1, len(every) // (16 * hashes))])
-    kept, counts = _tally(data, every, sampled[hashes] if len(sampled) > hashes else 2**32 - 1)
-    packed = kept[:hashes].astype("<u4").tobytes() + counts[:hashes].astype("<f4").tobytes()
-    return f"{data.rows}:{base64.b64encode(zlib.compress(packed, 1)).decode()}"
+@dataclass(frozen=True, eq=False)
+class RowSample:
+    """The lowest hashes of some rows' (score, label), and how often each occurs.
+
+    A hash gives its row away, so a sample stays in memory and is never saved.
+    """
+
+    rows: int
+    hashes: Array
+    counts: Array
 
 
-def shares_rows(fitted: object, data: Predictions) -> bool:
-    """Whether `data` holds a good part of the rows that have the fingerprint `fitted`."""
-    if data.labels is None or not isinstance(fitted, str):
+@cached
+def rows_digest(data: Predictions) -> str:
+    """32 bits that recognise the same set of rows in any order, and say nothing of any one row."""
+    hashes = _hashes(data).astype(np.uint64)
+    squares = hashes * hashes  # so that swapping two rows' labels changes the sum
+    if data.counts is not None:
+        squares *= data.counts.astype(np.uint64)
+    return hashlib.sha256(f"{data.rows}:{squares.sum()}".encode()).hexdigest()[:8]
+
+
+def sample_rows(data: Predictions, size: int = SAMPLED_HASHES) -> RowSample:
+    every_hash = _hashes(data)
+    # A thinned pass finds a bound under which there are enough hashes, which saves a full sort.
+    stride = max(1, len(every_hash) // (16 * size))
+    thinned = np.unique(every_hash[::stride])
+    highest = thinned[size] if len(thinned) > size else 2**32 - 1
+    hashes, counts = _tally(data, every_hash, highest)
+    return RowSample(data.rows, hashes[:size], counts[:size])
+
+
+def shares_rows(sample: RowSample, data: Predictions) -> bool:
+    """Whether `data` holds a good part of the rows that `sample` was taken from.
+
+    Take every pair of rows with one hash. If the two sets are independent, whether one row is in
+    the first set says nothing about the other. Shared rows make that correlation negative.
+    """
+    if data.labels is None:
         return False
-    try:
-        rows, packed = fitted.split(":")
-        table = np.frombuffer(zlib.decompress(base64.b64decode(packed)), "<u4").reshape(2, -1)
-        hashes, theirs, share = table[0], table[1].view("<f4"), int(rows) / (int(rows) + data.rows)
-        found, ours = _tally(data, _hashes(data), hashes.max())
-    except (ValueError, zlib.error):
-        return fitted == _checksum(data)
-    if share == 0.5 and np.array_equal(found, hashes) and np.allclose(ours, theirs):
+    hashes, counts = _tally(data, _hashes(data), sample.hashes.max())
+    is_same_size = sample.rows == data.rows and np.array_equal(hashes, sample.hashes)
+    if is_same_size and np.allclose(counts, sample.counts):
         return True
-    cell = np.unique(np.concatenate([hashes, found]), return_inverse=True)[1]
-    first = np.bincount(cell, np.concatenate([theirs, 0 * ours]))
-    both = np.bincount(cell, np.concatenate([theirs, ours]))
-    # The products of two rows' centred memberships, summed within each cell: 0 on average.
-    pairs = (first - both * share) ** 2 - first * (1 - share) ** 2 - (both - first) * share**2
-    error = share * (1 - share) * np.sqrt(np.sum(2 * (both - 1) / both))
-    return bool(np.sum(pairs / both) < -CLEAR_SIGN * error - 1e-9)
+
+    _, cell = np.unique(np.concatenate([sample.hashes, hashes]), return_inverse=True)
+    in_both = np.bincount(cell, np.concatenate([sample.counts, counts]))
+    in_first = np.bincount(cell[: len(sample.hashes)], sample.counts, len(in_both))
+    in_second = in_both - in_first
+    share = sample.rows / (sample.rows + data.rows)
+    own_squares = in_first * (1 - share) ** 2 + in_second * share**2
+    pair_products = (in_first - in_both * share) ** 2 - own_squares
+    error = share * (1 - share) * np.sqrt(np.sum(2 * (in_both - 1) / in_both))
+    return bool(np.sum(pair_products / in_both) < -CLEAR_SIGN * error - 1e-9)
 
 
 def _hashes(data: Predictions) -> Array:
@@ -67,17 +92,9 @@ def _hashes(data: Predictions) -> Array:
 
 
 def _tally(data: Predictions, hashes: Array, highest: int) -> tuple[Array, Array]:
+    """The distinct hashes up to `highest`, and the number of observed rows with each."""
     rows = np.flatnonzero(hashes <= highest)
     if data.counts is None:
         return np.unique(hashes[rows], return_counts=True)
     distinct, cell = np.unique(hashes[rows], return_inverse=True)
     return distinct, np.bincount(cell, data.counts[rows])
-
-
-def _checksum(data: Predictions) -> str:
-    """The fingerprint of the first calibrator files, which knows the same rows in their order."""
-    values = values_of(data)
-    step = max(1, values.size // 50_000)
-    parts = (values, data.labels, data.counts)
-    content = b"".join(part[::step].tobytes() for part in parts if part is not None)
-    return f"{data.rows}-{zlib.crc32(content):08x}"

@@ -8,10 +8,10 @@ from ..data import (
     Predictions,
     at_shares_of,
     column_of,
-    fingerprint,
     grouped_by,
     labels_of,
     matched,
+    sample_rows,
     shares_rows,
 )
 from ..methods import why_one_outcome
@@ -69,7 +69,7 @@ def _lacks_weights(data: Predictions, test: Predictions) -> bool:
 
 
 def _doubt(data: Predictions, test: Predictions, group: str | None) -> str | None:
-    if shares_rows(fingerprint(data, HASHES), test):
+    if shares_rows(sample_rows(data, HASHES), test):
         return "The results are too favourable: the test file holds the fit rows. Give other rows."
     if group and _share_ids(column_of(data, group), test):
         return (

@@ -136,7 +136,10 @@ class Study:
         options = options_for(method, options or {})
         known = self._trials.get(method)
         if known is None or known[0] != options:
-            known = options, run_trial(self.split, self.train, self.test, method, options)
+            known = (
+                options,
+                run_trial(self.split, self.data, self.train, self.test, method, options),
+            )
             self._trials[method] = known
         return known[1]
 

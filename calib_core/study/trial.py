@@ -12,8 +12,9 @@ from ..data import (
     Predictions,
     Provenance,
     calibrated_scores,
-    fingerprint,
     is_bucketed,
+    rows_digest,
+    sample_rows,
     take,
     values_of,
 )
@@ -36,14 +37,22 @@ def fit_method(data: Predictions, method: str, options: Mapping[str, Any]) -> Ca
         "rows": data.rows,
         "options": options,
         "converged": found.converged,
-        "fingerprint": fingerprint(data),
+        "rows_digest": rows_digest(data),
     }
     parts = data.kind, data.scale, data.classes, found.map, data.output.origin
-    return with_reference(Calibrator(method, *parts, fitted=fitted, notes=found.notes), data)
+    calibrator = Calibrator(
+        method, *parts, fitted=fitted, notes=found.notes, fit_rows=sample_rows(data)
+    )
+    return with_reference(calibrator, data)
 
 
 def run_trial(
-    split: Split, train: Predictions, test: Predictions, method: str, options: Mapping[str, Any]
+    split: Split,
+    data: Predictions,
+    train: Predictions,
+    test: Predictions,
+    method: str,
+    options: Mapping[str, Any],
 ) -> Trial | str:
     """The trial, or the reason why this method does not suit these rows."""
     try:
@@ -57,6 +66,7 @@ def run_trial(
     except CalibrationError as error:
         return error.note
     fitted = {**calibrator.fitted, "split": split.kind, **split.settings}
+    fitted["file_digest"] = rows_digest(data)
     if group := train.output.origin.group:
         fitted["group"] = group
     return Trial(replace(calibrator, fitted=fitted), calibrated)

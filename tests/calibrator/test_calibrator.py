@@ -51,8 +51,11 @@ def test_every_method_has_a_saved_file():
 def test_a_saved_policy_opens_whole(path):
     stored, loaded = json.loads(path.read_text()), cc.load(path)
     checks, again = stored["checks"], json.loads(loaded.to_json())
-    decided = loaded.decide(checks["inputs"], predicted=checks.get("predicted"))
-    assert decided.tolist() == checks.get("decided_classes", checks["decisions"])
+    assert loaded.predict_proba(checks["inputs"]) == approx(np.array(checks["outputs"]), abs=1e-9)
+    if stored["policy"]:
+        decided = loaded.decide(checks["inputs"], predicted=checks.get("predicted"))
+        assert decided.tolist() == checks.get("decided_classes", checks["decisions"])
+    del stored["fitted"]["fingerprint"]
     for entry in set(stored) - {"checks"}:
         assert again[entry] == stored[entry]
 
@@ -62,10 +65,12 @@ def test_a_saved_file_opens_whole(path):
     stored, loaded = json.loads(path.read_text()), cc.load(path)
     checks = stored["checks"]
     assert loaded.predict_proba(checks["inputs"]) == approx(np.array(checks["outputs"]), abs=1e-9)
-    assert list(loaded.predict(checks["inputs"])) == checks["decisions"]
-    assert loaded.raw_threshold == approx(stored["threshold"].pop("raw_value"))
     again = json.loads(loaded.to_json())
-    del again["threshold"]["raw_value"]
+    if stored["threshold"]:
+        assert list(loaded.predict(checks["inputs"])) == checks["decisions"]
+        assert loaded.raw_threshold == approx(stored["threshold"].pop("raw_value"))
+        del again["threshold"]["raw_value"]
+    del stored["fitted"]["fingerprint"]
     for entry in set(stored) - {"checks", "version"}:
         assert again[entry] == stored[entry]
 

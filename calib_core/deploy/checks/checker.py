@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...calibrator import Calibrator
-from ...data import Predictions, Rows, Scores, matched, shares_rows
+from ...data import Predictions, Rows, Scores, matched
 from ...measures import unused_time_column
 from ...reading import Hints, Table, interpret
 from ...util import Array, CalibrationError, Note, Setting, counted
@@ -77,7 +77,7 @@ class Checker:
                 cause, time = f'"{column}" holds dates or years.', Setting("time", column)
                 self._notes.append(Note(cause, "To check period by period, set {}.", time))
         if self._batches <= SEARCHED_BATCHES and not self._seen:
-            self._seen = shares_rows(self.calibrator.fitted.get("fingerprint"), data)
+            self._seen = self.calibrator.has_seen(data)
 
     def _count(self, batch: Table | Predictions, tally: Tally) -> Predictions:
         """Add the batch to the tally. Returns its labelled rows if it has any, or else all."""
