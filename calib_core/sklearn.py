@@ -19,7 +19,7 @@ from .study import fit
 from .util import Array, CalibrationError, Note, listed
 
 GOAL = ("precision", "recall", "npv", "accuracy", "costs", "budget", "each_class", "of_class")
-FEWEST_FOR_AUTO = 100  # rows
+MIN_FOR_AUTO = 100  # rows
 CROSS_FITTED = Note(
     "The scores are those of the folds' models, and the final model is refitted on all rows. For "
     "a guarantee, fit the model first and calibrate a FrozenEstimator on other rows."
@@ -88,8 +88,8 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             rows, scores = self._cross_fit(X, y, weights, groups)
             parts = (None if each is None else np.asarray(each)[rows] for each in (weights, groups))
             data = self._predictions(scores, y[rows], *parts)
-            data = replace(data, sample=data.sample.doubting(CROSS_FITTED))
-        method = "none" if self.method == "auto" and data.rows < FEWEST_FOR_AUTO else self.method
+            data = replace(data, design=data.design.doubting(CROSS_FITTED))
+        method = "none" if self.method == "auto" and data.rows < MIN_FOR_AUTO else self.method
         goal = {name: getattr(self, name) for name in GOAL}
         self.calibrator_ = fit(data, method, confidence=self.confidence, **goal)
         self.classes_ = self.estimator_.classes_

@@ -52,7 +52,7 @@ with headline:
     text.answer(table.attrs["headline"])
     text.aside(f"{way.description} {table.attrs['rows']}")
 text.chart(figures.breakdown.picture(table, method, data.kind), "breakdown-chart")
-st.caption(captions.breakdown(table, figures.breakdown.MOST_SHOWN))
+st.caption(captions.breakdown(table, figures.breakdown.MAX_SHOWN))
 if (details := text.details("Every period" if "start" in table else "Every group")).open:
     with details:
         text.table(tables.breakdown_table(table))

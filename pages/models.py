@@ -68,8 +68,8 @@ def curves(ranked: ModelComparison) -> None:
         draw = partial(figures.models.precision_recall, ranked)
         text.chart(analysis.cached("precision-recall", ranked, draw), "precision-recall")
         st.caption("Nearer the top right ranks better. Drawn after calibration.")
-    if len(ranked.entries) > figures.models.MOST_CURVES:
-        st.caption(f"The curves are those of the best {figures.models.MOST_CURVES} models.")
+    if len(ranked.entries) > figures.models.MAX_CURVES:
+        st.caption(f"The curves are those of the best {figures.models.MAX_CURVES} models.")
 
 
 def draw(ranked: ModelComparison) -> None:

@@ -34,7 +34,7 @@ def ask_tag(whole: Evaluation) -> str | None:
 
 def measured(slot: str, data: Predictions, tag: str | None) -> Evaluation:
     def of_tag() -> Predictions:
-        stored = replace(data, output=data.output.stored())
+        stored = replace(data, model_output=data.model_output.stored())
         return tag_data(stored, data.classes.index(str(tag)))
 
     if tag is None:

@@ -15,7 +15,7 @@ from pages.parts import downloads, goal, text
 from pages.parts.glossary import HELP
 from pages.parts.workspace import current, kept
 
-MOST_CLASSES = 100  # in a confusion matrix on screen
+MAX_CLASSES = 100  # in a confusion matrix on screen
 
 
 def curves(decision: Decision, method: str) -> None:
@@ -56,7 +56,7 @@ def net_benefit(result: Result, decision: Decision) -> None:
 def details(result: Result, decision: Decision) -> None:
     if decision.policy and (matrix := text.details("Confusion matrix of this policy")).open:
         with matrix:
-            if len(decision.data.classes) <= MOST_CLASSES:
+            if len(decision.data.classes) <= MAX_CLASSES:
                 text.table(policy_tables.confusion_table(decision))
             label = "Download the rows that were counted"
             downloads.button(label, lambda: safe_csv(result.counted_rows()), "counted.csv")

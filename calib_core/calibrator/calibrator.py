@@ -163,16 +163,18 @@ class Calibrator:
         if not isinstance(data, Predictions):
             raise CalibrationError("calibrate takes Predictions. For an array, use predict_proba.")
         data = matched(data, self.kind, self.classes, self.scale)
-        seen = data.output.provenance.seen
+        seen = data.model_output.provenance.seen
         if isinstance(self.map, maps.Identity):
-            if not data.output.provenance.calibrator:
+            if not data.model_output.provenance.calibrator:
                 return data
-            return replace(data, output=replace(data.output, provenance=Provenance("", seen)))
+            return replace(
+                data, model_output=replace(data.model_output, provenance=Provenance("", seen))
+            )
         if self.kind == "multiclass" or not maps.keeps_order(self.map):
             seen = seen or self.has_seen(data)
         block = partial(self._block, values_of(data))
         provenance = Provenance(self.digest, seen, bucketed=is_bucketed(data))
-        return replace(data, output=calibrated_scores(data.output, block, provenance))
+        return replace(data, model_output=calibrated_scores(data.model_output, block, provenance))
 
     def has_seen(self, data: Predictions) -> bool:
         """Whether these rows hold those of the fit. Once saved, it knows only the same set."""
@@ -250,7 +252,7 @@ class Calibrator:
     ) -> tuple[Array, Array | None, Array | None]:
         """Calibrated probabilities; for top-label rows, also each class as an index and a name."""
         if isinstance(scores, Predictions):
-            output = matched(scores, self.kind, self.classes, self.scale).output.stored()
+            output = matched(scores, self.kind, self.classes, self.scale).model_output.stored()
             calibrated = self.apply(output.values)
             if predicted is None and self.kind == "top-label":
                 predicted = np.array(output.classes, object)[output.predicted]

@@ -74,7 +74,7 @@ class _Wording:
         self, scale: Scale, origin: Origin, policy: Policy, data: Predictions | None
     ) -> None:
         self.scale, self.origin, self.policy = scale, origin, policy
-        self.output = None if data is None else data.output
+        self.model_output = None if data is None else data.model_output
 
     def condition(self, cut: float, upwards: bool) -> str:
         reaches, misses = ("at least", "below") if upwards else ("below", "at least")
@@ -91,11 +91,11 @@ class _Wording:
         )
 
     def _number(self, cut: float, mirrored: bool = False) -> str:
-        values = None if self.output is None else self.output.values
+        values = None if self.model_output is None else self.model_output.values
         if mirrored:
             other = -cut if self.scale == "logit" else scales.complement(np.array(cut))
             cut = float(np.nextafter(other, np.inf))
-            values = None if self.output is None else self.output.other_side
+            values = None if self.model_output is None else self.model_output.other_side
         shown = float(scales.on_scale(np.array(cut), self.scale))
         if values is None or not np.isfinite(shown):
             return repr(shown)

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from ..data import Kind, Predictions, labels_of, values_of
+from ..data import Kind, Predictions, require_labels, values_of
 from ..measures import kish_size
 from ..util import Array
 from .calibrator import Calibrator
 
 # A large file is sampled, so that the summary costs little beside the fit.
-MOST_ROWS, MOST_CELLS, LEAST_SHARE = 1 << 15, 1 << 18, 0.02
+MAX_ROWS, MAX_CELLS, MIN_SHARE = 1 << 15, 1 << 18, 0.02
 DECIMALS = 8
 
 
@@ -64,17 +64,17 @@ def score_cells(kind: Kind, q: Array, predicted: Array | None) -> Array:
 
 def with_reference(calibrator: Calibrator, data: Predictions) -> Calibrator:
     """The calibrator with a summary of these rows, which it was fitted on."""
-    sample, size = data.sample, data.sample.size
+    sample, size = data.design, data.design.size
     fit_rows = kish_size(sample)
     if sample.groups is not None:
         fit_rows = min(fit_rows, int(np.count_nonzero(np.bincount(sample.groups))))
-    drawn = min(MOST_ROWS, max(MOST_CELLS // data.output.width, int(LEAST_SHARE * size)))
+    drawn = min(MAX_ROWS, max(MAX_CELLS // data.model_output.width, int(MIN_SHARE * size)))
     chosen: Array | slice = slice(None)
-    mass, rows = sample.mass, fit_rows
+    mass, rows = sample.row_weights, fit_rows
     if size > drawn:
         chosen, mass = _draw(size, drawn, mass), None
         rows = drawn if fit_rows == size else 1 / (1 / fit_rows + 1 / drawn)
-    q, predicted = calibrator.apply(values_of(data)[chosen]), data.output.predicted
+    q, predicted = calibrator.apply(values_of(data)[chosen]), data.model_output.predicted
     cells = score_cells(data.kind, q, None if predicted is None else predicted[chosen])
     each = None if mass is None else mass.repeat(cells.shape[1])
     sizes = np.bincount(cells.ravel(), each, cell_count(calibrator))
@@ -83,8 +83,8 @@ def with_reference(calibrator: Calibrator, data: Predictions) -> Calibrator:
         "means": np.atleast_1d(np.average(q, axis=0, weights=mass)),
     }
     if sample.fixed_shares:
-        for name, part in (("population", sample.mass), ("sampled", sample.counts)):
-            shares[name] = np.bincount(labels_of(data), part, len(data.classes)) / data.rows
+        for name, part in (("population", sample.row_weights), ("sampled", sample.counts)):
+            shares[name] = np.bincount(require_labels(data), part, len(data.classes)) / data.rows
     entry = {name: values.round(DECIMALS).tolist() for name, values in shares.items()}
     entry = {"rows": max(round(rows), 1), "fit_rows": max(round(fit_rows), 1), **entry}
     return replace(calibrator, fitted={**calibrator.fitted, "reference": entry})

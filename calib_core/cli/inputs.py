@@ -42,9 +42,11 @@ def read_test(flags: Flags, data: Predictions) -> Predictions | None:
     hints = hints_for_test_file(hints_of(flags)).changed(**settings)
     with _about_test_file(flags["test"]):
         table = read_table(flags["test"], encoding=hints.encoding, sheet=hints.sheet)
-        test = interpret(table, hints, labels_file and read_table(labels_file), like=data.output)
-    doubts = tuple(map(_for_test_file, test.sample.doubts))
-    return at_base_rate(replace(test, sample=replace(test.sample, doubts=doubts)), flags)
+        test = interpret(
+            table, hints, labels_file and read_table(labels_file), like=data.model_output
+        )
+    doubts = tuple(map(_for_test_file, test.design.doubts))
+    return at_base_rate(replace(test, design=replace(test.design, doubts=doubts)), flags)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from . import scales
 from .buckets import is_bucketed
 from .building import cleaned_values
+from .design import MAX_ROWS, SamplingDesign, checked_rows, group_codes
 from .labels import (
     KNOWN_PAIRS,
     class_index,
@@ -22,13 +23,12 @@ from .predictions import (
     cached,
     column_of,
     grouped_by,
-    labels_of,
+    require_labels,
     tag_data,
     take,
     values_of,
     without_empty_rows,
 )
-from .rows import MOST_ROWS, Rows, checked_rows, group_codes
 from .scales import (
     LOGIT_LIMIT,
     SCALES,

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..util import Array, CalibrationError, listed
+from .design import SamplingDesign
 from .labels import class_index
-from .rows import Rows
 from .scores import Scores
 
 
-def weights_for(base_rate: Any, sample: Rows, output: Scores) -> Array:
+def weights_for(base_rate: Any, sample: SamplingDesign, output: Scores) -> Array:
     if sample.labels is None:
         raise CalibrationError(
             "Rows without labels cannot be weighted to a base rate.", "Leave out {}.", "base_rate"
@@ -21,7 +21,7 @@ def weights_for(base_rate: Any, sample: Rows, output: Scores) -> Array:
         raise CalibrationError(
             "Another base rate needs one true class per row. Use weights instead."
         )
-    present = np.bincount(sample.labels, sample.mass, len(output.classes)) / sample.observed
+    present = np.bincount(sample.labels, sample.row_weights, len(output.classes)) / sample.observed
     wanted = _shares(base_rate, output, present)
     if len(absent := np.flatnonzero((wanted > 0) & (present == 0))):
         raise CalibrationError(
@@ -31,10 +31,10 @@ def weights_for(base_rate: Any, sample: Rows, output: Scores) -> Array:
     return weights_like(wanted, sample, unwanted=0)
 
 
-def weights_like(wanted: Array, sample: Rows, unwanted: float = 1) -> Array:
+def weights_like(wanted: Array, sample: SamplingDesign, unwanted: float = 1) -> Array:
     """`unwanted` is the factor for a class without a share."""
     assert sample.labels is not None
-    present = np.bincount(sample.labels, sample.mass, len(wanted)) / sample.observed
+    present = np.bincount(sample.labels, sample.row_weights, len(wanted)) / sample.observed
     ratios = np.where(wanted > 0, wanted / np.maximum(present, 1e-300), unwanted)
     return ratios[sample.labels] * (1 if sample.weights is None else sample.weights)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from .predictions import Predictions, cached, values_of
 
-FEWEST_BUCKETS = 1_000
+MIN_BUCKETS = 1_000
 
 
 @cached
@@ -13,9 +13,9 @@ def is_bucketed(data: Predictions) -> bool:
 
     Counted decimals, or a few fractions such as votes, are blocks of exactly tied rows instead.
     """
-    if data.output.provenance.calibrator:
-        return data.output.provenance.bucketed
-    if data.counts is None or data.output.width > 1:
+    if data.model_output.provenance.calibrator:
+        return data.model_output.provenance.bucketed
+    if data.counts is None or data.model_output.width > 1:
         return False
     scores = values_of(data)
-    return len(np.unique(scores[np.abs(scores - scores.round(10)) > 1e-13])) >= FEWEST_BUCKETS
+    return len(np.unique(scores[np.abs(scores - scores.round(10)) > 1e-13])) >= MIN_BUCKETS

@@ -20,11 +20,11 @@ def matched(data: Predictions, kind: Kind, classes: Sequence[str], scale: Scale)
             f"These scores are on the {data.scale} scale, but the fit used the {scale} scale. "
             "Give scores of the same kind."
         )
-    output = _as_kind(data.output, kind, classes)
+    output = _as_kind(data.model_output, kind, classes)
     if kind == "top-label" or data.classes == classes:
-        return data if output is data.output else replace(data, output=output)
+        return data if output is data.model_output else replace(data, model_output=output)
     if data.labels is None and output.classes == numbered(len(classes)) != tuple(sorted(classes)):
-        return replace(data, output=replace(output, classes=classes))
+        return replace(data, model_output=replace(output, classes=classes))
     if set(output.classes) != set(classes):
         raise CalibrationError(
             f"The classes do not match: expected {listed(classes)}, but found "
@@ -38,7 +38,7 @@ def matched(data: Predictions, kind: Kind, classes: Sequence[str], scale: Scale)
     if labels is not None:
         by_tag = kind == "multilabel"
         labels = labels[:, order] if by_tag else index_labels(labels, data.classes, classes)
-    return Predictions(replace(data.sample, labels=labels), output, data.repairs)
+    return Predictions(replace(data.design, labels=labels), output, data.repairs)
 
 
 def _as_kind(output: Scores, kind: Kind, classes: tuple[str, ...]) -> Scores:

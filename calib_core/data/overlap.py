@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..util import Array, fill_blocks
-from .predictions import Predictions, cached, labels_of, values_of
+from .predictions import Predictions, cached, require_labels, values_of
 
 SAMPLED_HASHES = 128
 COLUMNS = 4  # of a wide table, besides the true class's
@@ -76,7 +76,7 @@ def shares_rows(sample: RowSample, data: Predictions) -> bool:
 
 def _hashes(data: Predictions) -> Array:
     """Scores are rounded to float32, so that a copy in that type is recognised."""
-    values, labels = values_of(data), labels_of(data)
+    values, labels = values_of(data), require_labels(data)
     columns = [values] if values.ndim == 1 else list(values[:, :COLUMNS].T)
     if data.kind == "multiclass":
         columns.append(values[np.arange(len(values)), labels])

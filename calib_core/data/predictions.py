@@ -11,7 +11,7 @@ import pandas as pd
 from ..util import Array, CalibrationError, fill_blocks, listed, percent
 from . import building, doubts, scales
 from .base_rate import weights_for, weights_like
-from .rows import Rows, checked_rows, group_codes
+from .design import SamplingDesign, checked_rows, group_codes
 from .scales import Scale
 from .scores import Kind, Scores
 
@@ -36,8 +36,8 @@ class Predictions:
         A date or a year. Calibrators are fitted on earlier rows and judged on later ones.
     """
 
-    sample: Rows
-    output: Scores
+    design: SamplingDesign
+    model_output: Scores
     repairs: tuple[str, ...] = ()
 
     @classmethod
@@ -82,17 +82,17 @@ class Predictions:
     @property
     def kind(self) -> Kind:
         """One of "binary", "multiclass", "top-label" and "multilabel"."""
-        return self.output.kind
+        return self.model_output.kind
 
     @property
     def scale(self) -> Scale:
         """One of "probability", "logit", "log-probability" and "percent"."""
-        return self.output.scale
+        return self.model_output.scale
 
     @property
     def classes(self) -> tuple[str, ...]:
         """In the order of the score columns; for binary data, (negative, positive)."""
-        return self.output.classes
+        return self.model_output.classes
 
     @property
     def scores(self) -> Array:
@@ -102,44 +102,44 @@ class Predictions:
     @property
     def probabilities(self) -> Array:
         """The scores as float64 probabilities."""
-        return self.output.probabilities()
+        return self.model_output.probabilities()
 
     @property
     def rows(self) -> int:
         """The number of observed rows: counts are summed, weights are not."""
-        return self.sample.observed
+        return self.design.observed
 
     @property
     def labels(self) -> Array | None:
         """Each row's true class, as an index into `classes`; for tags, a boolean per tag."""
-        return self.sample.labels
+        return self.design.labels
 
     @property
     def counts(self) -> Array | None:
-        return self.sample.counts
+        return self.design.counts
 
     @property
     def weights(self) -> Array | None:
-        return self.sample.weights
+        return self.design.weights
 
     @property
     def groups(self) -> Array | None:
         """Each row's group, as a number."""
-        return self.sample.groups
+        return self.design.groups
 
     @property
     def times(self) -> Array | None:
-        return self.sample.times
+        return self.design.times
 
     @property
     def columns(self) -> pd.DataFrame | None:
         """The file's other columns."""
-        return self.sample.columns
+        return self.design.columns
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """Every repair that was made, and every doubt about the data."""
-        labels, found = self.labels, [*self.repairs, *self.sample.doubts]
+        labels, found = self.labels, [*self.repairs, *self.design.doubts]
         if labels is None:
             return tuple(found)
         if self.kind == "multilabel":
@@ -158,12 +158,12 @@ class Predictions:
         >>> Predictions.from_probabilities([0.2, 0.9], [0, 1]).at_base_rate(0.1).weights
         array([1.8, 0.2])
         """
-        weights = weights_for(base_rate, self.sample, self.output)
-        sample = replace(self.sample, weights=weights, fixed_shares=True)
+        weights = weights_for(base_rate, self.design, self.model_output)
+        sample = replace(self.design, weights=weights, fixed_shares=True)
         shares = base_rate if isinstance(base_rate, Mapping) else {self.classes[1]: base_rate}
         stated = ", ".join(f'{percent(share)} "{name}"' for name, share in shares.items())
         note = f"Rows are weighted to a population with {stated}."
-        return Predictions(sample, self.output, (*self.repairs, note))
+        return Predictions(sample, self.model_output, (*self.repairs, note))
 
     def __repr__(self) -> str:
         return f"<Predictions: {self.rows:,} rows, {self.kind}, classes {listed(self.classes)}>"
@@ -177,52 +177,57 @@ def _with_rows(built: building.Built, **sampling: Any) -> Predictions:
 
 def at_shares_of(data: Predictions, whole: Predictions) -> Predictions:
     """Weight other rows, or a part of `whole`, to the base rate that `whole` was set to."""
-    if not whole.sample.fixed_shares:
+    if not whole.design.fixed_shares:
         return data
-    stated = np.bincount(labels_of(whole), whole.sample.mass, len(whole.classes)) / whole.rows
+    stated = (
+        np.bincount(require_labels(whole), whole.design.row_weights, len(whole.classes))
+        / whole.rows
+    )
     wanted = pd.Series(stated, whole.classes).reindex(data.classes, fill_value=0).to_numpy()
-    weights = weights_like(wanted, data.sample)
-    return replace(data, sample=replace(data.sample, weights=weights, fixed_shares=True))
+    weights = weights_like(wanted, data.design)
+    return replace(data, design=replace(data.design, weights=weights, fixed_shares=True))
 
 
 def without_empty_rows(data: Predictions) -> Predictions:
     """Leave out rows whose count or weight is 0."""
-    mass = data.sample.mass
+    mass = data.design.row_weights
     return data if mass is None or mass.all() else take(data, np.flatnonzero(mass))
 
 
 def take(data: Predictions, rows: Array, counts: Array | None = None) -> Predictions:
     """The rows at these positions, with new counts if given."""
-    sample = data.sample.take(rows)
+    sample = data.design.take(rows)
     sample = sample if counts is None else replace(sample, counts=counts)
-    return Predictions(sample, data.output.take(rows), data.repairs)
+    return Predictions(sample, data.model_output.take(rows), data.repairs)
 
 
 def grouped_by(data: Predictions, column: str | None) -> Predictions:
     """Take the groups from one of the file's columns. "" says that rows are independent."""
-    if column is None or (column and column == data.output.origin.group):
+    if column is None or (column and column == data.model_output.origin.group):
         return data
     groups = group_codes(column_of(data, column)) if column else None
-    sample = replace(data.sample.settled("group"), groups=groups)
-    output = replace(data.output, origin=replace(data.output.origin, group=column or None))
+    sample = replace(data.design.settled("group"), groups=groups)
+    output = replace(
+        data.model_output, origin=replace(data.model_output.origin, group=column or None)
+    )
     return Predictions(sample, output, data.repairs)
 
 
 def tag_data(data: Predictions, index: int) -> Predictions:
     """One tag of multi-label data, as binary data on the same rows. Give it stored scores."""
-    output, name = data.output.stored(), data.classes[index]
+    output, name = data.model_output.stored(), data.classes[index]
     labels = None if data.labels is None else data.labels[:, index].astype(np.int8)
     values = output.values[:, index].astype(np.float64)
     binary = replace(output, kind="binary", classes=(f"not {name}", name), values=values)
-    return Predictions(replace(data.sample, labels=labels), binary)
+    return Predictions(replace(data.design, labels=labels), binary)
 
 
 def values_of(data: Predictions) -> Array:
     """The probabilities or logits that methods fit and maps take."""
-    return data.output.stored().values
+    return data.model_output.stored().values
 
 
-def labels_of(data: Predictions) -> Array:
+def require_labels(data: Predictions) -> Array:
     if not isinstance(data, Predictions):
         raise CalibrationError(
             f"Expected Predictions, not {type(data).__name__}. Build them with read_predictions "
@@ -256,11 +261,11 @@ def cached(compute: Callable[[Owner], Result]) -> Callable[[Owner], Result]:
 @cached
 def predicted_classes(data: Predictions) -> Array:
     """Each row's most probable class; the first one wins a tie. For tags, a 0 or 1 per tag."""
-    output = data.output
+    output = data.model_output
     if data.kind in ("binary", "multilabel"):
         return (values_of(data) > (0 if data.scale == "logit" else 0.5)).view(np.int8)
     if output.predicted is not None:
         return output.predicted
     block = output.values.__getitem__ if type(output) is Scores else output.block
-    out = np.empty(data.sample.size, np.int32)
+    out = np.empty(data.design.size, np.int32)
     return fill_blocks(out, lambda rows: block(rows).argmax(axis=1), output.width)

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import expit
 
 from ..util import Array, CalibrationError, Pooled, fill_blocks, log_odds_bin, pool
+from .design import SamplingDesign, row_weights_of
 from .labels import class_index
-from .predictions import Predictions, cached, labels_of, predicted_classes, tag_data
-from .rows import Rows, mass_of
+from .predictions import Predictions, cached, predicted_classes, require_labels, tag_data
 from .scales import TINY, to_logits
 
 COLUMN_CELLS = 1 << 23  # how much of a wide table is held at once when going class by class
@@ -40,9 +40,9 @@ class View:
         return len(self.outcome) if self.counts is None else int(self.counts.sum())
 
     @cached_property
-    def mass(self) -> Array | None:
+    def row_weights(self) -> Array | None:
         """Each row's part in a mean or a fit. It sums to `rows`."""
-        return mass_of(self.counts, self.weights)
+        return row_weights_of(self.counts, self.weights)
 
     @cached_property
     def positives(self) -> int:
@@ -66,7 +66,7 @@ class View:
 
     @cached_property
     def pooled(self) -> Pooled:
-        return pool(self.score, self.outcome, self.mass)
+        return pool(self.score, self.outcome, self.row_weights)
 
     @cached_property
     def without_logits(self) -> "View":
@@ -82,7 +82,7 @@ class View:
         return fill_blocks(np.empty(len(p)), lambda rows: to_logits(p[rows], False, epsilon))
 
     def mean(self, values: Array) -> float:
-        return float(np.average(values, weights=self.mass))
+        return float(np.average(values, weights=self.row_weights))
 
     def part(self, rows: Array | slice) -> "View":
         """These rows. Their mass sums to their own number: compare parts by `weights`."""
@@ -114,7 +114,7 @@ def _weight_ratio(view: View, logs: Array) -> float:
     )
 
 
-def view_of_scores(scores: Array, is_logit: bool, outcome: Array, sample: Rows) -> View:
+def view_of_scores(scores: Array, is_logit: bool, outcome: Array, sample: SamplingDesign) -> View:
     probability, logit = (expit(scores), scores) if is_logit else (scores, None)
     return View(probability, outcome, sample.counts, logit, sample.weights, sample.groups)
 
@@ -132,10 +132,10 @@ class RowSummary:
 
 @cached
 def row_summary(data: Predictions) -> RowSummary:
-    labels = labels_of(data)
+    labels = require_labels(data)
 
     def summarise(rows: slice) -> Array:
-        block = np.array(data.output.block(rows), order="C")
+        block = np.array(data.model_output.block(rows), order="C")
         each = np.arange(len(block))
         predicted = block.argmax(axis=1)
         top, of_truth = block[each, predicted], block[each, labels[rows]]
@@ -143,7 +143,7 @@ def row_summary(data: Predictions) -> RowSummary:
         block[each, predicted] = 0
         return np.column_stack([predicted, top, np.einsum("ij->i", block), of_truth, squares])
 
-    table = fill_blocks(np.empty((len(labels), 5), order="F"), summarise, data.output.width)
+    table = fill_blocks(np.empty((len(labels), 5), order="F"), summarise, data.model_output.width)
     return RowSummary(table[:, 0].astype(np.int32), *table.T[1:])
 
 
@@ -154,28 +154,30 @@ def predicted_of(data: Predictions) -> Array:
 @cached
 def main_view(data: Predictions) -> View:
     """The positive class for binary data; otherwise the top label, and whether it is right."""
-    labels, is_logit = labels_of(data), data.scale == "logit"
+    labels, is_logit = require_labels(data), data.scale == "logit"
     if data.kind == "multilabel":
         raise CalibrationError(
             "Multi-label data has no one score per row.", "Name a tag with {}.", "of_class"
         )
     outcome = labels == (1 if data.kind == "binary" else predicted_of(data))
     if data.kind != "multiclass":
-        return view_of_scores(data.output.values, is_logit, outcome, data.sample)
+        return view_of_scores(data.model_output.values, is_logit, outcome, data.design)
     summary = row_summary(data)
     logit = np.log(summary.top / (summary.others + TINY)) if is_logit else None
-    return replace(view_of_scores(summary.top, False, outcome, data.sample), logit=logit)
+    return replace(view_of_scores(summary.top, False, outcome, data.design), logit=logit)
 
 
 def overall_view(data: Predictions) -> View:
     """The main view; for tags, every tag of every row in turn, with each row as one group."""
     if data.kind != "multilabel":
         return main_view(data)
-    sample, values = data.sample, data.output.stored().values.astype(np.float64, copy=False)
+    sample, values = data.design, data.model_output.stored().values.astype(np.float64, copy=False)
     groups = np.arange(sample.size) if sample.groups is None else sample.groups
-    rows = Rows(sample.size, None, sample.counts, sample.weights, groups)
-    cells = rows.take(np.arange(sample.size).repeat(data.output.width))
-    return view_of_scores(values.ravel(), data.scale == "logit", labels_of(data).ravel(), cells)
+    rows = SamplingDesign(sample.size, None, sample.counts, sample.weights, groups)
+    cells = rows.take(np.arange(sample.size).repeat(data.model_output.width))
+    return view_of_scores(
+        values.ravel(), data.scale == "logit", require_labels(data).ravel(), cells
+    )
 
 
 def view_name(data: Predictions, of_class: Any = None) -> str:
@@ -200,10 +202,10 @@ def view_for(data: Predictions, of_class: Any = None) -> View:
 
 def class_views(data: Predictions, indices: range | None = None) -> Iterator[View]:
     """Each class against the rest, or each tag."""
-    labels = labels_of(data)
+    labels = require_labels(data)
     indices = range(len(data.classes)) if indices is None else indices
     if data.kind == "multilabel":
-        stored = replace(data, output=data.output.stored())
+        stored = replace(data, model_output=data.model_output.stored())
         yield from (main_view(tag_data(stored, index)) for index in indices)
         return
     if data.kind == "binary":
@@ -222,26 +224,30 @@ def class_views(data: Predictions, indices: range | None = None) -> Iterator[Vie
     for start in range(indices.start, indices.stop, step):
         columns = _columns(data, slice(start, min(start + step, indices.stop)))
         for index, column in enumerate(columns.T, start):
-            yield view_of_scores(column.copy(), False, labels == index, data.sample)
+            yield view_of_scores(column.copy(), False, labels == index, data.design)
 
 
 def _columns(data: Predictions, chosen: slice) -> Array:
-    out = np.empty((data.sample.size, chosen.stop - chosen.start), order="F")
-    return fill_blocks(out, lambda rows: data.output.block(rows)[:, chosen], data.output.width)
+    out = np.empty((data.design.size, chosen.stop - chosen.start), order="F")
+    return fill_blocks(
+        out, lambda rows: data.model_output.block(rows)[:, chosen], data.model_output.width
+    )
 
 
 def top_k_views(data: Predictions, most: int) -> list[View]:
     """For k from 1 to `most`: the k top probabilities summed, and whether they hold the truth."""
-    labels, positions = labels_of(data), np.arange(data.output.width)
+    labels, positions = require_labels(data), np.arange(data.model_output.width)
 
     def summarise(rows: slice) -> Array:
-        block, truth = data.output.block(rows), labels[rows, None]
+        block, truth = data.model_output.block(rows), labels[rows, None]
         of_truth = np.take_along_axis(block, truth, axis=1)
         ahead = (block > of_truth) | ((block == of_truth) & (positions < truth))
         largest = np.sort(np.partition(block, -most, axis=1)[:, -most:], axis=1)[:, ::-1]
         return np.column_stack([ahead.sum(axis=1), largest.cumsum(axis=1).clip(max=1)])
 
-    table = fill_blocks(np.empty((len(labels), most + 1), order="F"), summarise, data.output.width)
+    table = fill_blocks(
+        np.empty((len(labels), most + 1), order="F"), summarise, data.model_output.width
+    )
     return [
-        view_of_scores(table[:, k], False, table[:, 0] < k, data.sample) for k in range(1, most + 1)
+        view_of_scores(table[:, k], False, table[:, 0] < k, data.design) for k in range(1, most + 1)
     ]

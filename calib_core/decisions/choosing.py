@@ -71,13 +71,13 @@ class Chooser:
 
     @property
     def has_seen_rows(self) -> bool:
-        return self.data.output.provenance.seen and self.raw is None
+        return self.data.model_output.provenance.seen and self.raw is None
 
     @property
     def obstacles(self) -> tuple[Note, ...]:
         """Why no test on these rows is evidence."""
         seen = [SEEN] if self.has_seen_rows else []
-        found = (*self.data.sample.doubts, *seen) if self.goal.promises else ()
+        found = (*self.data.design.doubts, *seen) if self.goal.promises else ()
         return tuple(Note(doubt).after(NO_GUARANTEE) for doubt in found)
 
     def search(self, of_class: str | None, metric: Metric | None = None) -> Search:
@@ -124,7 +124,7 @@ class Chooser:
         )
 
     def value_below(self, score: float, view: View) -> float:
-        is_mapped = bool(self.data.output.provenance.calibrator)
+        is_mapped = bool(self.data.model_output.provenance.calibrator)
         return value_below(
             score, view.probability, is_mapped=is_mapped, is_bucketed=is_bucketed(self.data)
         )
@@ -133,7 +133,7 @@ class Chooser:
         """Tie a finished rule to the calibrator that made these scores. Clearing cuts on 1 - q."""
         if rule.metric == "npv" and rule.value is not None:
             rule = replace(rule, value=1 - rule.value, of_class=None)
-        data, calibrator = self.data, self.data.output.provenance.calibrator
+        data, calibrator = self.data, self.data.model_output.provenance.calibrator
         on_top = self.goal.each_class and data.kind != "multilabel"
         return found_for(rule, scores_name(calibrator, data.kind, data.classes, on_top))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..data import Predictions, View, class_index, class_views, labels_of, view_for
+from ..data import Predictions, View, class_index, class_views, require_labels, view_for
 from ..measures import mean_and_error, t_quantile
 from ..util import Array, CalibrationError, fill_blocks
 from . import policy as policies
@@ -92,13 +92,13 @@ def _clearing(chooser: Chooser, cut: float) -> ThresholdChoice:
 
 def decisions_for(policy: Policy, data: Predictions) -> Array:
     """`policy.decide` on each row, a block at a time."""
-    output = data.output
+    output = data.model_output
 
     def block(rows: slice) -> Array:
         predicted = output.predicted[rows] if output.predicted is not None else None
         return policy.decide(output.block(rows), predicted)
 
-    shape = output.values.shape if data.kind == "multilabel" else data.sample.size
+    shape = output.values.shape if data.kind == "multilabel" else data.design.size
     return fill_blocks(np.empty(shape, np.int32), block, output.width)
 
 
@@ -107,7 +107,7 @@ def cost_table(
 ) -> pd.DataFrame:
     """Cost per 1,000 rows, with its 95% interval: on each set of scores, and of doing nothing."""
     data = next(iter(scores.values()))
-    table, truth = _table(costs, data, of_class), labels_of(data).astype(np.intp)
+    table, truth = _table(costs, data, of_class), require_labels(data).astype(np.intp)
     actions = {name: decisions_for(policy, rows) for name, rows in scores.items()}
     if of_class is not None:
         index = class_index(data.classes, of_class)
@@ -119,13 +119,13 @@ def cost_table(
         actions = dict(zip(actions, chosen, strict=True))
     idle = 0  # flag nothing; where no class is the negative one, always give the cheapest answer
     if len(table) > 2:
-        totals = np.bincount(truth, data.sample.mass, len(table)) @ table
+        totals = np.bincount(truth, data.design.row_weights, len(table)) @ table
         idle = int(totals[: len(table)].argmin())
     actions["doing nothing"] = np.full(truth.shape, idle)
     rows = []
     for name, action in actions.items():
         spent = table[truth, action].reshape(len(truth), -1).sum(axis=1)  # REVIEW is the last
-        mean, error = mean_and_error(spent * PER_ROWS, data.sample)
-        margin = error * t_quantile(data.sample)
+        mean, error = mean_and_error(spent * PER_ROWS, data.design)
+        margin = error * t_quantile(data.design)
         rows.append((name, mean, max(mean - margin, 0), mean + margin))
     return pd.DataFrame(rows, columns=["policy", "cost", "low", "high"])

@@ -67,7 +67,7 @@ def measured(rule: ThresholdChoice, view: View, selected: Array) -> ThresholdCho
     """The rule with what it achieves by selecting these rows."""
     cell = 2 * ~selected + ~view.outcome
     counts = np.bincount(cell, view.counts, 4)
-    return with_figures(rule, counts, np.bincount(cell, view.mass, 4))
+    return with_figures(rule, counts, np.bincount(cell, view.row_weights, 4))
 
 
 def with_figures(rule: ThresholdChoice, counts: Array, mass: Array) -> ThresholdChoice:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..data import Predictions, View, labels_of, view_for
+from ..data import Predictions, View, require_labels, view_for
 from ..util import Array, CalibrationError
 from . import policy as policies
 from . import statements
@@ -42,7 +42,7 @@ def choose_policy(
     file_rows : int, optional
         The rows of the whole file, if these are only part of it.
     """
-    labels_of(calibrated)
+    require_labels(calibrated)
     before = uncalibrated or raw
     by_order = goal.by_order or calibrated.kind == "multilabel"
     chooser = Chooser(calibrated, goal, raw if by_order else None, file_rows)
@@ -192,7 +192,7 @@ class Decision:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row per rule. `shown` is the threshold as text; `rows` the true rows of its class."""
-        classes, labels, counts = self.data.classes, labels_of(self.data), self.data.counts
+        classes, labels, counts = self.data.classes, require_labels(self.data), self.data.counts
         if self.data.kind == "multilabel":
             totals = labels.sum(axis=0) if counts is None else counts @ labels
         else:
@@ -224,7 +224,7 @@ class Decision:
         """The weighted share of rows that get no class."""
         if self.decided is None or self.data.kind == "multilabel":
             return 0.0
-        return float(np.average(self.decided == REVIEW, weights=self.data.sample.mass))
+        return float(np.average(self.decided == REVIEW, weights=self.data.design.row_weights))
 
     @cached_property
     def confusion(self) -> pd.DataFrame | None:
@@ -236,7 +236,7 @@ class Decision:
             cells = {r.of_class: [getattr(r, name) for name in names] for r in self.policy.rules}
             return pd.DataFrame.from_dict(cells, orient="index", columns=names)
         classes, width = list(self.data.classes), len(self.data.classes) + 1
-        cell = labels_of(self.data).astype(np.intp) * width + self.decided % width
+        cell = require_labels(self.data).astype(np.intp) * width + self.decided % width
         counts = np.bincount(cell, self.data.counts, len(classes) * width).astype(np.int64)
         table = pd.DataFrame(counts.reshape(-1, width), classes, [*classes, "(review)"])
         return table if self.review_share else table.iloc[:, :-1]

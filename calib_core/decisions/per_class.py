@@ -5,7 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data import Predictions, View, class_index, class_views, labels_of, main_view, predicted_of
+from ..data import (
+    Predictions,
+    View,
+    class_index,
+    class_views,
+    main_view,
+    predicted_of,
+    require_labels,
+)
 from ..util import Array, CalibrationError
 from .choice import Evidence, ThresholdChoice
 from .choosing import Chooser
@@ -47,7 +55,7 @@ def could_prove(goal: Goal, data: Predictions) -> bool:
     """False if no class has enough rows to prove its target, even without a mistake."""
     if data.kind == "multilabel" or data.weights is not None or goal.risk is None:
         return True
-    sizes = np.bincount(labels_of(data), data.counts, len(data.classes))
+    sizes = np.bincount(require_labels(data), data.counts, len(data.classes))
     pairs = zip(targets_of(goal, data.classes), sizes, strict=True)
     return any(target is not None and target**size <= goal.risk for target, size in pairs)
 
@@ -64,7 +72,7 @@ def rules_per_tag(chooser: Chooser) -> Iterator[ThresholdChoice]:
 
 
 def rules_per_class(chooser: Chooser) -> Iterator[ThresholdChoice]:
-    data, goal, sample = chooser.data, chooser.goal, chooser.data.sample
+    data, goal, sample = chooser.data, chooser.goal, chooser.data.design
     if goal.metric != "precision":
         raise CalibrationError(
             "A row gets only its most probable class, so no threshold can assure each class's "
@@ -75,7 +83,9 @@ def rules_per_class(chooser: Chooser) -> Iterator[ThresholdChoice]:
         )
     parts, count = list(class_parts(data)), len(data.classes)
     assert sample.labels is not None
-    totals = [np.bincount(sample.labels, size, count) for size in (sample.counts, sample.mass)]
+    totals = [
+        np.bincount(sample.labels, size, count) for size in (sample.counts, sample.row_weights)
+    ]
     weight = None if sample.weights is None else np.average(sample.weights, weights=sample.counts)
     for index, target in enumerate(targets_of(goal, data.classes)):
         if target is None:

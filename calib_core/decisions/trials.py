@@ -76,7 +76,7 @@ def _effective(view: View, among_positives: bool) -> Trials:
     scores, outcome = view.score[order], view.outcome[order]
     ends = np.flatnonzero(np.append(scores[1:] != scores[:-1], True))
     counts = np.ones(len(order)) if view.counts is None else view.counts[order]
-    mass = counts if view.mass is None else view.mass[order]
+    mass = counts if view.row_weights is None else view.row_weights[order]
     units = _Units(None if view.groups is None else view.groups[order], counts)
     hit = mass * outcome
     # Recall divides by every positive row at each cut; precision by the rows selected so far.

@@ -29,7 +29,7 @@ td { white-space: nowrap }
 .beside { display: flex; flex-wrap: wrap; gap: 0 2rem; align-items: center }
 .beside > div { flex: 0 1 32rem; min-width: 0 }
 """
-MOST_GROUPS = 50
+MAX_GROUPS = 50
 METRICS = ("nll", "ece", "noise_floor", "brier")
 
 
@@ -103,7 +103,7 @@ def _policy(result: Result | None) -> Iterator[str]:
     elif decision.policy and decision.rules:
         yield _figure(thresholds.classes(decision), "classes")
     yield "".join(map(table, policy_tables.tables_of(decision)))
-    if decision.policy and len(decision.data.classes) <= MOST_GROUPS:
+    if decision.policy and len(decision.data.classes) <= MAX_GROUPS:
         yield table(policy_tables.confusion_table(decision))
     yield bullets(map(_cause, decision.notes))
 
@@ -116,10 +116,10 @@ def _breakdown(study: Study, comparison: Comparison, calibrator: Calibrator) -> 
     yield answer(groups.attrs["headline"])
     yield paragraph(f"{way.label}. {way.description} {groups.attrs['rows']}")
     yield _figure(breakdown.picture(groups, calibrator.method, study.data.kind), "breakdown")
-    yield paragraph(captions.breakdown(groups, breakdown.MOST_SHOWN))
-    yield table(tables.breakdown_table(groups.head(MOST_GROUPS)))
-    if len(groups) > MOST_GROUPS:
-        yield paragraph(f"These are the first {MOST_GROUPS} of {len(groups):,}.")
+    yield paragraph(captions.breakdown(groups, breakdown.MAX_SHOWN))
+    yield table(tables.breakdown_table(groups.head(MAX_GROUPS)))
+    if len(groups) > MAX_GROUPS:
+        yield paragraph(f"These are the first {MAX_GROUPS} of {len(groups):,}.")
 
 
 def _settings(study: Study, comparison: Comparison, calibrator: Calibrator) -> list[str]:

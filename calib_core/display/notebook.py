@@ -14,7 +14,7 @@ def figure_of(result: object) -> go.Figure:
     match result:
         case Evaluation():
             axis = ProbabilityAxis(result.needs_log_odds)
-            name = "calibrated" if result.data.output.provenance.calibrator else "the model"
+            name = "calibrated" if result.data.model_output.provenance.calibrator else "the model"
             figure = reliability.diagram(
                 {"temperature": result}, axis, place=result.place, names={"temperature": name}
             )

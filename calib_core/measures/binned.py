@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from ..data import Predictions, View, class_views, labels_of
+from ..data import Predictions, View, class_views, require_labels
 from ..util import (
     LOG_ODDS_EDGES,
     TALL_BLOCK_ROWS,
@@ -24,7 +24,7 @@ from .design import Design, design_of
 
 NOISE_DRAWS = 4000
 SPARSE_ROWS = 10
-FEWEST_EVENTS = 5  # in a bin that is drawn on a log-odds axis
+MIN_EVENTS = 5  # in a bin that is drawn on a log-odds axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,7 @@ def drawable_bins(view: View, fine: Binned) -> Binned:
     negatives = design.rows - np.minimum(design.positives, design.expected)
     for upper, *events in zip(fine.upper, positives, negatives, strict=True):
         held += events
-        if held.min() >= FEWEST_EVENTS:
+        if held.min() >= MIN_EVENTS:
             uppers.append(upper)
             held[:] = 0
     edges = np.array([fine.lower[0], *uppers[:-1], fine.upper[-1]])
@@ -152,7 +152,10 @@ def _between(view: View, edges: Array, bin_of: Callable[[Array], Array]) -> Binn
     bins = len(edges) - 1
 
     def block(rows: slice) -> Array:
-        p, mass = view.probability[rows], None if view.mass is None else view.mass[rows]
+        p, mass = (
+            view.probability[rows],
+            None if view.row_weights is None else view.row_weights[rows],
+        )
         index = bin_of(p)
         weighted = p if mass is None else p * mass
         sums = [np.bincount(index, values, bins) for values in (weighted, weighted * p)]
@@ -193,14 +196,14 @@ def _members(view: View, bin_of: Callable[[slice], Array]) -> tuple[View, Array]
 def classwise_ece(data: Predictions, bins: int, binning: str) -> float:
     if binning == "mass" or bins > 100:
         return float(np.mean([bin_view(view, bins, binning).ece for view in class_views(data)]))
-    labels, classes = labels_of(data), data.output.width
+    labels, classes = require_labels(data), data.model_output.width
 
     def block(rows: slice) -> Array:
-        p = data.output.block(rows)
+        p = data.model_output.block(rows)
         residual = p.copy()
         residual[np.arange(len(p)), labels[rows]] -= 1
-        if data.sample.mass is not None:
-            residual *= data.sample.mass[rows, None]
+        if data.design.row_weights is not None:
+            residual *= data.design.row_weights[rows, None]
         cell = width_bin(p, bins) + np.arange(classes) * bins
         return np.bincount(cell.ravel(), residual.ravel(), classes * bins)
 

@@ -89,7 +89,7 @@ def design_of(view: View, index: Array) -> Design:
     """`index` is each row's bin, and no bin is empty."""
     ratio, p, outcome = view.weight_ratio, view.probability, view.outcome
     counts = np.ones(len(p)) if view.counts is None else view.counts
-    mass = (counts if view.mass is None else view.mass) / np.where(outcome, ratio, 1)
+    mass = (counts if view.row_weights is None else view.row_weights) / np.where(outcome, ratio, 1)
     weight = mass / counts
     scale = (
         p + (1 - p) * ratio

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import pandas as pd
 
-from ..data import Predictions, View, class_views, labels_of, overall_view, view_name
+from ..data import Predictions, View, class_views, overall_view, require_labels, view_name
 from ..util import Displayed, check_bins, counted
 from . import metrics, scoring
 from .binned import Binned, bin_view, classwise_ece, drawable_bins, log_odds_bins
@@ -161,7 +161,7 @@ class Evaluation(Displayed):
     @property
     def notes(self) -> tuple[str, ...]:
         """The data's notes, and cautions about these metrics."""
-        made = self.data.output.provenance
+        made = self.data.model_output.provenance
         about_rows = *self.data.notes, *[IN_SAMPLE] * (made.seen and not made.out_of_fold)
         if self.data.kind == "multilabel":
             return *about_rows, *_about_tags(self.data)
@@ -224,7 +224,7 @@ def evaluate(data: Predictions, *, bins: int = 15, binning: str = "width") -> Ev
     >>> round(evaluate(data, bins=10).ece, 3)
     0.225
     """
-    labels_of(data)
+    require_labels(data)
     check_bins(bins, binning)
     return Evaluation(data, int(bins), binning)
 

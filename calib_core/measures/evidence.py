@@ -14,7 +14,7 @@ RISK = 0.05
 TREND_SHARES = np.array([0.2, 0.25, 0.2])  # a shift, a scale, a slope about the mean
 RANGE_SHARE = 0.2
 ECE_SHARE = 0.15
-MOST_ROUNDING = 0.005  # an exact 0 or 1 may be a score that was rounded by this much
+MAX_ROUNDING = 0.005  # an exact 0 or 1 may be a score that was rounded by this much
 STEPS = np.geomspace(1e-5, 5, 150)  # multiples of the Newton step, among which the best is taken
 
 
@@ -94,8 +94,8 @@ def _stated(design: Design) -> Array:
     """Each bin's mean probability. An exact 0 or 1 gets the benefit of the doubt of rounding."""
     p, observed = design.expected / design.rows, design.positives / design.rows
     inner = p[(p > 0) & (p < 1)]
-    low = inner.min(initial=2 * MOST_ROUNDING) / 2
-    high = 1 - (1 - inner).min(initial=2 * MOST_ROUNDING) / 2
+    low = inner.min(initial=2 * MAX_ROUNDING) / 2
+    high = 1 - (1 - inner).min(initial=2 * MAX_ROUNDING) / 2
     return np.select([p <= 0, p >= 1], [np.minimum(observed, low), np.maximum(observed, high)], p)
 
 

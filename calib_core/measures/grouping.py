@@ -9,10 +9,10 @@ import pandas as pd
 from ..data import Predictions, times_or_missing
 from ..util import Array, mass_starts
 
-MOST_GROUPS = 1000
-MOST_NUMBERS = 20  # a numeric column with more values than this is cut into ranges
+MAX_GROUPS = 1000
+MAX_NUMBERS = 20  # a numeric column with more values than this is cut into ranges
 RANGES = 8
-FEWEST_PERIODS, MOST_PERIODS = 12, 36
+MIN_PERIODS, MAX_PERIODS = 12, 36
 ROWS_PER_PERIOD = 100
 PERIODS = {
     "min": "%Y-%m-%d %H:%M",
@@ -41,15 +41,15 @@ def grouping_of(column: pd.Series, day_first: bool | None) -> Grouping:
         return periods(times_or_missing(column, day_first))
     names, numbers = [str(value) for value in values], _numbers(distinct)
     sizes, merged = np.bincount(codes[codes >= 0]), np.arange(len(names))
-    if len(names) > MOST_NUMBERS and numbers is not None:
+    if len(names) > MAX_NUMBERS and numbers is not None:
         order = np.argsort(numbers)
         starts = mass_starts(sizes[order].cumsum(), RANGES)
         merged[order] = starts.searchsorted(np.arange(len(order)), side="right") - 1
         names = _range_names(numbers[order[starts]], numbers[order[np.append(starts[1:], 0) - 1]])
-    elif len(names) > MOST_GROUPS:
+    elif len(names) > MAX_GROUPS:
         largest = np.argsort(-sizes, kind="stable")
-        merged = np.minimum(np.argsort(largest), MOST_GROUPS)
-        names = [*(names[index] for index in largest[:MOST_GROUPS]), "(all other values)"]
+        merged = np.minimum(np.argsort(largest), MAX_GROUPS)
+        names = [*(names[index] for index in largest[:MAX_GROUPS]), "(all other values)"]
     return Grouping(np.append(merged, len(names))[codes], [*names, "(missing)"])
 
 
@@ -59,11 +59,11 @@ def is_worth_grouping(column: pd.Series) -> bool:
     count = len(distinct)
     if count < 2:
         return False
-    if _are_times(distinct) or count <= min(MOST_NUMBERS, len(column) / 2):
+    if _are_times(distinct) or count <= min(MAX_NUMBERS, len(column) / 2):
         return True
     numbers, is_id = _numbers(distinct), ID_NAME.search(str(column.name))
     if numbers is None or is_id:
-        return count <= min(len(column) / (ROWS_PER_PERIOD if is_id else 10), MOST_GROUPS)
+        return count <= min(len(column) / (ROWS_PER_PERIOD if is_id else 10), MAX_GROUPS)
     is_serial = np.ptp(numbers) < 2 * count or (np.diff(numbers) > 0).all()
     return not (count == len(column) and is_serial and (numbers == numbers.round()).all())
 
@@ -81,13 +81,13 @@ def unused_time_column(data: Predictions) -> str | None:
 def periods(times: Array) -> Grouping:
     """The shortest periods, from minutes to centuries, that are few and hold enough rows."""
     codes, instants = pd.factorize(times, sort=True)
-    most = np.clip(len(times) // ROWS_PER_PERIOD, FEWEST_PERIODS, MOST_PERIODS)
+    most = np.clip(len(times) // ROWS_PER_PERIOD, MIN_PERIODS, MAX_PERIODS)
     units: list[str | int] = [*PERIODS, "Q", *YEAR_SPANS]
     index = pd.DatetimeIndex(instants)
     chosen, count = units[-1], 1
     for unit in reversed(units):
         found = _period_starts(index, unit).nunique()
-        if found > (most if count > 1 else 2 * MOST_PERIODS):
+        if found > (most if count > 1 else 2 * MAX_PERIODS):
             break
         if found > count or unit == 1 == found:  # the longest name for the same periods
             chosen, count = unit, found

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import expit, logit
 
-from ..data import Predictions, View, cached, class_views, labels_of, main_view
+from ..data import Predictions, View, cached, class_views, main_view, require_labels
 from ..util import Array, fill_blocks
 from . import metrics, scoring
 from .binned import exact_interval
@@ -33,7 +33,7 @@ class Intervals(Mapping[str, Interval]):
         return float(low), float(high)
 
     def __contains__(self, name: object) -> bool:
-        if name not in FORMULAS or independent_units(self._data.sample) < 2:
+        if name not in FORMULAS or independent_units(self._data.design) < 2:
             return False
         return FORMULAS[str(name)][0](self._data) is not None
 
@@ -49,7 +49,7 @@ class Intervals(Mapping[str, Interval]):
 
 def _thinned(view: View) -> View:
     """Of very many rows, every k-th of each outcome, counted k times: ample for a variance."""
-    if view.rows <= 2 * THINNED or view.mass is not None or view.groups is not None:
+    if view.rows <= 2 * THINNED or view.row_weights is not None or view.groups is not None:
         return view
     sides = [np.flatnonzero(side) for side in (view.outcome, ~view.outcome)]
     strides = [len(side) // THINNED + 1 for side in sides]
@@ -60,12 +60,12 @@ def _thinned(view: View) -> View:
 
 def _margin(influence: Array, data: Predictions, view: View | None = None) -> float:
     """`view` holds the rows of `influence`, where they may have been thinned."""
-    sample = data.sample
+    sample = data.design
     if sample.fixed_shares:  # only what varies within a class is left to chance
-        labels = labels_of(data)
-        assert sample.mass is not None
-        mass = np.maximum(np.bincount(labels, sample.mass), 1e-300)
-        influence = influence - (np.bincount(labels, influence * sample.mass) / mass)[labels]
+        labels = require_labels(data)
+        assert sample.row_weights is not None
+        mass = np.maximum(np.bincount(labels, sample.row_weights), 1e-300)
+        influence = influence - (np.bincount(labels, influence * sample.row_weights) / mass)[labels]
     return margin(influence, view or sample)
 
 
@@ -84,7 +84,7 @@ def _on_logit_scale(value: float, half: float, trials: float) -> Interval:
 
 
 def _size(data: Predictions) -> float:
-    return min(kish_size(data.sample), independent_units(data.sample))
+    return min(kish_size(data.design), independent_units(data.design))
 
 
 @cached
@@ -129,7 +129,7 @@ def _auc_influence(view: View) -> Array:
         np.empty(len(view.outcome), np.intp),
         lambda rows: 2 * steps.searchsorted(view.score[rows]) + view.outcome[rows],
     )
-    mass = np.bincount(cell, view.mass, 2 * len(steps) + 2).reshape(-1, 2)
+    mass = np.bincount(cell, view.row_weights, 2 * len(steps) + 2).reshape(-1, 2)
     negatives, positives = (mass / mass.sum(axis=0)).T
     beaten, beating = negatives.cumsum() - negatives / 2, 1 - positives.cumsum() + positives / 2
     placements = np.column_stack([beating, beaten]) - np.einsum("i,i", positives, beaten)
@@ -141,7 +141,7 @@ def _observed_expected(data: Predictions) -> Interval:
     value = metrics.observed_expected(data)
     assert value is not None
     if data.kind == "multilabel":
-        observed, stated = labels_of(data).mean(axis=1), data.probabilities.mean(axis=1)
+        observed, stated = require_labels(data).mean(axis=1), data.probabilities.mean(axis=1)
     else:
         observed, stated = main_view(data).outcome, main_view(data).probability
     expected = scoring.mean_of(stated, data)

@@ -6,10 +6,10 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from ..data import Rows, View
+from ..data import SamplingDesign, View
 from ..util import Array
 
-Sample: TypeAlias = Rows | View
+Sample: TypeAlias = SamplingDesign | View
 
 
 def mean_and_error(values: Array, sample: Sample) -> tuple[float, float]:
@@ -17,7 +17,7 @@ def mean_and_error(values: Array, sample: Sample) -> tuple[float, float]:
 
     The error is infinite if there is only one row, or one group.
     """
-    mean = float(np.average(values, weights=sample.mass))
+    mean = float(np.average(values, weights=sample.row_weights))
     units = independent_units(sample)
     if units < 2:
         return mean, math.inf
@@ -46,7 +46,7 @@ def margin(influence: Array, sample: Sample) -> float:
 
 def _unit_squares(deviations: Array, sample: Sample) -> tuple[Array, Array | None]:
     """Each group's or row's part in the variance of a sum, and how many units it stands for."""
-    parts = deviations if sample.mass is None else deviations * sample.mass
+    parts = deviations if sample.row_weights is None else deviations * sample.row_weights
     if sample.groups is not None:
         return np.square(np.bincount(sample.groups, parts), dtype=np.float64), None
     if sample.counts is None:
@@ -69,10 +69,10 @@ def t_quantile(sample: Sample, level: float = 0.975) -> float:
 
 def kish_size(sample: Sample) -> float:
     """(Σw)² / Σw²: how many equal rows give as precise a mean as these weighted ones."""
-    if sample.weights is None or sample.mass is None:
+    if sample.weights is None or sample.row_weights is None:
         return _observed(sample)
     counts = 1 if sample.counts is None else np.maximum(sample.counts, 1)
-    return float(sample.mass.sum() ** 2 / (sample.mass**2 / counts).sum())
+    return float(sample.row_weights.sum() ** 2 / (sample.row_weights**2 / counts).sum())
 
 
 def effective_size(outcome: Array, sample: Sample, level: float = 0.975) -> float:
@@ -87,4 +87,4 @@ def effective_size(outcome: Array, sample: Sample, level: float = 0.975) -> floa
 
 
 def _observed(sample: Sample) -> int:
-    return sample.observed if isinstance(sample, Rows) else sample.rows
+    return sample.observed if isinstance(sample, SamplingDesign) else sample.rows

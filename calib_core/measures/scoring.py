@@ -11,16 +11,16 @@ from ..data import (
     Predictions,
     View,
     cached,
-    labels_of,
     main_view,
     predicted_of,
+    require_labels,
     row_summary,
 )
 from ..methods import fit_logistic
 from ..util import BLOCK_CELLS, Array, fill_blocks, in_parallel, pool, sum_blocks
 
 PROBABILITY_FLOOR = 1e-15
-MOST_STEPS = 200
+MAX_STEPS = 200
 
 
 @cached
@@ -38,7 +38,7 @@ def row_losses(data: Predictions) -> Array:
 
 
 def mean_of(values: Array, data: Predictions) -> float:
-    return float(np.average(values, weights=data.sample.mass))
+    return float(np.average(values, weights=data.design.row_weights))
 
 
 def row_briers(data: Predictions) -> Array:
@@ -59,26 +59,26 @@ def losses(scores: Array, is_logit: bool, outcome: Array) -> Array:
 
 
 def _mean_over_tags(data: Predictions, measure: Callable[[Array, Array], Array]) -> Array:
-    labels = labels_of(data)
+    labels = require_labels(data)
 
     def block(rows: slice) -> Array:
-        return measure(data.output.block(rows), labels[rows]).mean(axis=1)
+        return measure(data.model_output.block(rows), labels[rows]).mean(axis=1)
 
-    return fill_blocks(np.empty(len(labels)), block, data.output.width)
+    return fill_blocks(np.empty(len(labels)), block, data.model_output.width)
 
 
 def row_hits(data: Predictions) -> Array:
     """Whether each row's predicted class is right; for tags, the share that are."""
-    right = predicted_of(data) == labels_of(data)
+    right = predicted_of(data) == require_labels(data)
     return right.mean(axis=1) if data.kind == "multilabel" else right
 
 
 def auc(view: View) -> float | None:
     if view.positives in (0, view.rows):
         return None
-    if view.mass is None:
+    if view.row_weights is None:
         return _plain_auc(view)
-    pooled = pool(view.score, view.outcome, view.mass)  # not kept: few methods need it again
+    pooled = pool(view.score, view.outcome, view.row_weights)  # not kept: few methods need it again
     positives, negatives = pooled.positives, pooled.rows - pooled.positives
     beaten = negatives.cumsum() - negatives / 2  # a tie counts half
     return min(float((positives * beaten).sum() / positives.sum() / negatives.sum()), 1.0)
@@ -130,7 +130,7 @@ def log_odds(view: View, rows: slice = slice(None)) -> Array:
 def slope_and_intercept(view: View) -> tuple[float, float] | None:
     """The logistic regression of the outcome on the logit, where it has a finite answer."""
     z = fill_blocks(np.empty(len(view.outcome)), lambda rows: log_odds(view, rows))
-    outcome, mass, kept = view.outcome, view.mass, has_logit(view)
+    outcome, mass, kept = view.outcome, view.row_weights, has_logit(view)
     if not kept.all():
         z, outcome, mass = z[kept], outcome[kept], None if mass is None else mass[kept]
     if not _overlap(z, outcome):
@@ -157,11 +157,11 @@ def intercept_in_the_large(view: View) -> float | None:
 
     def sums(shift: float, rows: slice) -> Array:
         q = shifted(view, shift, rows)
-        weighted = q if view.mass is None else q * view.mass[rows]
+        weighted = q if view.row_weights is None else q * view.row_weights[rows]
         return np.array([weighted.sum(), np.einsum("i,i", weighted, 1 - q)])
 
     shift, low, high = 0.0, -2 * LOGIT_LIMIT, 2 * LOGIT_LIMIT
-    for _ in range(MOST_STEPS):  # Newton's method, bisecting whenever it would leave the bracket
+    for _ in range(MAX_STEPS):  # Newton's method, bisecting whenever it would leave the bracket
         mean, slope = (sum_blocks(partial(sums, shift), len(inner)) / view.rows).tolist()
         step = (view.rate - mean) / max(slope, 1e-300)
         if abs(step) < 1e-5:

@@ -38,7 +38,9 @@ def _histogram(view: View, edges: Array, index: Array) -> pd.DataFrame:
     """Each bin's observed rows, and its weighted share of all, of positives and of negatives."""
     cell, cells = 2 * index + view.outcome, 2 * len(edges) - 2
     rows = np.bincount(cell, view.counts, cells).reshape(-1, 2)
-    mass = rows if view.weights is None else np.bincount(cell, view.mass, cells).reshape(-1, 2)
+    mass = (
+        rows if view.weights is None else np.bincount(cell, view.row_weights, cells).reshape(-1, 2)
+    )
     negatives, positives = (mass / np.maximum(mass.sum(axis=0), 1e-300)).T
     table = pd.DataFrame({"lower": edges[:-1], "upper": edges[1:], "rows": rows.sum(axis=1)})
     table = table.assign(

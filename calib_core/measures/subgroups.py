@@ -13,9 +13,9 @@ from ..data import (
     View,
     class_views,
     column_of,
-    labels_of,
     overall_view,
     predicted_of,
+    require_labels,
     top_k_views,
     view_name,
 )
@@ -25,7 +25,7 @@ from .grouping import Grouping, grouping_of, is_worth_grouping, periods
 from .sampling import effective_size
 from .verdict import examine, verdict_columns
 
-MOST_K = 5
+MAX_K = 5
 WORST_FIRST = (
     "Worst first, before calibration: the groups that are off, then the others, each by how far "
     "the ECE exceeds its noise floor."
@@ -67,7 +67,7 @@ BUILT_IN = {
 
 def breakdown_ways(data: Predictions) -> list[Way]:
     """The sensible ways to break this data down, the most useful first. Ids are passed over."""
-    origin = data.output.origin
+    origin = data.model_output.origin
     sampling = origin.group, origin.time, origin.count, origin.weight
     columns = [
         _by_column(data, name)
@@ -122,7 +122,7 @@ def breakdown(
     >>> breakdown(data, "time")[["group", "rows", "observed"]].to_numpy().tolist()
     [['2023', 2, 0.5], ['2024', 1, 1.0]]
     """
-    labels_of(data)
+    require_labels(data)
     check_bins(bins, binning)
     _check_rows(data, calibrated, threshold, selected)
     way = _way(data, by)
@@ -150,11 +150,13 @@ def breakdown(
 def _check_rows(
     data: Predictions, calibrated: Predictions | None, threshold: float | None, selected: Any
 ) -> None:
-    if calibrated is not None and not np.array_equal(labels_of(calibrated), labels_of(data)):
+    if calibrated is not None and not np.array_equal(
+        require_labels(calibrated), require_labels(data)
+    ):
         raise CalibrationError("The calibrated predictions must be of the same rows, in order.")
     if threshold is not None and (selected is not None or not 0 <= threshold <= 1):
         raise CalibrationError("Give a threshold from 0 to 1, or the selected rows, but not both.")
-    if selected is not None and np.shape(selected) != labels_of(data).shape:
+    if selected is not None and np.shape(selected) != require_labels(data).shape:
         raise CalibrationError("Give the selected rows as one True or False per label.")
 
 
@@ -197,7 +199,7 @@ def _describe(data: Predictions, way: Way, grouping: Grouping | None) -> pd.Data
     if way == TOP_K:
         names = [f"top {k}" for k in range(1, _most_k(data) + 1)]
         return pd.DataFrame({"group": names, "rows": data.rows})
-    labels = labels_of(data)
+    labels = require_labels(data)
     if way == TAG:
         rows = labels.sum(axis=0) if data.counts is None else data.counts @ labels
     else:
@@ -206,7 +208,7 @@ def _describe(data: Predictions, way: Way, grouping: Grouping | None) -> pd.Data
 
 
 def _most_k(data: Predictions) -> int:
-    return min(MOST_K, len(data.classes) - 1)
+    return min(MAX_K, len(data.classes) - 1)
 
 
 def _views(data: Predictions, way: Way, grouping: Grouping | None) -> Iterable[View]:
@@ -217,7 +219,7 @@ def _views(data: Predictions, way: Way, grouping: Grouping | None) -> Iterable[V
 
 def _members(data: Predictions, grouping: Grouping) -> list[Array]:
     """Each group's positions in the overall view."""
-    codes = grouping.codes.repeat(data.output.width if data.kind == "multilabel" else 1)
+    codes = grouping.codes.repeat(data.model_output.width if data.kind == "multilabel" else 1)
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 

@@ -13,8 +13,8 @@ from .binned import Binned, log_odds_bins
 from .evidence import RISK, Finding, Place, adjusted, excess_loss, find_miscalibration, with_ece
 from .sampling import independent_units
 
-FEWEST_ROWS = 100
-FEWEST_GROUPS = 10
+MIN_ROWS = 100
+MIN_GROUPS = 10
 BLUNT_FLOOR = 0.10  # a test that cannot see an error this large has told us nothing
 TOO_FEW, NO_EVIDENCE = "too few rows to tell", "no evidence of miscalibration"
 
@@ -42,7 +42,7 @@ class Examined:
 
     def labels(self) -> tuple[str, str]:
         """The verdict if it is not called off, and if it is."""
-        few = self.rows < FEWEST_ROWS or (self.groups or FEWEST_GROUPS) < FEWEST_GROUPS
+        few = self.rows < MIN_ROWS or (self.groups or MIN_GROUPS) < MIN_GROUPS
         quiet = TOO_FEW if few or self.shown.noise_floor > BLUNT_FLOOR else NO_EVIDENCE
         if self.finding.p_value > RISK:
             return quiet, quiet

@@ -14,7 +14,7 @@ from .fitted import Fitted
 from .maps import Steps
 
 PRIOR_ROWS = 2  # a bin's prior strength: N' / B with the authors' N' = 2B
-MOST_BINS = 3000  # reached at 27 million rows
+MAX_BINS = 3000  # reached at 27 million rows
 NEGLIGIBLE_WEIGHT = 1e-14
 
 
@@ -34,7 +34,7 @@ def fit(view: View) -> Fitted:
         return evidence, cuts, (positives + a) / (rows + PRIOR_ROWS)
 
     root = float(np.cbrt(view.rows))
-    most = min(math.ceil(view.rows / 5), math.ceil(10 * root), MOST_BINS)
+    most = min(math.ceil(view.rows / 5), math.ceil(10 * root), MAX_BINS)
     binnings = [binning(bins) for bins in range(min(max(1, int(root / 10)), most), most + 1)]
     weights = softmax([evidence for evidence, _, _ in binnings])
     kept = [

@@ -13,7 +13,7 @@ from .newton import Solution
 
 def _solve(view: View, e: float) -> Solution:
     log_p, log_rest = log_sides(view.score, view.is_logit, e)
-    return fit_logistic([log_p, -log_rest], view.outcome, view.mass, least_weight=0)
+    return fit_logistic([log_p, -log_rest], view.outcome, view.row_weights, least_weight=0)
 
 
 def fit(view: View) -> Fitted:

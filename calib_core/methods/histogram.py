@@ -24,8 +24,10 @@ def fit(view: View, *, bins: int = 15, binning: str = "width") -> Fitted:
     edges = width_edges(bins)
     cuts = logit(edges[1:-1]) + LOGIT_EDGE_SLACK if view.is_logit else edges[1:-1] + EDGE_SLACK
     index = np.searchsorted(cuts, view.score)
-    rows = np.bincount(index, view.mass, bins)
-    positives = np.bincount(index, view.outcome * (1 if view.mass is None else view.mass), bins)
+    rows = np.bincount(index, view.row_weights, bins)
+    positives = np.bincount(
+        index, view.outcome * (1 if view.row_weights is None else view.row_weights), bins
+    )
     # An empty bin knows nothing, so it leaves its scores about where they were.
     values = np.divide(positives, rows, out=(edges[:-1] + edges[1:]) / 2, where=rows > 0)
     return Fitted(Steps(cuts, values))

@@ -11,7 +11,7 @@ from ..util import Array
 
 Objective: TypeAlias = Callable[[Array], tuple[float, Array, Array]]  # loss, gradient, Hessian
 
-MOST_STEPS = 100
+MAX_STEPS = 100
 SAMPLE_RATIO = 20
 SMALLEST_SAMPLE = 1000
 # Tolerances on the gain that the next step promises, as a share of the loss. That step is still
@@ -54,7 +54,7 @@ def minimise(
 def _newton(objective: Objective, x: Array, lower: Array | None, tolerance: float) -> Solution:
     loss, gradient, hessian = objective(x)
     floor = np.full(len(x), -np.inf) if lower is None else lower
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         step = _bounded_step(gradient, hessian, floor - x)
         gain = -(gradient @ step + step @ hessian @ step / 2)
         if gain <= tolerance * loss + 1e-13:

@@ -9,7 +9,7 @@ from ..data import (
     Predictions,
     View,
     against_rest,
-    labels_of,
+    require_labels,
     values_of,
     view_of_scores,
 )
@@ -24,13 +24,13 @@ LOG_ODDS_DECIMALS = 6
 
 
 def fit(data: Predictions, fit_view: Callable[[View], Fitted]) -> Fitted:
-    labels, is_logit = labels_of(data), data.scale == "logit"
+    labels, is_logit = require_labels(data), data.scale == "logit"
     fits: list[Fitted] = []
     step = max(1, COLUMN_CELLS // len(labels))
     for start in range(0, len(data.classes), step):
         for index, scores in enumerate(_scores(data, start, step).T, start):
             stop_if_asked()
-            view = view_of_scores(scores, is_logit, labels == index, data.sample)
+            view = view_of_scores(scores, is_logit, labels == index, data.design)
             fits.append(fit_view(view) if view.positives else Fitted(Identity(), notes=(NO_ROWS,)))
     return combined(OneVersusRest, data.classes, fits)
 

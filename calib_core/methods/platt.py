@@ -9,7 +9,7 @@ from .newton import Solution
 
 
 def solve(view: View, e: float) -> Solution:
-    return fit_logistic([view.logits(e)], view.outcome, view.mass)
+    return fit_logistic([view.logits(e)], view.outcome, view.row_weights)
 
 
 def fitted_epsilon(view: View) -> float:

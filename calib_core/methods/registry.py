@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..data import Predictions, labels_of, main_view
+from ..data import Predictions, main_view, require_labels
 from ..util import CalibrationError, listed, require_choice
 from . import (
     bbq,
@@ -105,7 +105,7 @@ def why_unsuited(name: str, data: Predictions) -> str | None:
 
 def why_left_out(name: str, data: Predictions) -> str | None:
     """Why a method that suits the data is fitted only when asked for."""
-    limit, width = METHODS[name].most_classes, data.output.width
+    limit, width = METHODS[name].most_classes, data.model_output.width
     if data.kind == "multilabel" and name not in FOR_TAGS:
         cause = f"{name} is fitted on each tag alone, which rare tags have too few rows for"
     elif width > limit:
@@ -127,7 +127,7 @@ def options_for(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def why_one_outcome(data: Predictions) -> str | None:
-    outcomes = main_view(data).outcome if data.kind == "top-label" else labels_of(data)
+    outcomes = main_view(data).outcome if data.kind == "top-label" else require_labels(data)
     if outcomes.min() < outcomes.max():
         return None
     if data.kind == "top-label":
@@ -170,7 +170,7 @@ def _fit(data: Predictions, method: Method, options: Mapping[str, Any]) -> Fitte
 
 
 def _noting_absent_classes(fitted: Fitted, data: Predictions) -> Fitted:
-    sizes = np.bincount(labels_of(data), minlength=len(data.classes))
+    sizes = np.bincount(require_labels(data), minlength=len(data.classes))
     if sizes.all():
         return fitted
     absent = listed((data.classes[index] for index in np.flatnonzero(sizes == 0)), 5)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..data import Predictions, View, labels_of, take, values_of
+from ..data import Predictions, View, require_labels, take, values_of
 from ..util import Array
 from .fitted import Fitted
 
@@ -33,13 +33,13 @@ def _soft_view(view: View) -> View:
 
 def _soft_classes(data: Predictions) -> Predictions:
     """A row's wrong label is its best-scoring other class."""
-    labels, rows = labels_of(data), np.arange(data.sample.size)
+    labels, rows = require_labels(data), np.arange(data.design.size)
     others = values_of(data).copy()
     others[rows, labels] = -np.inf
     twice = take(data, np.tile(rows, 2))
     weights = _soft_weights(labels, data.counts, data.weights)
-    sample = replace(twice.sample, labels=np.append(labels, others.argmax(axis=1)), weights=weights)
-    return replace(twice, sample=sample)
+    sample = replace(twice.design, labels=np.append(labels, others.argmax(axis=1)), weights=weights)
+    return replace(twice, design=sample)
 
 
 def _soft_weights(labels: Array, counts: Array | None, weights: Array | None) -> Array:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from ..data import Predictions, labels_of, log_softmax, softmax, values_of
+from ..data import Predictions, log_softmax, require_labels, softmax, values_of
 from ..util import Array, fill_blocks, row_blocks, stop_if_asked, sum_blocks
 from . import temperature
 from .fitted import Fitted, by_log_loss
 from .maps import Softmax, product
 
-MOST_STEPS = 300
-LEAST_EXPONENT = -60  # keeps clear of subnormal numbers, which are very slow
+MAX_STEPS = 300
+MIN_EXPONENT = -60  # keeps clear of subnormal numbers, which are very slow
 # Both bound the loss that is still to be gained, as estimated from the gradient.
 GOAL = {"float32": 2e-7, "float64": 1e-9}
 GOOD_ENOUGH = 1e-6
@@ -51,7 +51,7 @@ class _Problem:
             truth = np.arange(len(z)), self.labels[rows]
             z -= z.max(axis=1, keepdims=True)
             of_truth = z[truth]
-            np.exp(np.maximum(z, LEAST_EXPONENT, out=z), out=z)
+            np.exp(np.maximum(z, MIN_EXPONENT, out=z), out=z)
             total = np.einsum("ij->i", z)
             loss = np.sum(shares * (np.log(total, dtype=np.float64) - of_truth))
             z *= (shares / total).astype(z.dtype)[:, None]
@@ -88,9 +88,9 @@ def fit_softmax(data: Predictions, *, full: bool, structured: bool) -> Fitted:
 
     as_given = data.scale == "logit" and not structured
     x = values if as_given else fill_blocks(np.empty_like(values), features, classes)
-    mass = np.ones(len(x)) if data.sample.mass is None else data.sample.mass
-    present = np.bincount(labels_of(data), minlength=classes) > 0
-    labels, size = (present.cumsum() - 1)[labels_of(data)], int(present.sum())
+    mass = np.ones(len(x)) if data.design.row_weights is None else data.design.row_weights
+    present = np.bincount(require_labels(data), minlength=classes) > 0
+    labels, size = (present.cumsum() - 1)[require_labels(data)], int(present.sum())
     diagonal = np.eye(size) if full else np.ones(size)
     ridge = size / data.rows if structured else 0.0
     weights, bias, loss, converged = _minimise(
@@ -163,7 +163,7 @@ def _minimise(
         jac=True,
         method="L-BFGS-B",
         callback=stop_at_goal,
-        options={"maxiter": MOST_STEPS, "maxcor": 30, "gtol": 0, "ftol": 1e-13},
+        options={"maxiter": MAX_STEPS, "maxcor": 30, "gtol": 0, "ftol": 1e-13},
     )
     converged = bool(np.sum(result.jac**2) / 2 < GOOD_ENOUGH)
     change = unit * flattened(result.x.reshape(ridge.shape))

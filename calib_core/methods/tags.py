@@ -17,7 +17,7 @@ from ..data import (
     View,
     cached,
     class_views,
-    labels_of,
+    require_labels,
     values_of,
     view_of_scores,
 )
@@ -34,7 +34,7 @@ ONE_OUTCOME = (
     "The fit rows are all negative or all positive, so the map shared by all tags is used."
 )
 WIDE_PRIOR = np.diag([1.0, 9.0])  # the variances of a and b before the tags have been seen
-LEAST_PRIOR = np.diag([0.1, 1.0])  # counted as one more tag's difference, for when tags are few
+MIN_PRIOR = np.diag([0.1, 1.0])  # counted as one more tag's difference, for when tags are few
 PRIOR_STEPS = 50
 
 
@@ -64,15 +64,15 @@ def fit_shrunk(data: Predictions) -> Fitted:
 
 @cached
 def _merged_views(data: Predictions) -> list[View]:
-    step = max(1, COLUMN_CELLS // data.sample.size // 8)  # a few tags at a time stay in the cache
+    step = max(1, COLUMN_CELLS // data.design.size // 8)  # a few tags at a time stay in the cache
     starts = range(0, len(data.classes), step)
 
     def some_tags(start: int) -> list[View]:
         scores = np.array(values_of(data)[:, start : start + step].T, np.float64, order="C")
-        labels = np.ascontiguousarray(labels_of(data)[:, start : start + step].T)
+        labels = np.ascontiguousarray(require_labels(data)[:, start : start + step].T)
         is_logit = data.scale == "logit"
         pairs = zip(scores, labels, strict=True)
-        return [merged(view_of_scores(z, is_logit, y, data.sample)) for z, y in pairs]
+        return [merged(view_of_scores(z, is_logit, y, data.design)) for z, y in pairs]
 
     return [view for views in in_parallel(some_tags, starts, fewest=2) for view in views]
 
@@ -91,7 +91,7 @@ def _solve(view: View, shared: Sigmoid, prior: Array) -> Solution:
     stop_if_asked()
     centre, penalty = np.array([shared.a, shared.b]), np.linalg.inv(prior) / (2 * view.rows)
     z = view.logits(shared.epsilon)
-    return fit_logistic([z], view.outcome, view.mass, penalty=penalty, centre=centre)
+    return fit_logistic([z], view.outcome, view.row_weights, penalty=penalty, centre=centre)
 
 
 def _fit_with_prior(view: View, shared: Sigmoid, prior: Array) -> Fitted:
@@ -109,5 +109,5 @@ def _prior(rough: list[Solution], rows: int, centre: Array) -> Array:
     for _ in range(PRIOR_STEPS):
         spread = np.linalg.inv(information + np.linalg.inv(prior))
         means = spread @ pull
-        prior = ((spread + means @ means.mT).sum(axis=0) + LEAST_PRIOR) / (len(rough) + 1)
+        prior = ((spread + means @ means.mT).sum(axis=0) + MIN_PRIOR) / (len(rough) + 1)
     return prior

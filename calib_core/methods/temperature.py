@@ -5,7 +5,7 @@ The log loss is convex in 1 / T, so that is what is solved for.
 
 import numpy as np
 
-from ..data import Predictions, View, cached, labels_of, values_of
+from ..data import Predictions, View, cached, require_labels, values_of
 from ..util import Array, sum_blocks
 from . import epsilon
 from .fitted import Fitted, by_log_loss
@@ -13,7 +13,7 @@ from .logistic import fit_logistic
 from .maps import Temperature
 from .newton import Objective, Solution, minimise
 
-LEAST_INVERSE = 1e-6
+MIN_INVERSE = 1e-6
 SEARCH_CELLS = 1_000_000
 NARROW = 48  # NumPy reduces rows shorter than this faster when they are laid out as columns
 
@@ -29,16 +29,16 @@ def fit_classes(data: Predictions) -> Fitted:
 
 def _fitted(solution: Solution, e: float) -> Fitted:
     inverse = float(solution.x[0])
-    flipped = inverse < 2 * LEAST_INVERSE
+    flipped = inverse < 2 * MIN_INVERSE
     return by_log_loss(Temperature(1 / inverse, e), solution.loss, solution.converged, flipped)
 
 
 @cached
 def solve_classes(data: Predictions) -> tuple[Solution, float]:
     """1 / T and e. The vector and matrix methods start from these too."""
-    values, labels = values_of(data), labels_of(data)
+    values, labels = values_of(data), require_labels(data)
     if data.scale == "logit":
-        return _solve_multiclass(values, None, labels, data.sample.mass), 0.0
+        return _solve_multiclass(values, None, labels, data.design.row_weights), 0.0
     e = epsilon.negligible(values)
     if values.min() == 0:
         # Rows whose truth got an exact zero decide e, so the sample keeps them all.
@@ -46,16 +46,18 @@ def solve_classes(data: Predictions) -> tuple[Solution, float]:
         decisive = values[np.arange(len(values)), labels] == 0
         kept = np.flatnonzero(decisive | (np.arange(len(values)) % stride == 0))
         weights = np.where(decisive, 1, stride) * (
-            1 if data.sample.mass is None else data.sample.mass
+            1 if data.design.row_weights is None else data.design.row_weights
         )
         sample = values[kept], labels[kept], weights[kept]
         e = epsilon.search(lambda e: _solve_multiclass(sample[0], e, *sample[1:]).loss, e)
-    return _solve_multiclass(values, e, labels, data.sample.mass), e
+    return _solve_multiclass(values, e, labels, data.design.row_weights), e
 
 
 def _solve_binary(view: View, e: float) -> Solution:
     z = view.logits(e)
-    return fit_logistic([z], view.outcome, view.mass, intercept=False, least_weight=LEAST_INVERSE)
+    return fit_logistic(
+        [z], view.outcome, view.row_weights, intercept=False, least_weight=MIN_INVERSE
+    )
 
 
 def logit_block(block: Array, e: float | None) -> Array:
@@ -82,7 +84,7 @@ def _solve_multiclass(
 
         return objective
 
-    least = np.array([LEAST_INVERSE])
+    least = np.array([MIN_INVERSE])
     return minimise(on_every, len(values), least, least)
 
 

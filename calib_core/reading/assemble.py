@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..data import (
-    MOST_ROWS,
+    MAX_ROWS,
     DateError,
     Predictions,
     Scores,
@@ -64,7 +64,7 @@ def _one_per_row(column: Column, values: Any, setting: str) -> Any:
 
 def _counts(column: Column, gaps: Gaps) -> Array:
     counts = _one_per_row(column, column.counts(), "count")
-    broken = ~((counts >= 0) & (counts < MOST_ROWS) & (counts == np.floor(counts)))
+    broken = ~((counts >= 0) & (counts < MAX_ROWS) & (counts == np.floor(counts)))
     for row in np.flatnonzero(gaps.left(broken)).tolist():
         if not cells.is_missing(column.cell(row)) and column.cell(row) != column.name:
             fix = "Correct it, name sampling weights with {}, or count every row once with {}."

@@ -135,7 +135,7 @@ class Column:
             values = as_text(values)
         parts = values.dictionary_encode().unify_dictionaries().chunks
         distinct = parts[0].dictionary if parts else pa.nulls(0)
-        if len(distinct) > limits.MOST_CLASSES:
+        if len(distinct) > limits.MAX_CLASSES:
             cause = f'"{self.name}" holds {len(distinct):,} different values, too many for classes.'
             raise which_column(cause, "label", "predicted")
         spelled = [cells.class_text(text) for text in _texts(distinct)]
@@ -233,7 +233,7 @@ def _vectors(lists: pa.ChunkedArray, percent_points: bool) -> Array:
     sizes = np.bincount(lengths, minlength=2)
     # An empty cell splits into one empty entry, so a length of 1 only counts when it is alone.
     width = int(sizes[2:].argmax()) + 2 if sizes[2:].any() else 1
-    limits.require_within(len(lists) * width, limits.MOST_CELLS, "cells")
+    limits.require_within(len(lists) * width, limits.MAX_CELLS, "cells")
     whole = lengths == width
     entries = pc.list_flatten(lists if whole.all() else lists.filter(whole))
     found = _numbers(entries, percent_points).reshape(-1, width)

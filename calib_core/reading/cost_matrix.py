@@ -8,13 +8,13 @@ import pandas as pd
 from ..util import CalibrationError
 from .sources import read_table
 
-MOST_CLASSES = 2000
+MAX_CLASSES = 2000
 
 
 def read_costs(source: Any) -> pd.DataFrame:
     table = read_table(source)
     names, *decisions = table.columns.values()
-    if not 2 <= table.rows <= min(len(decisions), MOST_CLASSES):
+    if not 2 <= table.rows <= min(len(decisions), MAX_CLASSES):
         raise CalibrationError(
             "This is not a cost matrix. Give a header that names each decided class, and a row per "
             "true class that starts with its name."

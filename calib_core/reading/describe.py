@@ -27,7 +27,7 @@ _TEXTS: dict[str | None, str] = {
 
 def describe_reading(data: Predictions) -> str:
     """Which columns were read, on which scale, and which class is the positive one."""
-    origin = data.output.origin
+    origin = data.model_output.origin
     source = f" from {listed(origin.scores, 4)}" if origin.scores else ""
     parts = [f"Read {_PLURALS[data.scale]}{source}"]
     if origin.predicted:

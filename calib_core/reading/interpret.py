@@ -46,7 +46,7 @@ def _one_model(data: Predictions, hints: Hints, is_test_file: bool) -> Predictio
     if hints.model in stack.rows:
         note = f'Only the rows with "{hints.model}" in "{stack.column}" were read.'
         return replace(take(data, stack.rows[hints.model]), repairs=(*data.repairs, note))
-    if stack.key and data.output.origin.group == stack.key and not hints.model:
+    if stack.key and data.model_output.origin.group == stack.key and not hints.model:
         note = f'Each "{stack.key}" has a row per "{stack.column}". All were read as one model\'s.'
         return replace(data, repairs=(*data.repairs, note))
     pooled = Setting("group", stack.key) if stack.key else Setting("model", "")

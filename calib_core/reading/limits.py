@@ -2,15 +2,15 @@
 
 from ..util import CalibrationError
 
-MOST_BYTES = 2_000_000_000
-MOST_WORKBOOK_BYTES = 500_000_000
-MOST_SHEET_CELLS = 30_000_000
-MOST_CELL_CHARACTERS = 1 << 26
-MOST_CELLS = 250_000_000
-MOST_COLUMNS = 25_000
-MOST_CLASSES = 100_000
-MOST_NESTING = 16
-MOST_LAYERS = 2
+MAX_BYTES = 2_000_000_000
+MAX_WORKBOOK_BYTES = 500_000_000
+MAX_SHEET_CELLS = 30_000_000
+MAX_CELL_CHARACTERS = 1 << 26
+MAX_CELLS = 250_000_000
+MAX_COLUMNS = 25_000
+MAX_CLASSES = 100_000
+MAX_NESTING = 16
+MAX_LAYERS = 2
 
 
 def require_within(amount: float, limit: int, unit: str) -> None:
@@ -22,5 +22,5 @@ def require_within(amount: float, limit: int, unit: str) -> None:
 
 
 def require_shape(rows: int, columns: int) -> None:
-    require_within(columns, MOST_COLUMNS, "columns")
-    require_within(rows * columns, MOST_CELLS, "cells")
+    require_within(columns, MAX_COLUMNS, "columns")
+    require_within(rows * columns, MAX_CELLS, "cells")

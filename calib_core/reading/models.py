@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..data import Predictions, column_of, in_natural_order, index_labels, labels_of, matched, take
+from ..data import (
+    Predictions,
+    column_of,
+    in_natural_order,
+    index_labels,
+    matched,
+    require_labels,
+    take,
+)
 from ..util import Array, CalibrationError, counted
 from .assemble import assemble
 from .guessing.infer import Guess
@@ -44,15 +52,15 @@ def interpret_models(
     if not models:
         raise CalibrationError("There are no files. Give at least one.")
     shared = _joined(models, hints.join)
-    sample = with_doubts(next(iter(shared.values())), hints, None).sample
-    return {name: replace(data, sample=sample) for name, data in shared.items()}
+    sample = with_doubts(next(iter(shared.values())), hints, None).design
+    return {name: replace(data, design=sample) for name, data in shared.items()}
 
 
 def on_shared_rows(models: Mapping[str, Predictions]) -> dict[str, Predictions]:
     """Models that were read apart, joined as several files are."""
-    if len({id(data.sample) for data in models.values()}) < 2:
+    if len({id(data.design) for data in models.values()}) < 2:
         return dict(models)
-    sizes = {name: len(labels_of(data)) for name, data in models.items()}
+    sizes = {name: len(require_labels(data)) for name, data in models.items()}
     apart = {name: Model(models[name], np.arange(size), size, None) for name, size in sizes.items()}
     return _joined(apart, None)
 
@@ -92,20 +100,23 @@ def _joined(models: dict[str, Model], join: str | None) -> dict[str, Predictions
     if not shared.any():
         raise CalibrationError("The models have no row in common. Give scores for the same rows.")
     parts = _same_classes({n: take(m.data, found[n][shared]) for n, m in models.items()})
-    doubts = dict.fromkeys(doubt for data in parts.values() for doubt in data.sample.doubts)
-    sample = replace(parts[first_name].sample, doubts=tuple(doubts))
-    most = max(model.data.sample.size for model in models.values())
+    doubts = dict.fromkeys(doubt for data in parts.values() for doubt in data.design.doubts)
+    sample = replace(parts[first_name].design, doubts=tuple(doubts))
+    most = max(model.data.design.size for model in models.values())
     note = f"The models cover different rows, so only the {sample.size:,} shared ones are compared."
     notes = [note] if sample.size < most else []
     for name, data in parts.items():
-        differ = (labels_of(data) != sample.labels).reshape(sample.size, -1).any(axis=1)
-        ours, theirs = (1 if each.mass is None else each.mass for each in (sample, data.sample))
+        differ = (require_labels(data) != sample.labels).reshape(sample.size, -1).any(axis=1)
+        ours, theirs = (
+            1 if each.row_weights is None else each.row_weights for each in (sample, data.design)
+        )
         if (differ := differ | ~np.isclose(ours, theirs)).any():
             how = f'by "{key}"' if key else "by position"
             what = f"differ in the labels or weights of {counted(differ.sum())}"
             raise unmatched(f'Matched {how}, "{first_name}" and "{name}" {what}.')
     return {
-        n: Predictions(sample, data.output, (*data.repairs, *notes)) for n, data in parts.items()
+        n: Predictions(sample, data.model_output, (*data.repairs, *notes))
+        for n, data in parts.items()
     }
 
 
@@ -144,9 +155,9 @@ def _same_classes(parts: dict[str, Predictions]) -> dict[str, Predictions]:
     parts = {n: matched(data, first.kind, first.classes, data.scale) for n, data in parts.items()}
     classes = in_natural_order(list({name for data in parts.values() for name in data.classes}))
     for name, data in parts.items() if first.kind == "top-label" else ():
-        assert data.labels is not None and data.output.predicted is not None
+        assert data.labels is not None and data.model_output.predicted is not None
         labels = index_labels(data.labels, data.classes, classes)
-        predicted = index_labels(data.output.predicted, data.classes, classes)
-        output = replace(data.output, classes=classes, predicted=predicted)
-        parts[name] = Predictions(replace(data.sample, labels=labels), output, data.repairs)
+        predicted = index_labels(data.model_output.predicted, data.classes, classes)
+        output = replace(data.model_output, classes=classes, predicted=predicted)
+        parts[name] = Predictions(replace(data.design, labels=labels), output, data.repairs)
     return parts

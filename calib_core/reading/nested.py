@@ -28,7 +28,7 @@ _AS_JSON = {"(": "[", ")": "]", "None": "null", "True": "true", "False": "false"
 def from_values(values: Sequence[Any] | Array) -> pa.ChunkedArray:
     """Python values as an Arrow column; as text where their types or their keys are mixed."""
     for value in values[:100]:
-        limits.require_within(_depth(value), limits.MOST_NESTING, "levels of nesting")
+        limits.require_within(_depth(value), limits.MAX_NESTING, "levels of nesting")
     with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
         if not any(isinstance(value, dict) for value in values[:100]) or _keys(values) is not None:
             return pa.chunked_array([pa.array(values, from_pandas=True)])
@@ -39,7 +39,7 @@ def _keys(records: Sequence[Any] | Array) -> list[Any] | None:
     """All keys; None if there are too many for a column each, as with word counts."""
     found = [key for record in records if isinstance(record, dict) for key in record]
     keys = list(dict.fromkeys(found))
-    are_many = len(keys) > limits.MOST_COLUMNS or _is_sparse(len(records) * len(keys), len(found))
+    are_many = len(keys) > limits.MAX_COLUMNS or _is_sparse(len(records) * len(keys), len(found))
     return None if are_many else keys
 
 
@@ -85,7 +85,7 @@ def _expanded(data: pa.ChunkedArray) -> pa.ChunkedArray:
         lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in data.chunks)
         size = sum(pc.sum(part, min_count=0).as_py() for part in lengths)
         first = data.chunk(0).dictionary[:1].to_pylist()
-        are_scores = any(cells.is_vector(cell_text(c)) for c in first) and size < limits.MOST_BYTES
+        are_scores = any(cells.is_vector(cell_text(c)) for c in first) and size < limits.MAX_BYTES
         if size > max(LONG_TEXT * len(data), 8 * data.nbytes, 1 << 24) and not are_scores:
             return pa.chunked_array(map(_abridged, data.chunks))
     return pa.chunked_array([p.dictionary_decode() for p in data.chunks], data.type.value_type)
@@ -159,7 +159,7 @@ def _parsed(cell: str) -> Any:
         record = json.loads(_PYTHON_PART.sub(_json_part, cell))
     except (ValueError, RecursionError):
         return None
-    return record if _depth(record) <= limits.MOST_NESTING else None
+    return record if _depth(record) <= limits.MAX_NESTING else None
 
 
 def _json_part(match: re.Match[str]) -> str:
@@ -188,7 +188,7 @@ def _spark_vector(record: Any) -> list[Any] | None:
         return None
     if record["type"] != 0:
         return values
-    if not isinstance(size, int) or size > limits.MOST_CLASSES or not isinstance(indices, list):
+    if not isinstance(size, int) or size > limits.MAX_CLASSES or not isinstance(indices, list):
         return None
     given = dict(zip(indices, values, strict=False))
     return [given.get(index, 0.0) for index in range(size)]
@@ -236,7 +236,7 @@ def _pair(entry: Any) -> tuple[Any, Any]:
 def _named(column: Column, pairs: list[dict[str, float]]) -> Iterator[Column]:
     keys = sorted({key for row in pairs for key in row})
     if len(keys) > 1 and max(map(len, pairs)) == len(keys):
-        limits.require_within(len(pairs) * len(keys), limits.MOST_CELLS, "cells")
+        limits.require_within(len(pairs) * len(keys), limits.MAX_CELLS, "cells")
         scores = np.array([[row.get(key, np.nan) for key in keys] for row in pairs], np.float64)
         yield replace(column, data=scores, keys=tuple(keys), is_named=True)
         return

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..util import CalibrationError, Setting, listed
 
-MOST_CHOICES = 4
+MAX_CHOICES = 4
 
 
 class NoLabelsError(CalibrationError):
@@ -30,7 +30,7 @@ def choices(setting: str, values: Iterable[Any]) -> tuple[Any, ...]:
     settings = [Setting(setting, value) for value in values]
     if len(settings) == 1:
         return "Set {}.", *settings
-    if len(settings) > MOST_CHOICES:
+    if len(settings) > MAX_CHOICES:
         return "Choose one with {}.", Setting(setting)
     return f"Choose one: {' or '.join(['{}'] * len(settings))}.", *settings
 

@@ -19,7 +19,7 @@ from .layout import (
     score_columns,
     usable_scores,
 )
-from .questions import MOST_CHOICES
+from .questions import MAX_CHOICES
 
 
 def checked_scores(layout: Layout, hints: Hints, gaps: Gaps) -> tuple[Array, list[str]]:
@@ -79,7 +79,7 @@ def _off_scale(
     column = columns[int(np.argmax(outside[0])) if len(columns) > 1 else 0]
     problem, found = f"which is not on the {scale} scale", np.unique(values[outside])
     is_near = np.abs(found / (100 if scale == "percent" else 1) - 0.5).max() < 1
-    if (len(found) == 1 and len(rows) > 1) or (len(rows) <= MOST_CHOICES and not is_near):
+    if (len(found) == 1 and len(rows) > 1) or (len(rows) <= MAX_CHOICES and not is_near):
         firsts = np.unique(values[outside & (outside.cumsum(axis=1) == 1)])  # one per row
         codes = [np.format_float_positional(code, trim="-") for code in firsts]
         fix = 'Correct it, or if it means "no score", leave such rows out with {}.'

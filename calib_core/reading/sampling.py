@@ -13,15 +13,15 @@ from . import words
 from .hints import Hints
 
 SAMPLE_ROWS = 50_000
-FEWEST_IDS = 15
-MOST_ROWS_PER_ID = 50  # on average; larger groups are categories, such as countries
+MIN_IDS = 15
+MAX_ROWS_PER_ID = 50  # on average; larger groups are categories, such as countries
 OLDEST = 120  # whole numbers with more values than this are no ages
 _DATE_OR_RANGE = re.compile(
     r"(19|20)\d\d([-/. ]?(\d\d|[QW]\d)|[-/.]\d\b|$)|\d\d?[-/.:]\d\d?"
     r"|\d\d?[- ]?[A-Za-z]{3,9}[- ,]*\d\d"
     r"|[A-Za-z]{3,9}\.? \d\d?,? \d{4}|[A-Z][a-z]{2}[- ](19|20)\d\d$|[$€£¥(\[<>]|1\d{9}(000)?$"
 )
-MOST_MODELS = 50
+MAX_MODELS = 50
 
 
 def with_doubts(data: Predictions, hints: Hints, fitted_weight: str | None) -> Predictions:
@@ -34,13 +34,13 @@ def with_doubts(data: Predictions, hints: Hints, fitted_weight: str | None) -> P
             if _is_id(data, name, codes):
                 cause = (
                     f'"{name}" looks like an id that repeats ({codes.max() + 1:,} values in '
-                    f"{data.sample.size:,} rows), so the rows may not be independent."
+                    f"{data.design.size:,} rows), so the rows may not be independent."
                 )
                 fix = "To keep each id's rows together, set {}; if they are independent, {}."
                 doubts.append(Note(cause, fix, Setting("group", name), Setting("group", "")))
                 break
-    sample = replace(data.sample, doubts=tuple(doubts), declined_weights=hints.weight == "")
-    return replace(data, sample=sample) if doubts or hints.weight == "" else data
+    sample = replace(data.design, doubts=tuple(doubts), declined_weights=hints.weight == "")
+    return replace(data, design=sample) if doubts or hints.weight == "" else data
 
 
 def _about_weights(data: Predictions, fitted: str | None) -> Iterator[Note]:
@@ -72,13 +72,13 @@ def _are_class_weights(values: pd.Series, data: Predictions) -> bool:
 
 def _repeating_columns(data: Predictions) -> Iterator[tuple[str, Array]]:
     """The columns with many values that repeat, each with its values' numbers; -1 where empty."""
-    size = data.sample.size
+    size = data.design.size
     rows = np.sort(np.random.default_rng(0).choice(size, min(size, SAMPLE_ROWS), replace=False))
     for name, values in () if data.columns is None else data.columns.items():
         part = values.iloc[rows].dropna()
         if part.dtype.kind == "f" and (part % 1 > 0).any():
             continue
-        fewest = 5 if words.says_id(name) else max(FEWEST_IDS, len(part) / MOST_ROWS_PER_ID)
+        fewest = 5 if words.says_id(name) else max(MIN_IDS, len(part) / MAX_ROWS_PER_ID)
         if fewest <= part.nunique() < len(part):
             yield name, pd.factorize(values, sort=values.dtype.kind in "iuf")[0]
 
@@ -94,7 +94,7 @@ def _is_id(data: Predictions, name: str, codes: Array) -> bool:
     some = column.iloc[:: len(column) // 500 + 1]
     texts = some.astype(str).str.removesuffix(".0")
     is_date = texts.map(lambda text: bool(_DATE_OR_RANGE.match(text))).mean() > 0.9
-    if is_date or words.says_time(name) or sizes.mean() > MOST_ROWS_PER_ID:
+    if is_date or words.says_time(name) or sizes.mean() > MAX_ROWS_PER_ID:
         return False
     are_even = sizes.mean() > 1.8 and sizes.var() < (sizes.mean() - 1) / 4
     if are_even or _share_errors(data, codes, sizes):
@@ -142,10 +142,10 @@ def find_stack(data: Predictions, hints: Hints) -> Stack | None:
         # Unless its name says so, a number is a visit or a fold rather than a model.
         if values.dtype.kind in "iufb" and not is_named and hints.model is None:
             continue
-        if values.iloc[:5000].nunique() > MOST_MODELS:
+        if values.iloc[:5000].nunique() > MAX_MODELS:
             continue
         codes, names = pd.factorize(values)
-        if not 1 < len(names) <= min(MOST_MODELS, len(values) / 3) or codes.min() < 0:
+        if not 1 < len(names) <= min(MAX_MODELS, len(values) / 3) or codes.min() < 0:
             continue
         keys = dict(_repeating_columns(data)) if keys is None else keys
         key = next((key for key, ids in keys.items() if _is_key(data, ids, codes)), None)
@@ -159,7 +159,7 @@ def _is_key(data: Predictions, ids: Array, models: Array) -> bool:
     """Whether most ids repeat, never within a model, and always with the same label."""
     if ids.min() < 0 or len(ids) < 1.4 * (ids.max() + 1):
         return False
-    if not pd.Index(ids * MOST_MODELS + models).is_unique:
+    if not pd.Index(ids * MAX_MODELS + models).is_unique:
         return False
     last = np.empty(ids.max() + 1, np.int64)
     last[ids] = np.arange(len(ids))

@@ -55,7 +55,7 @@ def read_table(
         if isinstance(source, pd.DataFrame | pd.Series):
             return frames.from_frame(pd.DataFrame(source))
         if is_path and Path(source).is_file():
-            limits.require_within(Path(source).stat().st_size, limits.MOST_BYTES, "bytes")
+            limits.require_within(Path(source).stat().st_size, limits.MAX_BYTES, "bytes")
             return _parse(lambda: files.enter_context(Path(source).open("rb")), encoding, sheet)
         content = _content(files.enter_context(Path(source).open("rb")) if is_path else source)
         return _parse(partial(io.BytesIO, content), encoding, sheet)
@@ -90,7 +90,7 @@ def _content(source: Any) -> bytes:
             f"Expected a path, bytes, a file or a DataFrame, not {type(source).__name__}. For "
             "arrays, use Predictions.from_probabilities or Predictions.from_logits."
         )
-    limits.require_within(len(source), limits.MOST_BYTES, "bytes")
+    limits.require_within(len(source), limits.MAX_BYTES, "bytes")
     return source.encode() if isinstance(source, str) else bytes(source)
 
 
@@ -107,13 +107,13 @@ def _unpacked(start: Opener) -> bytes:
     first = chunk = stream.read(1 << 27)
     while chunk:
         size += len(chunk)
-        limits.require_within(size, limits.MOST_BYTES, "bytes unpacked")
+        limits.require_within(size, limits.MAX_BYTES, "bytes unpacked")
         chunk = stream.read(1 << 22)
     return first if size == len(first) else start().read(size)
 
 
 def _parse(start: Opener, encoding: str | None, sheet: str | None, layers: int = 0) -> Table:
-    limits.require_within(layers, limits.MOST_LAYERS, "layers of compression")
+    limits.require_within(layers, limits.MAX_LAYERS, "layers of compression")
     head = start().read(HEAD_BYTES)
     if inner := _unpacking(start):
         return _parse(partial(io.BytesIO, _unpacked(inner)), encoding, sheet, layers + 1)
@@ -147,7 +147,7 @@ def _members(archive: zipfile.ZipFile) -> list[str]:
     if any(name.endswith(".pkl") for name in names):
         raise CalibrationError(arrays.PICKLE_RECIPE)
     size = sum(member.file_size for member in archive.infolist())
-    limits.require_within(size, limits.MOST_BYTES, "bytes unpacked")
+    limits.require_within(size, limits.MAX_BYTES, "bytes unpacked")
     return names
 
 

@@ -67,9 +67,9 @@ def table_of(
     columns = unpacked(
         [replace(c, keys=keys) if keys and c.width == len(keys) else c for c in columns]
     )
-    for column in [column for column in columns if column.width > limits.MOST_CLASSES]:
+    for column in [column for column in columns if column.width > limits.MAX_CLASSES]:
         if len(columns) < 3 or words.score_word(column.name):
-            limits.require_within(column.width, limits.MOST_CLASSES, "classes")
+            limits.require_within(column.width, limits.MAX_CLASSES, "classes")
         columns.remove(column)  # such as an image per row
     names = distinct_names([column.name for column in columns])
     by_name = {

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..calibrator import Calibrator
-from ..data import Predictions, grouped_by, labels_of
+from ..data import Predictions, grouped_by, require_labels
 from ..decisions import goal_of
 from ..util import CalibrationError, listed
 from .comparison import Comparison
@@ -56,7 +56,7 @@ def compare(
     options : dict, optional
         Each method's own options, such as {"histogram": {"bins": 10}}.
     """
-    labels_of(data)
+    require_labels(data)
     share = None if test_size is HALF else test_size
     study = Study(grouped_by(data, group), test=test, test_size=share, folds=folds, seed=seed)
     return study.compare(Search(methods, options or {}, bins, binning))
@@ -126,7 +126,7 @@ def fit(
     >>> round(fit(data, "temperature").parameters["temperature"], 3)
     3.641
     """
-    labels_of(data)
+    require_labels(data)
     if method == "auto" and options:
         raise CalibrationError(f"auto has no option {listed(sorted(options))}. Name a method.")
     targets = {"npv": npv, "accuracy": accuracy, "costs": costs, "budget": budget}

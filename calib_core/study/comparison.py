@@ -93,7 +93,7 @@ def method_notes(comparison: Comparison, name: str) -> tuple[str, ...]:
 
 
 def difference_columns(difference: float, error: float, test: Predictions) -> dict[str, float]:
-    margin = t_quantile(test.sample) * error
+    margin = t_quantile(test.design) * error
     return {
         "difference": difference,
         "standard_error": error,

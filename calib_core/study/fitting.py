@@ -87,8 +87,10 @@ def _on_test_rows(study: Study, judged: Result, goal: Goal) -> Result:
         if judged.calibrator.method != "none":
             rows += ", each calibrated by a fit that left it out; the final fit differs a little"
         # Even "none" was chosen on these rows.
-        seen = replace(calibrated.output.provenance, seen=True, out_of_fold=True)
-        calibrated = replace(calibrated, output=replace(calibrated.output, provenance=seen))
+        seen = replace(calibrated.model_output.provenance, seen=True, out_of_fold=True)
+        calibrated = replace(
+            calibrated, model_output=replace(calibrated.model_output, provenance=seen)
+        )
     return _decided(study, judged, goal, (study.test, calibrated), rows, on_raw=False)
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..data import Predictions, labels_of, main_view
+from ..data import Predictions, main_view, require_labels
 from ..util import Array, CalibrationError
 
-FEWEST_GROUPS = 4
-MOST_ROWS_TO_EXPAND = 2_000_000
+MIN_GROUPS = 4
+MAX_ROWS_TO_EXPAND = 2_000_000
 
 
 def assign_parts(data: Predictions, shares: Array, seed: int) -> Array:
@@ -15,7 +15,7 @@ def assign_parts(data: Predictions, shares: Array, seed: int) -> Array:
     parts = np.arange(len(shares))[:, None]
     if data.groups is not None:
         ids = np.unique(data.groups, return_inverse=True)[1]
-        if ids.max() + 1 < max(len(shares), FEWEST_GROUPS):
+        if ids.max() + 1 < max(len(shares), MIN_GROUPS):
             raise CalibrationError(
                 f"There are only {ids.max() + 1} groups: too few to split on.",
                 "Set {} to the id of each patient or user, or leave it out.",
@@ -26,7 +26,7 @@ def assign_parts(data: Predictions, shares: Array, seed: int) -> Array:
         return member if data.counts is None else member * data.counts
     if data.counts is None:
         return _assign_units(strata, shares, random) == parts
-    if data.rows > max(MOST_ROWS_TO_EXPAND, 2 * len(strata)):
+    if data.rows > max(MAX_ROWS_TO_EXPAND, 2 * len(strata)):
         return random.multinomial(data.counts, shares).T  # this many rows stratify themselves
     source = np.repeat(np.arange(len(strata)), data.counts)
     part = _assign_units(strata[source], shares, random)
@@ -34,7 +34,7 @@ def assign_parts(data: Predictions, shares: Array, seed: int) -> Array:
 
 
 def _strata(data: Predictions) -> Array:
-    labels = labels_of(data)
+    labels = require_labels(data)
     if data.kind == "multilabel":  # each row's rarest tag
         by_rarity = labels[:, np.argsort(labels.sum(axis=0))]
         return np.where(by_rarity.any(axis=1), by_rarity.argmax(axis=1), labels.shape[1])

@@ -12,9 +12,9 @@ from ..util import CalibrationError, counted, stop_if_asked
 from .study import Search, Study
 from .trial import fit_method
 
-FEWEST_ROWS = 25
-MOST_SIZES = 9
-MOST_DRAWS = 5
+MIN_ROWS = 25
+MAX_SIZES = 9
+MAX_DRAWS = 5
 SMALL_GAIN = 0.005  # of the loss
 
 
@@ -59,10 +59,10 @@ def learning_curve_of(study: Study, methods: Sequence[str] | None = None) -> pd.
 def _samples(train: Predictions, seed: int) -> Iterator[tuple[int, Predictions]]:
     """Halves, quarters and so on of the fit rows. Small ones vary most, and are drawn most."""
     random = np.random.default_rng(seed)
-    for halvings in range(1, MOST_SIZES):
-        if (size := train.rows >> halvings) < FEWEST_ROWS:
+    for halvings in range(1, MAX_SIZES):
+        if (size := train.rows >> halvings) < MIN_ROWS:
             return
-        for _ in range(MOST_DRAWS if size < 2000 else 1):
+        for _ in range(MAX_DRAWS if size < 2000 else 1):
             if train.counts is None:
                 yield size, take(train, random.choice(train.rows, size, replace=False))
             else:

@@ -20,9 +20,9 @@ def map_points(raw: Predictions, trial: Trial) -> pd.DataFrame:
         before, after = main_view(raw).probability, main_view(trial.calibrated).probability
         index, mass = (
             width_bin(before, MULTICLASS_BINS),
-            1 if raw.sample.mass is None else raw.sample.mass,
+            1 if raw.design.row_weights is None else raw.design.row_weights,
         )
-        rows = np.bincount(index, raw.sample.mass)
+        rows = np.bincount(index, raw.design.row_weights)
         x, y = (np.bincount(index, p * mass)[rows > 0] / rows[rows > 0] for p in (before, after))
     else:
         x = np.union1d(np.linspace(0.002, 0.998, 300), expit(np.linspace(-14, 14, 57)))

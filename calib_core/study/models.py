@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data import Predictions, grouped_by, labels_of
+from ..data import Predictions, grouped_by, require_labels
 from ..decisions import Goal, choose_policy, goal_of
 from ..measures import Evaluation, evaluate, mean_and_error, row_losses
 from ..reading import on_shared_rows
@@ -101,7 +101,7 @@ class ModelComparison(Displayed):
                 row[f"raw_{metric}"] = getattr(entry.raw, metric)
             paired = row_losses(entry.calibrated.data) - row_losses(best)
             row |= {"auc": entry.raw.auc, "accuracy": entry.calibrated.accuracy}
-            row |= difference_columns(*mean_and_error(paired, best.sample), best)
+            row |= difference_columns(*mean_and_error(paired, best.design), best)
             rows.append(row | {"tied": row["difference_low"] <= 1e-12})
         return pd.DataFrame(rows, index=list(self.entries))
 
@@ -151,7 +151,7 @@ def compare_models(
     if not isinstance(models, Mapping):
         raise CalibrationError('Give the models by name, as in {"old": data, "new": other}.')
     for data in models.values():
-        labels_of(data)
+        require_labels(data)
     named = {str(name): grouped_by(data, group) for name, data in models.items()}
     studies = model_studies(named, test_size=test_size, folds=folds, seed=seed)
     goal = goal_of(precision, recall, confidence, of_class=of_class)

@@ -44,7 +44,7 @@ def rank(test: Predictions, trials: Mapping[str, Trial]) -> Ranking:
     standings = {}
     for name in best_first:
         calibrated = trials[name].calibrated
-        difference, error = mean_and_error(row_losses(calibrated) - row_losses(best), test.sample)
+        difference, error = mean_and_error(row_losses(calibrated) - row_losses(best), test.design)
         tied = difference <= TIED_NATS * nat
         standings[name] = Standing(difference, error, tied, *_changes(test, calibrated))
     if "none" in trials and _is_flawless_by_chance(test):
@@ -90,12 +90,12 @@ def _reason(chosen: str, best: str, loss: Mapping[str, float], tolerance: float)
 
 def _effective_size(best: Predictions) -> float:
     """How many independent, unweighted outcomes would say as much as these rows do."""
-    tags = best.output.width if best.kind == "multilabel" else 1
+    tags = best.model_output.width if best.kind == "multilabel" else 1
     if best.weights is None and best.groups is None:
         return best.rows * tags
     values = row_losses(best) if best.kind == "multilabel" else _residuals(best)
-    mean, error = mean_and_error(values, best.sample)
-    variance = np.average((values - mean) ** 2, weights=best.sample.mass)
+    mean, error = mean_and_error(values, best.design)
+    variance = np.average((values - mean) ** 2, weights=best.design.row_weights)
     size = max(float(variance) / error**2, 1) if error > 0 else best.rows
     return tags * (min(size, best.rows) if best.weights is None else size)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..calibrator import Calibrator
-from ..data import Predictions, labels_of
+from ..data import Predictions, require_labels
 from ..decisions import Decision
 from ..util import Array, CalibrationError
 
@@ -33,18 +33,18 @@ class Result:
         data, raw, policy = self.counted, self.counted_raw, self.calibrator.policy
         assert data is not None and raw is not None
         names, calibrated = np.array(data.classes, object), data.probabilities
-        by_tag, labels = data.kind == "multilabel", labels_of(data)
+        by_tag, labels = data.kind == "multilabel", require_labels(data)
         parts: dict[str, Array | None] = {
             "label": labels if by_tag else names[labels],
             "score": raw.scores,
         }
         if data.kind == "top-label":
-            parts["predicted"] = names[data.output.predicted]
+            parts["predicted"] = names[data.model_output.predicted]
         parts |= {"calibrated": calibrated, "count": data.counts, "weight": data.weights}
         if policy is not None:
-            parts["decision"] = policy.selects(calibrated, data.output.predicted)
+            parts["decision"] = policy.selects(calibrated, data.model_output.predicted)
         if policy is not None and not by_tag:
-            decided = policy.decide(calibrated, data.output.predicted)
+            decided = policy.decide(calibrated, data.model_output.predicted)
             parts["decided_class"] = np.array([*names, None])[decided]  # REVIEW is the last
         frames = [
             pd.DataFrame(values, columns=[key] if values.ndim == 1 else f"{key}_" + names)

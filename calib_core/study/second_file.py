@@ -9,8 +9,8 @@ from ..data import (
     at_shares_of,
     column_of,
     grouped_by,
-    labels_of,
     matched,
+    require_labels,
     sample_rows,
     shares_rows,
 )
@@ -30,8 +30,8 @@ def hints_for_test_file(first: Hints) -> Hints:
 
 def checked_test_file(data: Predictions, test: Predictions) -> Predictions:
     """The test rows in the fit file's class order, with a doubt if they can prove nothing."""
-    labels_of(test)
-    test, group = matched(test, data.kind, data.classes, data.scale), data.output.origin.group
+    require_labels(test)
+    test, group = matched(test, data.kind, data.classes, data.scale), data.model_output.origin.group
     if group and test.groups is None:
         if test.columns is None or group not in test.columns:
             raise CalibrationError(
@@ -44,7 +44,7 @@ def checked_test_file(data: Predictions, test: Predictions) -> Predictions:
         fix = "Give theirs with {}; if they need none, set {}."
         cause = "The fit rows are weighted, but the test rows are not."
         test = _doubting(test, Note(cause, fix, "weight", Setting("weight", "")))
-    test = test if test.sample.fixed_shares else at_shares_of(test, data)
+    test = test if test.design.fixed_shares else at_shares_of(test, data)
     return _doubting(test, _doubt(data, test, group))
 
 
@@ -56,16 +56,16 @@ def checked_later_rows(data: Predictions, test: Predictions) -> Predictions:
 
 
 def _doubting(test: Predictions, doubt: str | None) -> Predictions:
-    return replace(test, sample=test.sample.doubting(Note(doubt))) if doubt else test
+    return replace(test, design=test.design.doubting(Note(doubt))) if doubt else test
 
 
 def _lacks_weights(data: Predictions, test: Predictions) -> bool:
     def has_own(rows: Predictions) -> bool:
-        given = rows.weights is not None and not rows.sample.fixed_shares
-        return given or rows.output.origin.weight is not None
+        given = rows.weights is not None and not rows.design.fixed_shares
+        return given or rows.model_output.origin.weight is not None
 
-    is_asked = any(s.name.endswith("weight") for d in test.sample.doubts for s in d.settings)
-    return has_own(data) and not (has_own(test) or test.sample.declined_weights or is_asked)
+    is_asked = any(s.name.endswith("weight") for d in test.design.doubts for s in d.settings)
+    return has_own(data) and not (has_own(test) or test.design.declined_weights or is_asked)
 
 
 def _doubt(data: Predictions, test: Predictions, group: str | None) -> str | None:
@@ -82,6 +82,6 @@ def _doubt(data: Predictions, test: Predictions, group: str | None) -> str | Non
 
 
 def _share_ids(ids: pd.Series, test: Predictions) -> bool:
-    column = test.output.origin.group
+    column = test.model_output.origin.group
     theirs = column_of(test, column).dropna() if column else ids[:0]
     return bool(theirs.astype(str).isin(ids.astype(str)).any())

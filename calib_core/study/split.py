@@ -8,12 +8,12 @@ import numpy as np
 
 from ..data import Predictions, take
 from ..util import Array, CalibrationError, counted, require_whole
-from .folds import FEWEST_GROUPS, assign_parts
+from .folds import MIN_GROUPS, assign_parts
 
-FEWEST_ROWS = 10
+MIN_ROWS = 10
 SMALL_FILE = 500  # rows; half of fewer is too little to fit or to measure on
 FOLDS = 5
-MOST_FOLDS = 100
+MAX_FOLDS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +63,9 @@ class Split:
 
 def make_split(data: Predictions, test_size: float | None, folds: int | None, seed: int) -> Split:
     """With nothing asked: by time if there are times, in folds if the file is small, or in half."""
-    if data.rows < FEWEST_ROWS:
+    if data.rows < MIN_ROWS:
         raise CalibrationError(
-            f"Comparing methods needs at least {FEWEST_ROWS} rows, to fit on some and measure on "
+            f"Comparing methods needs at least {MIN_ROWS} rows, to fit on some and measure on "
             f"others, and there are {data.rows}. Add rows."
         )
     if test_size is not None and not (isinstance(test_size, Real) and 0 < test_size < 1):
@@ -89,7 +89,7 @@ def make_split(data: Predictions, test_size: float | None, folds: int | None, se
 
 def default_folds(data: Predictions) -> int:
     few_groups = data.groups is not None and len(np.unique(data.groups)) < FOLDS
-    return FEWEST_GROUPS if few_groups else FOLDS
+    return MIN_GROUPS if few_groups else FOLDS
 
 
 def _held_out(data: Predictions, test_size: float, seed: int) -> Split:
@@ -105,7 +105,7 @@ def _held_out(data: Predictions, test_size: float, seed: int) -> Split:
 
 
 def _in_folds(data: Predictions, folds: int, seed: int) -> Split:
-    require_whole("folds", folds, 2, min(data.rows, MOST_FOLDS))
+    require_whole("folds", folds, 2, min(data.rows, MAX_FOLDS))
     copies = assign_parts(data, np.full(folds, 1 / folds), seed).T
     rows, fold = np.nonzero(copies)
     test = Part() if data.counts is None else Part(rows, copies[rows, fold])

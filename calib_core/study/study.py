@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from ..calibrator import Calibrator
-from ..data import Predictions, at_shares_of, labels_of
+from ..data import Predictions, at_shares_of, require_labels
 from ..measures import unused_time_column
 from ..methods import (
     default_methods,
@@ -52,7 +52,7 @@ class Study:
         seed: int = 0,
         split: Split | None = None,
     ) -> None:
-        labels_of(data)
+        require_labels(data)
         require_whole("The seed", seed, 0, 2**63)
         if test is not None and folds is not None:
             raise CalibrationError("A test file leaves no use for folds.", "Leave out {}.", "folds")
@@ -121,7 +121,7 @@ class Study:
     def within_fit_rows(self) -> "Study":
         train = self.train
         if train.times is not None and train.times.min() == train.times.max():
-            train = replace(train, sample=replace(train.sample, times=None))
+            train = replace(train, design=replace(train.design, times=None))
         return Study(train, seed=self.seed)
 
     @property

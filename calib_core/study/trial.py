@@ -39,7 +39,7 @@ def fit_method(data: Predictions, method: str, options: Mapping[str, Any]) -> Ca
         "converged": found.converged,
         "rows_digest": rows_digest(data),
     }
-    parts = data.kind, data.scale, data.classes, found.map, data.output.origin
+    parts = data.kind, data.scale, data.classes, found.map, data.model_output.origin
     calibrator = Calibrator(
         method, *parts, fitted=fitted, notes=found.notes, fit_rows=sample_rows(data)
     )
@@ -67,7 +67,7 @@ def run_trial(
         return error.note
     fitted = {**calibrator.fitted, "split": split.kind, **split.settings}
     fitted["file_digest"] = rows_digest(data)
-    if group := train.output.origin.group:
+    if group := train.model_output.origin.group:
         fitted["group"] = group
     return Trial(replace(calibrator, fitted=fitted), calibrated)
 
@@ -81,8 +81,8 @@ def _out_of_fold(data: Predictions, fold: Array, refit: Calibrator) -> Predictio
         fits[part] = replace(refit, map=found.map)
     calibrate = partial(_by_fold, values_of(data), fold, fits)
     provenance = Provenance(refit.digest, seen=True, out_of_fold=True, bucketed=is_bucketed(data))
-    output = calibrated_scores(data.output, calibrate, provenance)
-    return replace(data, output=output)
+    output = calibrated_scores(data.model_output, calibrate, provenance)
+    return replace(data, model_output=output)
 
 
 def _by_fold(values: Array, fold: Array, fits: Mapping[int, Calibrator], rows: slice) -> Array:

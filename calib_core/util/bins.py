@@ -8,7 +8,7 @@ from .blocks import Array
 from .errors import require_choice, require_whole
 
 BINNINGS = ("width", "mass")
-MOST_BINS = 10_000
+MAX_BINS = 10_000
 FINE_BITS = 50  # of a float64: all but its exponent and first two binary digits
 
 _LOW = [float(f"{digit}e{power}") for power in range(-7, -1) for digit in (1, 2, 5)] + [0.1, 0.2]
@@ -19,7 +19,7 @@ LOG_ODDS_EDGES = np.array(
 
 
 def check_bins(bins: int, binning: str) -> None:
-    require_whole("The number of bins", bins, 1, MOST_BINS)
+    require_whole("The number of bins", bins, 1, MAX_BINS)
     require_choice("binning", binning, BINNINGS)
 
 

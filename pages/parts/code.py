@@ -13,7 +13,7 @@ from calib_core.util import listed
 from . import downloads, text
 from .workspace import current, kept
 
-MOST_SHOWN = 20_000  # characters; the download is always whole
+MAX_SHOWN = 20_000  # characters; the download is always whole
 FILES = {"python": "calibrator.py", "sql": "calibrate.sql", "onnx": "calibrator.onnx"}
 
 
@@ -60,8 +60,8 @@ def exported(calibrator: Calibrator, to: str, table: Table) -> None:
         st.code(conversion.code, "sql" if to == "sql" else "python", wrap_lines=True)
     downloads.button(f"Download {FILES[to]}", lambda: content, FILES[to])
     if isinstance(content, str):
-        more = "\n... (the download has the rest)" if len(content) > MOST_SHOWN else ""
-        st.code(content[:MOST_SHOWN] + more, to, height=420)
+        more = "\n... (the download has the rest)" if len(content) > MAX_SHOWN else ""
+        st.code(content[:MAX_SHOWN] + more, to, height=420)
 
 
 def queries(data: Predictions) -> None:

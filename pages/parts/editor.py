@@ -18,8 +18,8 @@ from .controls import label_of
 from .files import LABELS, Upload
 from .workspace import FIT, MODEL, cached, workspace
 
-ROWS, MOST_COLUMNS, COLUMN_WIDTH = 4, 18, 148
-MOST_CLASSES = 1000  # listed; others can be typed
+ROWS, MAX_COLUMNS, COLUMN_WIDTH = 4, 18, 148
+MAX_CLASSES = 1000  # listed; others can be typed
 GUESS = "work it out"
 ROLE_NAMES = {None: "Other"} | {role: label_of(role) for role in ROLES} | {"scores": "Score"}
 ENCODINGS = ("utf-8", "utf-16", "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030", "big5")
@@ -67,7 +67,7 @@ class Editor:
 
     def _columns(self, table: Table, roles: dict[str, Role], has_labels_file: bool) -> None:
         names = list(roles)
-        if len(names) > MOST_COLUMNS:
+        if len(names) > MAX_COLUMNS:
             names = self._some_of(names, roles)
         options = [role for role in ROLE_NAMES if role != ("label" if has_labels_file else "join")]
         with st.container(horizontal=True, gap="xsmall"):
@@ -91,12 +91,12 @@ class Editor:
         names = sorted(names, key=lambda n: (not roles[n].setting, roles[n].setting == "scores"))
         start = st.selectbox(
             "Columns shown",
-            range(0, len(names), MOST_COLUMNS),
-            format_func=lambda i: f"{i + 1} to {min(i + MOST_COLUMNS, len(names))} of {len(names)}",
+            range(0, len(names), MAX_COLUMNS),
+            format_func=lambda i: f"{i + 1} to {min(i + MAX_COLUMNS, len(names))} of {len(names)}",
             key=f"{self.slot}-page-{self.upload.file.key}",
             width=220,
         )
-        return names[start : start + MOST_COLUMNS]
+        return names[start : start + MAX_COLUMNS]
 
     def _set_role(self, roles: dict[str, Role], column: str, role: str) -> None:
         hints = with_role(self.upload.hints, roles, column, role or None)
@@ -133,7 +133,7 @@ class Editor:
             table, names = labels, list(score_names(self.hints.label) or labels.names[-1:])
         column = table.find(names[0]) if len(names) == 1 else None
         with suppress(CalibrationError):
-            return sorted(column.categories.names)[:MOST_CLASSES] if column else []
+            return sorted(column.categories.names)[:MAX_CLASSES] if column else []
         return []
 
     def _format(self, upload: Upload, table: Table | None, prefix: str = "") -> None:
@@ -234,7 +234,7 @@ def _controlled(
 
 def rows(table: Table, roles: dict[str, Role] | None = None) -> None:
     """The first rows, with nothing to change."""
-    names = table.names[:MOST_COLUMNS]
+    names = table.names[:MAX_COLUMNS]
     columns = (_cells(table, name, roles[name] if roles else None) for name in names)
     st.html(f"<div class='columns'>{''.join(columns)}</div>")
 

@@ -14,7 +14,7 @@ from . import reading, text, uploads
 from .controls import literal
 from .files import File, Upload
 from .source import Source, example_source, read_source, with_test
-from .store import KEPT_SECONDS, MOST_BYTES
+from .store import KEPT_SECONDS, MAX_BYTES
 from .workspace import FIT, MODEL, STORE, TEST, kept, workspace
 
 OWN = "own"  # the data choice that stands for the upload
@@ -66,7 +66,7 @@ def draw() -> str:
         st.button("Clear my files and settings", on_click=_clear)
         st.caption(
             f"They stay in the server's memory, for this browser only, until {KEPT_SECONDS // 60} "
-            f"minutes after you leave; less if all who have left hold over {MOST_BYTES / 1e9:g} GB."
+            f"minutes after you leave; less if all who have left hold over {MAX_BYTES / 1e9:g} GB."
         )
     return chosen
 
@@ -99,7 +99,7 @@ def source_of(chosen: str) -> Source | Question:
             source = shown(("models", count), files, partial(read_source, *files))
         space.replaced = {}
         if test:
-            slot, like = TEST, source.first.output
+            slot, like = TEST, source.first.model_output
             source = shown(TEST, (source, test), partial(with_test, source, test))
     except CalibrationError as error:
         return Question(slot, error, like)

@@ -10,7 +10,7 @@ from calib_core.reading import Hints, Table, read_table
 from calib_core.util import Note, Setting
 
 # Larger files are kept only as tables, so they cannot be parsed again in another encoding.
-MOST_RAW_BYTES = 64 << 20
+MAX_RAW_BYTES = 64 << 20
 LABELS, OF_TEST = "labels_", "test_"  # before a setting of the labels file, or of the test file
 
 
@@ -28,7 +28,7 @@ class File:
                 table = read_table(self.content, self.name, encoding=encoding, sheet=sheet)
                 self._parsed = (encoding, sheet), table
                 self._table_bytes = sum(cells.nbytes for _, cells in table.written)
-                if len(self.content) > MOST_RAW_BYTES and not table.sheets:
+                if len(self.content) > MAX_RAW_BYTES and not table.sheets:
                     self.content = b""
             return self._parsed[1]
 

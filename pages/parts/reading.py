@@ -63,7 +63,7 @@ def about() -> None:
     if source.tests and (box := text.details("Check or change how the test file was read")).open:
         with box:
             text.aside(f"{held[TEST].name}: {describe_reading(source.tests[analysis.model])}")
-            editor(TEST, like=analysis.data.output)
+            editor(TEST, like=analysis.data.model_output)
 
 
 def _about_example(source: Source) -> None:

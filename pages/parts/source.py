@@ -69,9 +69,9 @@ def with_test(source: Source, test: Upload) -> Source:
         hints = hints_of_test(source.upload, test)
         hints = hints.changed(model=name) if len(source.models) > 1 else hints
         with _about_test_file():
-            read = interpret(test.table, hints, test.labels_table, like=data.output)
-        doubts = tuple(prefixed(doubt, OF_TEST) for doubt in read.sample.doubts)
-        tests[name] = replace(read, sample=replace(read.sample, doubts=doubts))
+            read = interpret(test.table, hints, test.labels_table, like=data.model_output)
+        doubts = tuple(prefixed(doubt, OF_TEST) for doubt in read.design.doubts)
+        tests[name] = replace(read, design=replace(read.design, doubts=doubts))
         Study(data, test=tests[name]).test  # noqa: B018 - it raises if the files do not match
     return replace(source, tests=tests)
 

@@ -19,7 +19,7 @@ KEPT_SECONDS = 30 * 60
 RESULTS_SECONDS = 60  # results can be computed again, and take more room than the files
 NOTICE_SECONDS = 24 * 60 * 60  # for so long, a tab that returns is told that its files are gone
 RELEASE_SECONDS = 2, 6, 60  # the last page holds its data until the next is drawn, however slowly
-MOST_BYTES = 2 * 10**9  # in all, for tabs that are not connected
+MAX_BYTES = 2 * 10**9  # in all, for tabs that are not connected
 
 
 @dataclass(eq=False)
@@ -110,7 +110,7 @@ class Store:
                     space.seen = now
             away = [space for space in self._spaces if not space.connected]
             counted = {file for space in self._spaces if space.connected for file in space.files}
-            room = MOST_BYTES
+            room = MAX_BYTES
             for space in sorted(away, key=lambda each: -each.seen):
                 age, size = now - space.seen, sum(file.size for file in space.files - counted)
                 if age > RESULTS_SECONDS:

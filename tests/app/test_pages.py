@@ -14,7 +14,7 @@ from .headless import headline, opened, problems, settled, visit
 def top_label_frame():
     data = made.top_label_data()
     return pd.DataFrame(
-        {"label": data.labels, "pred": data.output.predicted, "confidence": data.scores}
+        {"label": data.labels, "pred": data.model_output.predicted, "confidence": data.scores}
     )
 
 

@@ -98,7 +98,7 @@ def test_each_tab_gets_its_own_work_back(world):
 
 
 def test_the_cap_takes_those_who_left_first_and_nobody_who_is_connected(world, monkeypatch):
-    monkeypatch.setattr(store, "MOST_BYTES", 100)
+    monkeypatch.setattr(store, "MAX_BYTES", 100)
     sizes = {"early": 40, "middle": 40, "late": 40, "huge": 101, "connected": 500}
     spaces = {name: working(world, name, name, size) for name, size in sizes.items()}
     for name in ("early", "middle", "late", "huge"):

@@ -38,7 +38,7 @@ def test_a_policy_is_saved_in_the_oldest_version_that_expresses_it(name):
 def test_a_port_of_the_documentation_decides_alike(name):
     calibrator, data = fitted(name), GOALS[name][0]
     file = json.loads(calibrator.to_json())
-    predicted = data.output.predicted if data.kind == "top-label" else np.zeros(200, int)
+    predicted = data.model_output.predicted if data.kind == "top-label" else np.zeros(200, int)
     rows = zip(data.scores[:200].tolist(), np.array(data.classes)[predicted], strict=False)
     _, decisions, *classes = zip(*(port.apply(file, *row) for row in rows), strict=True)
     assert list(decisions) == calibrator.predict(data)[:200].tolist()

@@ -191,7 +191,7 @@ def test_a_top_label_summary_has_no_classes_to_shift_or_cut(calib):
     def frame(seed):
         data = made.top_label_data(20_000, seed=seed)
         return pd.DataFrame(
-            {"label": data.labels, "p": data.output.predicted, "score": data.scores}
+            {"label": data.labels, "p": data.model_output.predicted, "score": data.scores}
         )
 
     data, predictions = cc.read_predictions(frame(0), predicted="p"), frame(1)

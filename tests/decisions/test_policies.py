@@ -58,7 +58,7 @@ def test_every_goal_is_stated_and_counted_as_it_decides(name, weighted):
     assert all(note.endswith(".") for note in found.notes)
     assert len(found.table) == len(found.rules)
     assert (found.curves is None) == (not found.by_rule)
-    decided = found.policy.decide(data.probabilities, data.output.predicted)
+    decided = found.policy.decide(data.probabilities, data.model_output.predicted)
     if data.kind == "multilabel":
         for rule in found.policy.rules:
             index = data.classes.index(rule.of_class)

@@ -65,7 +65,7 @@ def fitted(name, positive):
     origin = calibrator.origin
     own = {column: cells[column] for column in (*origin.scores, origin.predicted) if column}
     wanted = library_results(calibrator, data)
-    if data.sample.size < parsed.rows:  # the fit left out rows with an empty cell
+    if data.design.size < parsed.rows:  # the fit left out rows with an empty cell
         text = pa.table(cells).to_pandas().replace(["", "NA", "nan", "NaN"], None).dropna()
         parsed, own = (
             read_table(text),

@@ -15,7 +15,7 @@ from .test_metrics import literal_ece
 def with_columns(rows=2400, **columns):
     frame = made.binary_frame(rows, sharpen=1).assign(**columns)
     data = cc.Predictions.from_probabilities(frame["score"], frame["label"])
-    return replace(data, sample=replace(data.sample, columns=frame[list(columns)])), frame
+    return replace(data, design=replace(data.design, columns=frame[list(columns)])), frame
 
 
 def test_breakdown_by_a_column_puts_the_worst_first():
@@ -53,7 +53,7 @@ def test_many_calibrated_groups_raise_few_false_alarms():
     data, frame = with_columns(site=np.arange(2400) % 12)
     for _ in range(40):
         labels = (random.random(2400) < frame["score"]).to_numpy(np.int8)
-        table = cc.breakdown(replace(data, sample=replace(data.sample, labels=labels)), "site")
+        table = cc.breakdown(replace(data, design=replace(data.design, labels=labels)), "site")
         alarms += table["off"].any()
     assert alarms <= 2
 

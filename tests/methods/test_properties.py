@@ -79,7 +79,7 @@ def test_exact_zeros_get_a_fitted_epsilon(method):
 
 
 def test_a_fit_that_stops_short_says_so(monkeypatch):
-    monkeypatch.setattr(newton, "MOST_STEPS", 1)
+    monkeypatch.setattr(newton, "MAX_STEPS", 1)
     calibrator = cc.fit(made.binary_data(), "platt")
     assert not calibrator.fitted["converged"]
     assert "did not converge" in calibrator.notes[0]

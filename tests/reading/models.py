@@ -86,4 +86,4 @@ def assert_multiclass(data):
 def assert_top_label(data):
     assert data.kind == "top-label"
     np.testing.assert_allclose(data.probabilities, SHARES.max(axis=1), atol=1e-6)
-    np.testing.assert_array_equal(data.output.predicted == data.labels, TOP == TRUTH)
+    np.testing.assert_array_equal(data.model_output.predicted == data.labels, TOP == TRUTH)

@@ -80,7 +80,7 @@ def test_right_figures_directly_or_by_every_suggestion(name):
 
 def test_a_score_column_of_errors_is_not_passed_over():
     data = answered(FILES / "scores_mostly_errors.csv", 'column "score" has "error"')
-    assert (data.rows, data.output.origin.scores) == (20, ("score",))
+    assert (data.rows, data.model_output.origin.scores) == (20, ("score",))
 
 
 LOST = np.arange(ROWS) % 3 == 0
@@ -119,7 +119,7 @@ def test_a_doubtful_relation_is_no_rival_to_an_overwhelming_one():
     won, scores = np.tile(Y, 10), np.tile(P, 10)
     neutral = np.isin(np.arange(len(won)), np.flatnonzero(scores > 0.95)[:3]) * 1
     data = cc.read_predictions(csv({"neutral": neutral, "elo_prob": scores, "result": won}))
-    assert data.output.origin.label == "result"
+    assert data.model_output.origin.label == "result"
 
 
 def test_ignoring_the_label_0_keeps_the_score_0():

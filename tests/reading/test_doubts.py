@@ -140,9 +140,9 @@ def test_positive_names_the_class_of_one_score_and_picks_one_of_two():
     assert any("flipped" in note for note in one.notes)
     two = read_predictions(csv({"y": labels, "good": P, "poor": 1 - P}), positive="good")
     assert_binary(two)
-    assert (two.output.origin.scores, two.notes) == (("poor", "good"), ())
+    assert (two.model_output.origin.scores, two.notes) == (("poor", "good"), ())
     vector = read_predictions(csv({"y": Y, "p": np.column_stack([1 - P, P]).tolist()}), positive=0)
-    assert (vector.classes, vector.output.origin.order) == (("1", "0"), ("0", "1"))
+    assert (vector.classes, vector.model_output.origin.order) == (("1", "0"), ("0", "1"))
     assert (vector.probabilities == 1 - P).all()
 
 

@@ -242,7 +242,7 @@ def test_numbers_are_parsed_exactly():
 
 def test_an_array_stays_single_precision_and_is_held_once():
     content = npy(LOGITS.astype(np.float32))
-    values = read_predictions(content, labels_file=npy(TRUTH)).output.values
+    values = read_predictions(content, labels_file=npy(TRUTH)).model_output.values
     assert values.dtype == np.float32
     assert np.shares_memory(values, np.frombuffer(content, np.uint8))
 
@@ -291,7 +291,7 @@ def test_unreadable(content, message):
 
 
 def test_unpacked_size_is_limited(monkeypatch):
-    monkeypatch.setattr(limits, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
     for content in (gzip.compress(PLAIN * 50), zipped("a.csv", PLAIN * 50)):
         with pytest.raises(CalibrationError, match="bytes unpacked"):
             read_table(content)

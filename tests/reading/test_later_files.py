@@ -36,17 +36,17 @@ ANIMAL_FILE = csv({"y": ANIMALS[TRUTH], **spread("p_{}", SHARES, ANIMALS)})
 
 def like(first, later, **options):
     first = first if isinstance(first, Predictions) else read_predictions(first)
-    return interpret(read_table(later), like=first.output, **options)
+    return interpret(read_table(later), like=first.model_output, **options)
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_file_is_like_itself(name):
     first = read_predictions(FILES[name])
     again = like(first, FILES[name])
-    assert (again.kind, again.classes, again.output.origin) == (
+    assert (again.kind, again.classes, again.model_output.origin) == (
         first.kind,
         first.classes,
-        first.output.origin,
+        first.model_output.origin,
     )
     np.testing.assert_array_equal(again.scores, first.scores)
     np.testing.assert_array_equal(again.labels, first.labels)
@@ -120,7 +120,10 @@ FIRST = csv({"label": Y, "score": P})
 
 
 def test_an_unrelated_column_does_not_stand_in_for_the_score():
-    fitted, table = read_predictions(FIRST).output, read_table(csv({"id": TRUTH, "discount": P}))
+    fitted, table = (
+        read_predictions(FIRST).model_output,
+        read_table(csv({"id": TRUTH, "discount": P})),
+    )
     with pytest.raises(CalibrationError, match=r'lacks "score".*"discount"'):
         ScoreReader.locate(table, fitted)
     assert ScoreReader.locate(table, fitted, Hints(scores=("discount",))).read(table)[0].all()

@@ -59,8 +59,8 @@ SOURCES = {
 def test_models_share_their_rows(name):
     models = cc.read_models(SOURCES[name])
     old, new = models["old"], models["new"]
-    assert (len(models), old.sample.doubts) == (2, ())
-    assert old.sample is new.sample
+    assert (len(models), old.design.doubts) == (2, ())
+    assert old.design is new.design
     np.testing.assert_array_equal(old.probabilities**2, new.probabilities)
     np.testing.assert_array_equal(old.labels[np.argsort(old.probabilities)], Y[np.argsort(P)])
 
@@ -149,12 +149,15 @@ def test_multilabel(name):
     source, labels = TAGGED[name]
     data = cc.read_predictions(source, labels_file=labels)
     table = read_table(source)
-    for read in (data, interpret(table, Hints(), labels and read_table(labels), like=data.output)):
+    for read in (
+        data,
+        interpret(table, Hints(), labels and read_table(labels), like=data.model_output),
+    ):
         assert read.kind == "multilabel"
         np.testing.assert_allclose(read.probabilities, CHANCES)
         np.testing.assert_array_equal(read.labels, TAGS)
     np.testing.assert_array_equal(
-        ScoreReader.locate(table, data.output).read(table)[1], data.output.values
+        ScoreReader.locate(table, data.model_output).read(table)[1], data.model_output.values
     )
 
 

@@ -64,4 +64,4 @@ def test_public_figures(real_data, name, rows, kind, ece):
 )
 def test_public_layouts(real_data, name, rows, classes, label):
     data = read_predictions(real_data / name)
-    assert (data.rows, data.classes, data.output.origin.label) == (rows, classes, label)
+    assert (data.rows, data.classes, data.model_output.origin.label) == (rows, classes, label)

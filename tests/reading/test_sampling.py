@@ -19,15 +19,15 @@ DAYS = pd.date_range("2024-01-01", periods=ROWS)
 def test_named_columns_are_read_and_recorded():
     content = csv({**PLAIN, "w": WEIGHTS, "who": np.arange(ROWS) // 3, "when": DAYS})
     data = cc.read_predictions(content, weight="w", group="who", time="when")
-    for read in (data, interpret(read_table(content), like=data.output)):
+    for read in (data, interpret(read_table(content), like=data.model_output)):
         assert_binary(read)
-        origin = read.output.origin
+        origin = read.model_output.origin
         assert (origin.weight, origin.group, origin.time) == ("w", "who", "when")
         assert (read.weights == WEIGHTS).all()
         assert (read.groups == np.arange(ROWS) // 3).all()
         assert (read.times == DAYS).all()
-        assert (list(read.columns), read.sample.doubts) == (["who", "when"], ())
-    assert "lacks" in interpret(read_table(csv(PLAIN)), like=data.output).sample.doubts[0]
+        assert (list(read.columns), read.design.doubts) == (["who", "when"], ())
+    assert "lacks" in interpret(read_table(csv(PLAIN)), like=data.model_output).design.doubts[0]
 
 
 @pytest.mark.parametrize(
@@ -59,10 +59,10 @@ def test_day_and_month_are_not_guessed():
 )
 def test_unused_weights_are_doubted_until_used_or_declined(name, weights):
     content = csv({**PLAIN, name: weights})
-    (doubt,) = cc.read_predictions(content).sample.doubts
+    (doubt,) = cc.read_predictions(content).design.doubts
     assert suggestions(doubt) == [{"weight": name}, {"weight": ""}]
     assert "count" not in doubt
-    assert not any(cc.read_predictions(content, **s).sample.doubts for s in suggestions(doubt))
+    assert not any(cc.read_predictions(content, **s).design.doubts for s in suggestions(doubt))
 
 
 def sampled(rows, owners=None):
@@ -94,9 +94,9 @@ WORDS = np.array([a + b + "n" for a in "bcdfghjklmprstvwxyzq" for b in "aeiouyä
 )
 def test_a_repeating_id_is_found_under_any_header(ids, owners):
     content = csv({"пациент": ids, **sampled(1000, owners)})
-    (doubt,) = cc.read_predictions(content).sample.doubts
+    (doubt,) = cc.read_predictions(content).design.doubts
     assert suggestions(doubt) == [{"group": "пациент"}, {"group": ""}]
-    assert not any(cc.read_predictions(content, **s).sample.doubts for s in suggestions(doubt))
+    assert not any(cc.read_predictions(content, **s).design.doubts for s in suggestions(doubt))
 
 
 @pytest.mark.parametrize("rows", [100, 1000, 20_000])
@@ -122,10 +122,10 @@ def test_ordinary_features_raise_no_doubt(rows, order):
         }
     )
     frame = frame.sort_values(order) if order else frame
-    assert cc.read_predictions(csv(frame)).sample.doubts == ()
+    assert cc.read_predictions(csv(frame)).design.doubts == ()
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_examples_raise_no_doubt(name):
     source = EXAMPLES[name].file
-    assert not any(data.sample.doubts for data in cc.read_models(source).values())
+    assert not any(data.design.doubts for data in cc.read_models(source).values())

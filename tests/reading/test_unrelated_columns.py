@@ -45,7 +45,9 @@ def figures(columns):
     own = data.probabilities
     if data.kind == "multiclass":
         own = own[np.arange(ROWS), data.labels]
-    outcome = data.labels == data.output.predicted if data.kind == "top-label" else data.labels
+    outcome = (
+        data.labels == data.model_output.predicted if data.kind == "top-label" else data.labels
+    )
     return data.kind, data.rows, own.sum().round(6), (own.T @ outcome).sum().round(6)
 
 
@@ -77,7 +79,7 @@ def test_ordinary_columns_raise_no_question(columns):
 def test_on_few_rows_a_plain_name_stands_and_no_name_asks():
     rows = {"smoker": P[:30] + SHARES[:30, 0] > 0.7, "score": P[:30]}
     weak = np.arange(30) % 2
-    assert cc.read_predictions(csv({**rows, "label": weak})).output.origin.label == "label"
+    assert cc.read_predictions(csv({**rows, "label": weak})).model_output.origin.label == "label"
     with pytest.raises(cc.CalibrationError, match="could each be the true label"):
         cc.read_predictions(csv({**rows, "readmitted": weak}))
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ...reading import Table, as_text, distinct_names, is_text
 
-MOST_DIGITS = 15  # a longer whole number is an id, and a float would round it
+MAX_DIGITS = 15  # a longer whole number is an id, and a float would round it
 _CLASHES = ({"text"}, {"whole", "point-zero"})  # 1 and 1.0 would merge
 
 
@@ -53,7 +53,7 @@ def _styles(text: pa.ChunkedArray, is_score: bool) -> set[str]:
     if is_score:
         return {"text" if _parsed(text, pa.float64()) is None else "fraction"}
     if (numbers := _parsed(text, pa.int64())) is not None:
-        is_short = pc.max(pc.binary_length(text)).as_py() <= MOST_DIGITS
+        is_short = pc.max(pc.binary_length(text)).as_py() <= MAX_DIGITS
         return {"whole" if is_short and numbers.cast(text.type).equals(text) else "text"}
     if (numbers := _parsed(text, pa.float64())) is None:
         return {"text"}

@@ -17,7 +17,7 @@ TOLERANCE = 0.25
 GAP_SHARE = 0.1
 # With this sum of q (1 - q), odds that are GROSS times past the tolerance would show.
 ENOUGH_INFORMATION, GROSS = 50, 1.6
-FEWEST_EVENTS = 10  # in a point of the picture
+MIN_EVENTS = 10  # in a point of the picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ class Bins:
         events = np.maximum(self.counts, self.counts.sum(axis=0) * [1 - stated, stated])
         for index, column in enumerate(events.T):
             held += column
-            if held.min() >= FEWEST_EVENTS and events[:, index + 1 :].sum(axis=1).min() >= 1:
+            if held.min() >= MIN_EVENTS and events[:, index + 1 :].sum(axis=1).min() >= 1:
                 starts.append(index + 1)
                 held[:] = 0
         parts = self.counts, self.mass, self.stated, rows

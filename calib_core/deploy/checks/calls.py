@@ -72,7 +72,7 @@ def check(
 
 
 def _require_raw(data: Predictions, has_settings: bool) -> None:
-    if data.output.provenance.calibrator:
+    if data.model_output.provenance.calibrator:
         raise CalibrationError("These scores are already calibrated. Give the model's own.")
     if has_settings:
         raise CalibrationError("Reading settings go with a file. Give them to read_predictions.")

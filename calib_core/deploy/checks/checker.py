@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...calibrator import Calibrator
-from ...data import Predictions, Rows, Scores, matched
+from ...data import Predictions, SamplingDesign, Scores, matched
 from ...measures import unused_time_column
 from ...reading import Hints, Table, interpret
 from ...util import Array, CalibrationError, Note, Setting, counted
@@ -72,7 +72,7 @@ class Checker:
         self._batches += 1
         if self._batches == 1:
             self._first_rows = batch.rows
-            self._notes = [*data.repairs, *data.sample.doubts]
+            self._notes = [*data.repairs, *data.design.doubts]
             if column := unused_time_column(data):
                 cause, time = f'"{column}" holds dates or years.', Setting("time", column)
                 self._notes.append(Note(cause, "To check period by period, set {}.", time))
@@ -85,10 +85,10 @@ class Checker:
         data = batch if isinstance(batch, Predictions) else self._read(batch)
         data = matched(data, calibrator.kind, calibrator.classes, calibrator.scale)
         every = data
-        if isinstance(batch, Table) and data.labels is not None and data.sample.size < batch.rows:
+        if isinstance(batch, Table) and data.labels is not None and data.design.size < batch.rows:
             unlabelled = self.hints.changed(label="")
             every = interpret(batch, unlabelled, like=calibrator, need_labels=False)
-        is_partly_labelled = every.sample.size > data.sample.size
+        is_partly_labelled = every.design.size > data.design.size
         tally.add(data, scores=not is_partly_labelled)
         if is_partly_labelled:
             tally.add(every)
@@ -99,7 +99,7 @@ class Checker:
         data = interpret(table, self.hints, self.labels, like=self.calibrator, need_labels=False)
         if self.labels is None:
             roles = ("label", "count", "weight", "group", "time")
-            found = {name: getattr(data.output.origin, name) for name in roles}
+            found = {name: getattr(data.model_output.origin, name) for name in roles}
             found = {name: column for name, column in found.items() if column in table.names}
             unset = {name: found[name] for name in found if getattr(self.hints, name) is None}
             self.hints = replace(self.hints, **unset)
@@ -109,7 +109,11 @@ class Checker:
         """One row per class stands for the whole file."""
         calibrator, present = self.calibrator, self._tally.classes[:-1]
         count = len(present)
-        rows = Rows(count, np.arange(count), weights=present.copy()) if present.any() else Rows(0)
+        rows = (
+            SamplingDesign(count, np.arange(count), weights=present.copy())
+            if present.any()
+            else SamplingDesign(0)
+        )
         output = Scores(calibrator.kind, calibrator.scale, calibrator.classes, np.zeros(count))
         weighted = Predictions(rows, output).at_base_rate(self.base_rate)
         assert weighted.weights is not None

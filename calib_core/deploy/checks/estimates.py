@@ -14,7 +14,7 @@ from .tally import Tally
 
 EDGE = 1e-9  # a share this near 0 or 1 stands for that end
 ROWS_PER_CLASS = 20  # fewer leave the classes' shares to chance
-MOST_STEPS = 300
+MAX_STEPS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ def _positive_share(q: Array, weights: Array, then: float) -> float:
 
 
 def _class_shares(likelihoods: Array, weights: Array, shares: Array) -> Array:
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         earlier, shares = shares, shares * (ratio(weights, likelihoods @ shares) @ likelihoods)
         if np.abs(shares - earlier).sum() < 1e-5:
             break

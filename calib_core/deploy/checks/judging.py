@@ -157,7 +157,10 @@ class Judge:
         }
         if labelled_rows(sums):  # the two are compared, so they are of the same rows
             bins = self.bins(sums)
-            line |= {"probability": bins.stated.sum() / bins.mass.sum(), "observed": bins.rate}
+            line |= {
+                "probability": bins.stated.sum() / bins.mass.sum(),
+                "observed": bins.rate,
+            }
         promise = next((each for each in findings if each.metric != "calibration"), None)
         figures = self.figures(sums)
         figures |= {key: getattr(promise, key, None) for key in PROMISE}

@@ -19,7 +19,7 @@ from .selection import BY_CLASS
 from .sums import Sums, ratio, with_total
 
 MARGIN = np.log(1.2)  # a rule holds once 1.2 times the allowed odds of an error are ruled out
-FEWEST_TRIALS = 30
+MIN_TRIALS = 30
 CHOICE_RISK = 0.005  # that the rows which chose a rule flattered it past its floor
 CHOICE_BIAS = 0.5  # in standard errors: a cut is placed where the rows happened to look good
 POWER = ndtri(0.95) + ndtri(0.8)
@@ -188,7 +188,7 @@ def _statuses(
     is_broken = rates.bounds(risks)[1] < floors  # type: ignore[arg-type]
     high = rates.bounds(0.025)[1]
     is_near = rates.bounds(0.05)[0] >= expit(logit(targets.clip(0, 0.9999)) - MARGIN)
-    holds = is_near & (high >= floors) & (rates.trials >= FEWEST_TRIALS)
+    holds = is_near & (high >= floors) & (rates.trials >= MIN_TRIALS)
     statuses = np.select([is_broken, holds], ["broken", "holds"], "unclear").tolist()
     return statuses, (high < targets) & (floors < targets)
 
@@ -198,5 +198,5 @@ def _multiples_needed(rates: Rates, targets: Array) -> Array:
     on_target = logit(targets.clip(1e-4, 0.9999)) - np.log(rates.odds)
     likely = np.maximum(np.log((rates.hits + 1) / (rates.misses + 2)), on_target)
     variance = 1 / (expit(likely) * expit(-likely))
-    trials = np.maximum(variance * (POWER / (likely - on_target + MARGIN)) ** 2, FEWEST_TRIALS)
+    trials = np.maximum(variance * (POWER / (likely - on_target + MARGIN)) ** 2, MIN_TRIALS)
     return np.maximum(trials / np.maximum(rates.trials, 0.5), 1.5)

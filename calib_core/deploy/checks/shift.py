@@ -10,7 +10,7 @@ from ...util import Array
 from .sums import ratio
 
 ODDS = 1.25  # a share has moved if its odds have changed by more than this factor
-LEAST_PART = 0.1  # a tail matters if it holds this part of either outcome's expected rows
+MIN_PART = 0.1  # a tail matters if it holds this part of either outcome's expected rows
 
 
 def has_shifted(
@@ -53,7 +53,7 @@ def _matters(kind: Kind, histograms: Array) -> Array:
     centres = bin_centres(kind)
     expected = np.array([histograms * centres, histograms * (1 - centres)])
     below = ratio(expected.cumsum(axis=2), expected.sum(axis=2, keepdims=True))[:, :, :-1]
-    return np.asarray((below[1] >= LEAST_PART) & (below[0] <= 1 - LEAST_PART))
+    return np.asarray((below[1] >= MIN_PART) & (below[0] <= 1 - MIN_PART))
 
 
 def _p_values(high: Array, high_rows: float, low: Array, low_rows: float) -> Array:

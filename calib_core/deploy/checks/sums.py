@@ -13,7 +13,7 @@ from ...util import Array
 Sums: TypeAlias = dict[str, Array]
 
 TIME_UNITS = ("m", "h", "D", "M", "Y")  # each is a whole number of the one before
-MOST_TIMES = 400
+MAX_TIMES = 400
 BUCKETS = 1024
 ROWS_FOR_MOST_PERIODS = 10_000
 NO_TIME = np.datetime64("NaT", "m")
@@ -52,7 +52,7 @@ class Timeline:
         for unit in TIME_UNITS[TIME_UNITS.index(np.datetime_data(self.times.dtype)[0]) :]:
             both = [each.astype(f"datetime64[{unit}]") for each in (self.times, distinct)]
             places, merged = _coded(np.concatenate(both))
-            if len(merged) <= MOST_TIMES:
+            if len(merged) <= MAX_TIMES:
                 break
         if known and (len(merged) != known or merged.dtype != self.times.dtype):
             self.sums = _regrouped(self.sums, places[:known], len(merged))

@@ -69,11 +69,11 @@ class Tally:
         calibrator = self.calibrator
         data = matched(data, calibrator.kind, calibrator.classes, calibrator.scale)
         known = pd.Index(calibrator.classes).get_indexer(data.classes)
-        origin = data.output.origin
+        origin = data.model_output.origin
         if calibrator.kind == "top-label" and origin.scores and origin.predicted is None:
             self._without_classes()
             known = np.full(len(known), -1)
-        values, labels, output = values_of(data), data.labels, data.output
+        values, labels, output = values_of(data), data.labels, data.model_output
         sizes, buckets = self._sizes(data, known), _buckets(data)
         for rows in row_blocks(len(values), self.width, BLOCK_ROWS):
             stop_if_asked()
@@ -110,7 +110,7 @@ class Tally:
             )
 
     def _sizes(self, data: Predictions, known: Array) -> Array:
-        counts = np.ones(data.sample.size) if data.counts is None else data.counts
+        counts = np.ones(data.design.size) if data.counts is None else data.counts
         weights: Array | float = 1.0
         if data.weights is not None:
             self._unit = self._unit or float(data.weights.max())
@@ -168,17 +168,17 @@ class Tally:
 def _truth(data: Predictions, labels: Array, rows: slice) -> Array:
     """The outcomes, shaped like the scores."""
     if data.kind == "multiclass":
-        return (labels[rows, None] == np.arange(data.output.width)).view(np.int8)
-    if data.kind == "top-label" and data.output.predicted is not None:
-        return (labels[rows] == data.output.predicted[rows]).view(np.int8)
+        return (labels[rows, None] == np.arange(data.model_output.width)).view(np.int8)
+    if data.kind == "top-label" and data.model_output.predicted is not None:
+        return (labels[rows] == data.model_output.predicted[rows]).view(np.int8)
     return labels[rows].astype(np.int8)
 
 
 def _buckets(data: Predictions) -> Array | None:
     """By id where there is one, since each batch numbers its groups anew."""
     if data.groups is None:  # the tags of one row are a group
-        return np.arange(data.sample.size) % BUCKETS if data.kind == "multilabel" else None
-    name, codes = data.output.origin.group, data.groups.astype(np.uint64)
+        return np.arange(data.design.size) % BUCKETS if data.kind == "multilabel" else None
+    name, codes = data.model_output.origin.group, data.groups.astype(np.uint64)
     if data.columns is not None and name in data.columns:
         ids = data.columns[name]
         codes = np.where(ids.isna(), codes, pd.util.hash_array(ids.astype(str).to_numpy(object)))

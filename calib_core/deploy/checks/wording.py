@@ -9,7 +9,7 @@ from .judging import Judge, leading
 from .result import Check, Finding, Shares
 
 DIFFERENT = 0.02  # two estimates further apart than this are both given
-MOST_NAMED = 2
+MAX_NAMED = 2
 SEEN = "These rows include those that it was fitted on, so this flatters it."
 REFIT = "Fit a new calibrator on recent labelled rows."
 
@@ -74,7 +74,7 @@ def _answer(
         when = f", first in {check.first_broken}" if check.first_broken else ""
         others = [each.of_class for each in broken[1:] if each.of_class is not None]
         others = [name for name in dict.fromkeys(others) if name != told[0].of_class]
-        also = f" Broken for {listed(others, MOST_NAMED)}{' too' * bool(told[0].of_class)}."
+        also = f" Broken for {listed(others, MAX_NAMED)}{' too' * bool(told[0].of_class)}."
         return f"Broken{when}: {lead}{told[0].summary}.{also * bool(others)}", told
     if check.status == "broken":
         return f"Broken: {_shift(check, calibrator, 'the')}", []

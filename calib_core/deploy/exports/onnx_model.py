@@ -14,14 +14,14 @@ from .inputs import ExportInput
 from .onnx_graph import INPUT, PREDICTED, Graph, Shape, Tensor
 from .onnx_scores import calibrated, cleaned, column_of, positive_side
 
-MOST_PARAMETERS = 25_000_000
-MOST_OPERATORS = 50_000
+MAX_PARAMETERS = 25_000_000
+MAX_OPERATORS = 50_000
 _ROWS: Shape = ["rows"]
 
 
 def onnx_model(calibrator: Calibrator, source: InputColumns, expects: ExportInput) -> bytes:
     instead = "Choose a smaller method such as temperature"
-    require_at_most(MOST_PARAMETERS, parameter_count(calibrator), "parameter", "ONNX", instead)
+    require_at_most(MAX_PARAMETERS, parameter_count(calibrator), "parameter", "ONNX", instead)
     op, kind, width = Graph(), calibrator.kind, source.width
     is_flat = width == 1 and kind != "multilabel"
     shape: Shape = _ROWS if is_flat else ["rows", width]
@@ -36,7 +36,7 @@ def onnx_model(calibrator: Calibrator, source: InputColumns, expects: ExportInpu
         scores = positive_side(op, scores, op("Equal", predicted, 1))
         usable, predicted = op("And", usable, op("Greater", predicted, -1)), None
     q = calibrated(op, calibrator.map, scores, several=kind == "multiclass")
-    require_at_most(MOST_OPERATORS, len(op.nodes), "operator", "ONNX", instead)
+    require_at_most(MAX_OPERATORS, len(op.nodes), "operator", "ONNX", instead)
 
     by_class = op("Concat", op("Sub", 1.0, q), q, axis=1) if kind == "binary" else q
     result = op("Where", usable, q if is_flat else by_class, np.nan)

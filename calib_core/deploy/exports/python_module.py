@@ -16,13 +16,13 @@ from .common import parameter_count, require_at_most
 from .inputs import ExportInput
 from .wording import SCORE_WORDS, comment
 
-MOST_PARAMETERS = 250_000
+MAX_PARAMETERS = 250_000
 
 
 def python_module(calibrator: Calibrator, source: InputColumns, expects: ExportInput) -> str:
     mapping, kind = calibrator.map, calibrator.kind
     instead = "Export to ONNX, choose a smaller method such as temperature"
-    require_at_most(MOST_PARAMETERS, parameter_count(calibrator), "parameter", "Python", instead)
+    require_at_most(MAX_PARAMETERS, parameter_count(calibrator), "parameter", "Python", instead)
     functions = [
         *_public_functions(calibrator, source),
         python_parts.reader(kind, is_vector=bool(source.order)),

@@ -24,7 +24,7 @@ from .style import (
     short_names,
 )
 
-MOST_SHOWN = 10
+MAX_SHOWN = 10
 FLOOR_MARKER = {"symbol": "diamond", "size": 7, "color": "white"}
 FLOOR_MARKER["line"] = {"color": GUIDE, "width": 2}
 
@@ -34,7 +34,7 @@ def picture(table: pd.DataFrame, method: str, kind: str) -> go.Figure:
     sides = {"none": ""} | ({method: "_after"} if "ece_after" in table else {})
     if "start" in table:
         return _over_time(table, sides, kind in ("multiclass", "top-label"))
-    return _worst_groups(table.head(MOST_SHOWN), sides)
+    return _worst_groups(table.head(MAX_SHOWN), sides)
 
 
 def _worst_groups(table: pd.DataFrame, sides: dict[str, str]) -> go.Figure:

@@ -22,7 +22,7 @@ from .style import (
     square,
 )
 
-MOST_TICKS = 4
+MAX_TICKS = 4
 
 
 def ranking(comparison: Comparison) -> go.Figure:
@@ -55,7 +55,7 @@ def ranking(comparison: Comparison) -> go.Figure:
 def _stretched_axis(low: float, high: float, margin: float) -> dict[str, Any]:
     decades = 10.0 ** (np.ceil(np.log10(margin)) + np.arange(20))
     decades = decades[np.arcsinh(decades / margin) <= max(high, -low)]
-    decades = decades[:: -(-len(decades) // MOST_TICKS)] if len(decades) else np.array([margin])
+    decades = decades[:: -(-len(decades) // MAX_TICKS)] if len(decades) else np.array([margin])
     ticks = np.concatenate([-decades, [0], decades])
     return {
         "title": {"text": "Log loss above the best"},

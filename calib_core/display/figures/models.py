@@ -23,13 +23,13 @@ from .style import (
 
 # Models borrow the looks of these methods, whose colours are Okabe and Ito's.
 LOOKS = ("temperature", "platt", "beta", "spline", "isotonic", "structured-matrix")
-MOST_CURVES = len(LOOKS)
+MAX_CURVES = len(LOOKS)
 WIDE_RATIO = 4  # losses further apart than this are drawn on a log axis
 
 
 def _looks(ranked: ModelComparison) -> dict[str, str]:
     """The best models by their looks, given in the file's order so that they do not move."""
-    best = list(ranked.entries)[:MOST_CURVES]
+    best = list(ranked.entries)[:MAX_CURVES]
     return dict(zip(LOOKS, (name for name in ranked.studies if name in best), strict=False))
 
 

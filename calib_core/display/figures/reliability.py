@@ -31,8 +31,8 @@ from .style import (
 )
 
 FEW_ROWS = 30  # a smaller bin is drawn faintly, unless all the bins are small
-MOST_WITH_INTERVALS = 3
-MOST_TICKS = 7
+MAX_WITH_INTERVALS = 3
+MAX_TICKS = 7
 HEIGHT = 500
 _DECADES = 10.0 ** np.arange(-1, -8, -1)
 
@@ -58,7 +58,7 @@ class _Frame:
         """0% and 100% have no log-odds, and are drawn at the edge."""
         return self.axis.at(probability).clip(self.low, self.high)
 
-    def layout(self, title: str, ticks: int = MOST_TICKS, **more: Any) -> dict[str, Any]:
+    def layout(self, title: str, ticks: int = MAX_TICKS, **more: Any) -> dict[str, Any]:
         room = 0.03 * (self.high - self.low)
         layout = self.axis.layout(title, range=[self.low - room, self.high + room], **more)
         layout |= {"showgrid": True, "tickangle": 0}
@@ -87,7 +87,7 @@ def diagram(
     """The binned curves, over the scores of each outcome. `place` is shaded."""
     tables = _bins_of(evaluations, axis)
     frame = _Frame.around(axis, tables.values())
-    intervals = len(tables) <= (MOST_WITH_INTERVALS if scores else 2)
+    intervals = len(tables) <= (MAX_WITH_INTERVALS if scores else 2)
     traces = [
         trace | ({"name": names[key]} if names else {})
         for key, table in tables.items()

@@ -22,7 +22,7 @@ SHADE = {
     "layer": "below",
 }
 LONGEST_NAME = 24
-MOST_PERIOD_TICKS = 6
+MAX_PERIOD_TICKS = 6
 WIDE = 900  # pixels, of a downloaded figure that is not square
 # So many colours cannot all be told apart by everyone, so markers differ too.
 LOOKS = {
@@ -178,7 +178,7 @@ def by_period(
             "", tickformat=".3~%", nticks=4, domain=[top - 0.78 / len(panels), top]
         )
         layout["annotations"].append(panel_title(title, 0, top))
-    step = math.ceil(len(starts) / MOST_PERIOD_TICKS)
+    step = math.ceil(len(starts) / MAX_PERIOD_TICKS)
     layout["xaxis"] = {
         "anchor": f"y{len(panels)}" if len(panels) > 1 else "y",
         "tickvals": starts[::step],

@@ -25,7 +25,7 @@ from .style import (
 )
 
 HEIGHT = 400
-MOST_NAMED = 30  # classes; more are drawn as a cloud
+MAX_NAMED = 30  # classes; more are drawn as a cloud
 RATES = ["threshold", "precision", "recall", "selected"]
 HOVER = (
     "Threshold about %{customdata[0]:.4g}<br>precision %{customdata[1]:.1%}, "
@@ -109,7 +109,7 @@ def _marks(decision: Decision, method: str, rate: str, axis: ProbabilityAxis) ->
 def classes(decision: Decision) -> go.Figure:
     """Each class's precision at its own threshold, marked by its evidence, and its recall."""
     table = decision.table.dropna(subset="threshold").sort_values("recall", ignore_index=True)
-    by_name, traces = len(table) <= MOST_NAMED, []
+    by_name, traces = len(table) <= MAX_NAMED, []
     for evidence, part in table.groupby("evidence"):
         x, y = (part["precision"], part.index) if by_name else (part["recall"], part["precision"])
         shade, symbol = EVIDENCE[evidence]

@@ -49,7 +49,7 @@ def _array(content: bytes) -> Array | None:
     shape, is_fortran, dtype = read_header(stream)
     if dtype.hasobject:
         return None
-    limits.require_within(math.prod(max(size, 1) for size in shape), limits.MOST_CELLS, "cells")
+    limits.require_within(math.prod(max(size, 1) for size in shape), limits.MAX_CELLS, "cells")
     flat = np.frombuffer(content, dtype, math.prod(shape), stream.tell())
     if dtype.names:  # NumPy's public header readers garble the UTF-8 field names of format 3.0
         return npy.read_array(io.BytesIO(content), allow_pickle=False)

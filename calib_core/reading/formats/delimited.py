@@ -206,7 +206,7 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, int, lis
 def _long_cells() -> Iterator[None]:
     """A cell may hold a document. The csv module's limit is global, so it is put back."""
     with _FIELD_LIMIT:
-        usual = csv.field_size_limit(max(limits.MOST_CELL_CHARACTERS, csv.field_size_limit()))
+        usual = csv.field_size_limit(max(limits.MAX_CELL_CHARACTERS, csv.field_size_limit()))
         try:
             yield
         finally:

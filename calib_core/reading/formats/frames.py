@@ -32,8 +32,8 @@ def read_parquet(stream: IO[bytes]) -> Table:
     limits.require_shape(file.metadata.num_rows, file.metadata.num_columns)
     chunks = _chunks(file)
     values, size = _extent(chunks)
-    limits.require_within(values, limits.MOST_CELLS, "cells")
-    limits.require_within(size, limits.MOST_BYTES, "bytes unpacked")
+    limits.require_within(values, limits.MAX_CELLS, "cells")
+    limits.require_within(size, limits.MAX_BYTES, "bytes unpacked")
     # Texts that the file stores once, with a short index per row, stay so.
     texts = {field.name for field in file.schema_arrow if is_text(field.type)}
     repeated = texts & {

@@ -12,7 +12,7 @@ from .. import cells, words
 
 Row = Sequence[str]
 
-MOST_TITLE_ROWS = 60
+MAX_TITLE_ROWS = 60
 PLACES_COMPARED = 50  # at each end of a wide row
 
 
@@ -22,7 +22,7 @@ def find_header(rows: Sequence[Row]) -> tuple[list[str], int]:
     if not filled:
         return [""], len(rows)
     body = _Body(list(filled.values())[len(filled) // 3 :])
-    index = _header_index(dict(list(filled.items())[:MOST_TITLE_ROWS]), body)
+    index = _header_index(dict(list(filled.items())[:MAX_TITLE_ROWS]), body)
     if index is None:
         start = next((i for i, row in filled.items() if not body.is_title(row)), min(filled))
         return [""] * body.width, start

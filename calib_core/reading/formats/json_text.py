@@ -22,7 +22,7 @@ def is_json(head: str) -> bool:
 
 
 def read_json(text: str) -> Table:
-    limits.require_within(_nesting(text), limits.MOST_NESTING, "levels of nesting")
+    limits.require_within(_nesting(text), limits.MAX_NESTING, "levels of nesting")
     documents, starts = _documents(text)
     if len(documents) > 1:
         return _from_rows(documents, Lines("line", numbers=np.array(starts)))
@@ -107,7 +107,7 @@ def class_names(shorter: dict[str, Any], rows: int, kept: list[str]) -> tuple[st
     """The class names among lists that are shorter than the rest. Short labels are an error."""
     keys: tuple[str, ...] = ()
     for name, values in shorter.items():
-        given = values[: limits.MOST_CLASSES] if words.lists_classes(name) else ()
+        given = values[: limits.MAX_CLASSES] if words.lists_classes(name) else ()
         names = tuple(cells.class_text(cell_text(value)) for value in given)
         if names and len(set(names)) == len(values):
             keys = names

@@ -21,14 +21,14 @@ Grid = tuple[list[str], list[list[str]], int]  # headers, rows of data, and the 
 def require_modest(archive: zipfile.ZipFile) -> None:
     """A sheet is laid out in full up to its furthest cell, however few cells are filled."""
     size = sum(member.file_size for member in archive.infolist())
-    limits.require_within(size, limits.MOST_WORKBOOK_BYTES, "bytes of unpacked sheets")
+    limits.require_within(size, limits.MAX_WORKBOOK_BYTES, "bytes of unpacked sheets")
     for name in archive.namelist():
         if "worksheets/" in name and name.endswith(".xml"):
             filled = re.findall(rb' r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>', archive.read(name))
             rows = max((int(row) for _, row in filled), default=0)
             last = max({column for column, _ in filled}, key=lambda c: (len(c), c), default=b"")
             width = sum((letter - 64) * 26**power for power, letter in enumerate(last[::-1]))
-            limits.require_within(rows * width, limits.MOST_SHEET_CELLS, "cells in one sheet")
+            limits.require_within(rows * width, limits.MAX_SHEET_CELLS, "cells in one sheet")
 
 
 def read_workbook(stream: IO[bytes], sheet: str | None) -> Table:

@@ -14,8 +14,8 @@ from ..column import Column, as_text, one_hot_rows
 from ..layout import as_numbers
 from ..spelling import equivalent_classes, label_classes, pair_of
 
-MOST_ROWS = 5000
-FEWEST_ROWS = 400
+MAX_ROWS = 5000
+MIN_ROWS = 400
 CELLS = 600_000
 ENOUGH_ROWS = 20  # with fewer, a pattern may be chance
 # Relations are measured in standard errors.
@@ -134,7 +134,7 @@ class Profile:
 def profiles_of(columns: Sequence[Column], ignore: tuple[str, ...]) -> list[Profile]:
     """Rows are drawn from the whole file, which may be sorted, and the same ones every time."""
     rows, width = len(columns[0]), sum(column.width for column in columns)
-    size = min(max(CELLS // max(width, 1), FEWEST_ROWS), MOST_ROWS, rows)
+    size = min(max(CELLS // max(width, 1), MIN_ROWS), MAX_ROWS, rows)
     chosen = np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
     headers = "\n".join(column.name for column in columns)
     return [Profile(column, chosen, ignore, headers) for column in columns]

@@ -15,7 +15,7 @@ from .candidates import ScoreSet, Support, Vocabularies, candidates, shared_head
 from .sample import ENOUGH_ROWS, Profile
 from .sets import code_in
 
-FEWEST_ROWS = 10
+MIN_ROWS = 10
 
 
 def ranked_scores(
@@ -169,7 +169,7 @@ def runners_up(profiles: Sequence[Profile]) -> list[Profile]:
 
 
 def _are_falling(family: Sequence[Profile]) -> bool:
-    if len(family[0].rows) < FEWEST_ROWS or not family[0].fractions:
+    if len(family[0].rows) < MIN_ROWS or not family[0].fractions:
         return False
     values = sets.stacked(family)
     return not (values[:, 1:] > values[:, :-1]).any()
@@ -190,12 +190,12 @@ def refuse_long_form(scores: ScoreSet, discrete: Sequence[Profile]) -> None:
     few = [profile for profile in discrete if not profile.is_id and not profile.is_vector][:30]
     for profile in few:
         count = len(profile.names)
-        if count < 2 or len(column) % count or len(column) < FEWEST_ROWS * count:
+        if count < 2 or len(column) % count or len(column) < MIN_ROWS * count:
             continue
         if not any(p is not profile and set(p.names) == set(profile.names) for p in few):
             continue
         for down, across in ((count, 1), (1, len(column) // count)):  # by prediction, or by class
-            first = np.add.outer(np.arange(FEWEST_ROWS) * down, np.arange(count) * across)
+            first = np.add.outer(np.arange(MIN_ROWS) * down, np.arange(count) * across)
             codes = profile.column.take(first.ravel()).categories.codes.reshape(first.shape)
             sums = column.take(first.ravel()).numbers().reshape(first.shape).sum(axis=1)
             is_cycle = (codes == codes[0]).all() and len(set(codes[0])) == count

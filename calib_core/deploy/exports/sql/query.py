@@ -13,8 +13,8 @@ from . import cleaning, shapes
 from .dialects import Dialect
 from .helpers import Helpers
 
-MOST_CLASSES = 200
-MOST_PARAMETERS = 100_000
+MAX_CLASSES = 200
+MAX_PARAMETERS = 100_000
 
 
 def sql_query(
@@ -22,9 +22,9 @@ def sql_query(
 ) -> str:
     instead = "Export to Python or ONNX"
     noun = "tag" if calibrator.kind == "multilabel" else "class"
-    require_at_most(MOST_CLASSES, len(calibrated_names(calibrator)), noun, "SQL", instead)
+    require_at_most(MAX_CLASSES, len(calibrated_names(calibrator)), noun, "SQL", instead)
     instead += ", choose a smaller method such as temperature"
-    require_at_most(MOST_PARAMETERS, parameter_count(calibrator), "parameter", "SQL", instead)
+    require_at_most(MAX_PARAMETERS, parameter_count(calibrator), "parameter", "SQL", instead)
 
     helpers, added = Helpers(dialect), result_names(calibrator)
     dialect.check_columns(source.columns, added)

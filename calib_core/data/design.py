@@ -11,12 +11,12 @@ from ..util import Array, CalibrationError, Note
 from .scales import as_numbers
 from .times import as_times
 
-MOST_ROWS = 2**53  # beyond this, counts lose whole rows as floats
+MAX_ROWS = 2**53  # beyond this, counts lose whole rows as floats
 ARRAYS = ("labels", "counts", "weights", "groups", "times")
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class SamplingDesign:
     """Several models can share one of these.
 
     A count says that a row stands for so many observed rows. A weight says that one observed row
@@ -44,24 +44,24 @@ class Rows:
         return self.size if self.counts is None else int(self.counts.sum())
 
     @cached_property
-    def mass(self) -> Array | None:
-        return mass_of(self.counts, self.weights)
+    def row_weights(self) -> Array | None:
+        return row_weights_of(self.counts, self.weights)
 
-    def take(self, rows: Array) -> "Rows":
+    def take(self, rows: Array) -> "SamplingDesign":
         arrays = {name: a[rows] for name in ARRAYS if (a := getattr(self, name)) is not None}
         columns = None if self.columns is None else self.columns.take(rows)
         return replace(self, size=len(rows), columns=columns, **arrays)
 
-    def doubting(self, doubt: Note) -> "Rows":
+    def doubting(self, doubt: Note) -> "SamplingDesign":
         return replace(self, doubts=(*self.doubts, doubt))
 
-    def settled(self, setting: str) -> "Rows":
+    def settled(self, setting: str) -> "SamplingDesign":
         """Without the doubts that this setting answers."""
         kept = (d for d in self.doubts if all(each.name != setting for each in d.settings))
         return replace(self, doubts=tuple(kept))
 
 
-def mass_of(counts: Array | None, weights: Array | None) -> Array | None:
+def row_weights_of(counts: Array | None, weights: Array | None) -> Array | None:
     """Each row's part in a mean or a fit. It sums to the observed rows, at any scale of weights."""
     if weights is None or not len(weights):
         return counts
@@ -77,7 +77,7 @@ def checked_rows(
     weights: Any = None,
     groups: Any = None,
     times: Any = None,
-) -> Rows:
+) -> SamplingDesign:
     """Validate what a user gives. `labels` are already indices."""
     given = {"counts": counts, "weights": weights, "groups": groups, "times": times}
     for what, values in given.items():
@@ -86,7 +86,7 @@ def checked_rows(
                 f"There are {size:,} rows of scores but {np.size(values):,} {what}. "
                 f"Give one {what[:-1]} per row."
             )
-    return Rows(
+    return SamplingDesign(
         size,
         labels,
         None if counts is None else _counts(counts),
@@ -98,14 +98,14 @@ def checked_rows(
 
 def _counts(counts: Any) -> Array:
     numbers = as_numbers(counts, "counts").astype(np.float64, copy=False)
-    whole = (numbers >= 0) & (numbers < MOST_ROWS) & (numbers == np.floor(numbers))
+    whole = (numbers >= 0) & (numbers < MAX_ROWS) & (numbers == np.floor(numbers))
     if not whole.all():
         row = np.argmin(whole)
         raise CalibrationError(
             f"Row {row + 1:,} has the count {numbers[row]:g}. A count is a number of rows: a whole "
             "number, 0 or more. Give sampling weights as weights."
         )
-    if not 0 < numbers.sum() < MOST_ROWS:
+    if not 0 < numbers.sum() < MAX_ROWS:
         raise CalibrationError(f"The counts sum to {numbers.sum():g}. Check the count column.")
     return numbers.astype(np.int64)
 
