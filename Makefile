@@ -3,14 +3,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCH := .venv-bench/bin
 PIP := -m pip install --quiet --disable-pip-version-check
+PYTEST_ON_TWO_CORES := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2
 
-.PHONY: run test test-engines lint check-install bench
+.PHONY: run test test-slow test-engines lint check-install bench
 
 run: .venv/has-app
 	$(BIN)/python -m streamlit run app.py $(FLAGS)
 
 test: .venv/has-test
-	$(BIN)/python -m pytest $(FLAGS)
+	$(PYTEST_ON_TWO_CORES) $(FLAGS)
+
+test-slow: .venv/has-test
+	$(PYTEST_ON_TWO_CORES) -m "slow and not engines and not install" $(FLAGS)
 
 test-engines: .venv/has-test .venv/has-engines
 	$(BIN)/python -m pytest -m engines $(FLAGS)

@@ -19,6 +19,13 @@ def real_data():
     return Path(folder)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_sessionfinish(session):
     """With CALIB_NO_SKIPS set, as in CI, only the lack of the public predictions may skip."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
