@@ -151,4 +151,5 @@ GOAL = [
         "--chosen-from", default=1, help="How many models this one was picked from on these rows."
     ),
 ]
+PERIOD = option("--period", help="The length of a period: day, week, month, quarter or year.")
 JSON = option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -9,6 +9,7 @@ from .printing import write
 
 def run(flags: Flags) -> None:
     require_choice("scale", flags["scale"], SCALES)
+    flags.pop("by")
     if (rows := flags.pop("sample")) is None:
         write(summary_query(**flags).encode())
     else:
