@@ -1,7 +1,5 @@
 """The dashboard's page set-up and navigation."""
 
-from pathlib import Path
-
 import streamlit as st
 from starlette.middleware import Middleware
 
@@ -13,6 +11,7 @@ PAGES = {
     "models": "emoji_events",
     "compare": "leaderboard",
     "thresholds": "tune",
+    "label": "edit_note",
     "breakdown": "grid_view",
     "export": "download",
     "apply": "play_arrow",
@@ -32,7 +31,7 @@ def main() -> None:
         question = sidebar.draw()
         page = _navigation(is_read=question is None)
         _say_if_files_are_gone()
-        if question and page.title != "Apply":
+        if question and page.title not in ("Apply", "Label"):
             question.draw()
         else:
             page.run()
@@ -43,12 +42,13 @@ def _navigation(is_read: bool) -> st.Page:
     one_model = not (is_read and analysis and len(analysis.source.models) > 1)
     pages = [
         st.Page(
-            Path(__file__).parent / "pages" / f"{name}.py",
+            text.page_file(name),
             title=name.title(),
             icon=f":material/{icon}:",
             visibility="hidden" if name == "models" and one_model else "visible",
         )
         for name, icon in PAGES.items()
+        if text.page_file(name).exists()
     ]
     page = st.navigation(pages, position="top")
     if page.visibility == "hidden" and is_read:

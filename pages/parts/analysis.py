@@ -54,6 +54,7 @@ class Analysis:
     model: str = ""
     search: Search = field(default_factory=Search)
     method: str = "auto"
+    by: tuple[str, ...] = ()  # the columns that the user calibrates by
     jobs: Jobs = field(default_factory=Jobs)
     deadline: float | None = None
 

@@ -25,6 +25,7 @@ def draw() -> Question | None:
         chosen = file_panel.draw()
     source = file_panel.source_of(chosen)
     if isinstance(source, Question):
+        workspace().end_analysis()
         return source
     with st.sidebar:
         model = _model(source)

@@ -11,7 +11,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -25,16 +25,50 @@ from .controls import button_text, control_name, reading_setting
 from .glossary import HELP
 from .workspace import FIT, kept, workspace
 
+State = Literal["good", "bad", "unclear"]
+Accept = Callable[[Setting], None]
+
 STYLE = f"<style>{Path(__file__).with_name('style.css').read_text()}</style>"
 NOTES_IN_VIEW = 2
 TEXT_COLUMNS = ("Standing", "Verdict", "Class", "Tag", "Group", "Model")
 NARROW_TEXT = 12  # characters; Streamlit sizes a column by its usual cell, and clips a longer one
 
 
-def answer(sentence: str) -> None:
-    """The page's headline. It may hold users' text."""
-    lead, colon, rest = map(html.escape, plain(sentence).partition(": "))
-    st.html(f"<h4><b>{lead}{colon.strip()}</b> {rest}</h4>")
+def answer(sentence: str, state: State | None = None) -> None:
+    """The page's headline, whose colour and icon show its state. It may hold users' text."""
+    st.html(f'<h4 class="answer {state or "neutral"}">{html.escape(plain(sentence))}</h4>')
+
+
+def waiting(sentence: str = "Comparing methods…") -> None:
+    """The headline of a page whose answer needs fits that have not ended."""
+    st.html(f'<h4 class="answer waiting">{html.escape(sentence)}</h4>')
+
+
+def question(
+    message: str | CalibrationError, slot: str = FIT, accept: Accept | None = None
+) -> None:
+    """The page's headline as a question, with a button for each answer that the message offers."""
+    note = _note_of(message)
+    st.html(f'<h4 class="answer question">{html.escape(note.cause)}</h4>')
+    if note.fix:
+        st.text(plain(Note("", note.fix, *note.settings)))
+    offers(note, slot, accept)
+
+
+def next_step(page: str, words: str) -> None:
+    """A link to the page that comes next. The words are Markdown, so never a user's text."""
+    with st.container(key=_unique("next-step")):
+        st.page_link(
+            page_file(page), label=words, icon=":material/arrow_forward:", icon_position="right"
+        )
+
+
+def page_file(page: str) -> Path:
+    return Path(__file__).parents[1] / f"{page}.py"
+
+
+def _note_of(message: str | CalibrationError) -> Note:
+    return message.note if isinstance(message, CalibrationError) else Note(message)
 
 
 def plain(message: str | CalibrationError) -> str:
@@ -66,15 +100,14 @@ def bring_into_view(message: str) -> None:
 def offers(
     message: str | CalibrationError,
     slot: str = FIT,
-    accept: Callable[[Setting], None] | None = None,
+    accept: Accept | None = None,
 ) -> None:
     """A button for each value that the message suggests.
 
     Reading settings go to the slot's upload, and others to `accept`.
     """
-    note = message.note if isinstance(message, CalibrationError) else Note(message)
     actions: dict[Setting, Callable[[], None]] = {}
-    for each in note.settings:
+    for each in _note_of(message).settings:
         target, name = reading_setting(each.name, slot)
         value = True if (target, name) == (FIT, "models") else each.value
         if value is not None and name and target in workspace().uploads:
@@ -87,9 +120,7 @@ def offers(
                 st.button(button_text(each), _unique("offer"), on_click=action)
 
 
-def notes(
-    items: Iterable[str], slot: str = FIT, accept: Callable[[Setting], None] | None = None
-) -> None:
+def notes(items: Iterable[str], slot: str = FIT, accept: Accept | None = None) -> None:
     """The first notes in view, and the rest a click away.
 
     Those that offer a setting, and those about the test file, are always in view.

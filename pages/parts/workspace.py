@@ -1,6 +1,6 @@
 """This tab's uploads, settings and results."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -71,6 +71,16 @@ def set_setting(key: str, value: Any) -> None:
     workspace().settings[key] = st.session_state[key] = value
 
 
+def file_key(name: str) -> str:
+    """The key of a control or setting that belongs to the data on screen, and ends with it."""
+    return f"{name}-{current().key}"
+
+
 def pick_model(name: str) -> None:
     """A callback that carries a model to every page."""
-    set_setting(f"model-{current().key}", name)
+    set_setting(file_key("model"), name)
+
+
+def calibrate_by(columns: Iterable[str]) -> None:
+    """A callback that has every page calibrate by these columns, or by none."""
+    set_setting(file_key("by"), list(columns))

@@ -25,6 +25,11 @@ QUIET = [
 expect.set_options(timeout=PATIENCE)
 
 
+def saved(frame, path):
+    frame.to_csv(path, index=False)
+    return path
+
+
 @contextmanager
 def server(command=(sys.executable, "-m", "streamlit", "run", "app.py"), cwd=ROOT):
     """Yield the address and the process of a running app."""
@@ -90,7 +95,7 @@ class Tab:
         self.settle()
 
     def go(self, name):
-        self.page.get_by_role("link", name=name).click()
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=name).last.click()
         self.page.wait_for_url(lambda url: name == "Overview" or url.endswith(name.lower()))
         self.settle()
 

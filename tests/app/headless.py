@@ -1,6 +1,7 @@
 """Run the app's pages without a browser."""
 
 import json
+import re
 import time
 
 import plotly.graph_objects as go
@@ -35,8 +36,13 @@ def visit(app, page):
 
 
 def headline(app):
-    (found,) = [part.proto.body for part in app.main.get("html") if "<h4>" in part.proto.body]
+    (found,) = [part.proto.body for part in app.main.get("html") if "<h4" in part.proto.body]
     return found
+
+
+def state(app):
+    """The kind of the headline: "good", "bad", "unclear", "neutral", "question" or "waiting"."""
+    return re.search(r'class="answer (\w+)"', headline(app))[1]
 
 
 def problems(app):
