@@ -27,6 +27,7 @@ from ..data import (
     shares_rows,
     values_of,
 )
+from ..data.inputs import Inputs
 from ..decisions import (
     Policy,
     ThresholdChoice,
@@ -84,6 +85,11 @@ class Calibrator:
     def __getstate__(self) -> dict[str, Any]:
         """A pickle is sent on as a file is, so it too holds none of the user's rows."""
         return vars(self) | {"fit_rows": None}
+
+    @property
+    def inputs(self) -> Inputs:
+        """The columns that it takes, by name and role."""
+        return Inputs(self.kind, self.scale, self.classes, self.origin)
 
     @property
     def parameters(self) -> dict[str, Any]:
