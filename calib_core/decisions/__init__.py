@@ -15,5 +15,5 @@ from .curve import Curves, decision_curve, thinned_curve, threshold_curve
 from .decision import Decision, choose_policy
 from .goal import Goal, goal_of
 from .per_class import could_prove
-from .policy import REVIEW, Policy
+from .policy import NO_RULE, REVIEW, LeastCost, Policy, RuleTable
 from .statements import describe, promise, shortened

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-Metric: TypeAlias = Literal["precision", "recall", "accuracy", "npv", "budget", "cost"]
+Metric: TypeAlias = Literal[
+    "precision", "recall", "specificity", "accuracy", "npv", "coverage", "fbeta", "budget", "cost"
+]
 Evidence: TypeAlias = Literal["guaranteed", "approximate", "estimated", "observed"]
 
 
@@ -40,6 +42,12 @@ class ThresholdChoice:
         When out of reach and more rows would probably help, roughly how many in all.
     rows_needed_range : tuple or None
         The plausible range of that number. Its upper end is None if no number may be enough.
+    at_most : bool
+        The rule clears a row whose probability is at most `value`.
+    segment : str or None
+        The segment that the rule is for, where each has its own.
+    beta : float or None
+        For "fbeta", how many times as much recall counts as precision.
     """
 
     value: float | None
@@ -61,6 +69,9 @@ class ThresholdChoice:
     rows_needed_range: tuple[int, int | None] | None = None
     # Ties the figures and the evidence to one calibrator and cut. Empty once they are parted.
     digest: str = field(default="", repr=False, compare=False)
+    at_most: bool = False
+    segment: str | None = None
+    beta: float | None = None
 
     @property
     def cut(self) -> float:
@@ -69,17 +80,32 @@ class ThresholdChoice:
         return float(self.value)
 
 
-def scores_name(map_digest: str, kind: str, classes: Sequence[str], on_top: bool) -> str:
+def scores_name(
+    map_digest: str,
+    kind: str,
+    classes: Sequence[str],
+    on_top: bool,
+    segment_column: str | None = None,
+) -> str:
     """Names what a rule cuts: a map's output, and for two classes which one is positive.
 
     `on_top` says that it cuts only the rows that have its class on top.
     """
-    return (f"{map_digest}/{classes[1]}" if kind == "binary" else map_digest) + "/top" * on_top
+    parts = [map_digest]
+    if kind == "binary":
+        parts.append(classes[1])
+    if on_top:
+        parts.append("top")
+    if segment_column is not None:
+        parts.append(f"by {segment_column}")
+    return "/".join(parts)
 
 
 def _digest(rule: ThresholdChoice, scores: str) -> str:
     numbers = [None if x is None else float(x) for x in (rule.value, rule.target, rule.confidence)]
     claim = [scores, rule.metric, rule.of_class, rule.evidence, *numbers]
+    if rule.segment is not None:
+        claim.append(rule.segment)
     return hashlib.sha256(json.dumps(claim).encode()).hexdigest()[:16]
 
 

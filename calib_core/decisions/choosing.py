@@ -132,7 +132,7 @@ class Chooser:
     def signed(self, rule: ThresholdChoice) -> ThresholdChoice:
         """Tie a finished rule to the calibrator that made these scores. Clearing cuts on 1 - q."""
         if rule.metric == "npv" and rule.value is not None:
-            rule = replace(rule, value=1 - rule.value, of_class=None)
+            rule = replace(rule, value=1 - rule.value, of_class=None, at_most=True)
         data, calibrator = self.data, self.data.model_output.provenance.calibrator
         on_top = self.goal.each_class and data.kind != "multilabel"
         return found_for(rule, scores_name(calibrator, data.kind, data.classes, on_top))

@@ -185,7 +185,7 @@ class Decision:
         """A rule's threshold, in as few digits as select the same rows."""
         if _has_rule_per_class(self.chooser):
             return statements.shortened(rule.cut, self._parts[rule.of_class].probability)
-        clears = isinstance(self.policy, policies.Band) and rule is self.policy.clear
+        clears = rule.at_most
         scores = self._view(self.data).probability
         return statements.shortened(rule.cut, scores, at_most=clears or rule.metric == "npv")
 

@@ -1,194 +1,394 @@
-"""The few forms that a decision policy can have.
+"""How calibrated probabilities become decisions: a table of rules, or a matrix of costs.
 
-A policy takes calibrated probabilities: one per row, or one per class or tag. Top-label rows also
-need `predicted`, each row's class as an index into `classes`, or -1 for any other class.
+A policy takes calibrated probabilities `q`, of shape (rows,) or (rows, classes), and where it
+needs them two more arrays of shape (rows,):
+
+predicted
+    For top-label rows, each row's class as an index into `classes`, or -1 for any other class.
+segments
+    For a cut per segment, each row's segment as the code of its column, or -1 for an unseen value.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, TypeAlias
+from functools import cached_property
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 from ..data import Kind
+from ..data.segments import SegmentColumn
 from ..util import Array, CalibrationError
-from .choice import ThresholdChoice
+from .choice import ThresholdChoice, scores_name
 
-REVIEW = -1
+REVIEW = -1  # in place of a class
+NO_RULE = -1  # in place of a rule's index
 # Expected costs this close, as a share of the highest cost, are tied in every runtime.
 COST_TIE = 1e-12
 
+# costs[true class][action]. The actions are the classes and, in one more column if any, review.
+CostTable: TypeAlias = tuple[tuple[float, ...], ...]
+Form: TypeAlias = Literal[
+    "threshold", "either-class", "per-class", "band", "per-tag", "sets", "per-segment"
+]
+
 
 @dataclass(frozen=True)
-class _Form:
+class RuleTable:
+    """Rules, each with a class, a cut, a direction and perhaps a segment.
+
+    Build one with `of_rule`, `band`, `per_class`, `all_that_match` or `per_segment`.
+
+    Attributes
+    ----------
+    rules
+        A rule that names no class is for the top class if `on_top`, for every class if
+        `all_matches`, and otherwise for the positive one of two classes.
+    on_top
+        A rule only applies to the rows that have its class on top.
+    all_matches
+        A row gets every class whose rule it meets, and not only the first.
+    otherwise
+        The class of a row that meets no rule, or REVIEW.
+    segment_column
+        The column whose segments have their own rules. The rule without a segment then serves
+        the values that were never seen.
+    costs, cost_per_row
+        For least cost: what each action costs, and the mean cost on the rows that were counted.
+    """
+
     kind: Kind
     classes: tuple[str, ...]
+    rules: tuple[ThresholdChoice, ...]
+    on_top: bool = False
+    all_matches: bool = False
+    otherwise: int = REVIEW
+    segment_column: SegmentColumn | None = None
+    costs: CostTable | None = None
+    cost_per_row: float | None = None
 
-    def decide(self, q: Array, predicted: Array | None = None) -> Array:
-        """Each row's class as an index, or REVIEW; for tags, a boolean per tag."""
-        raise NotImplementedError
+    @property
+    def form(self) -> Form:
+        """The name of this kind of table, in sentences and in the calibrator file."""
+        if self.segment_column is not None:
+            return "per-segment"
+        if self.all_matches:
+            return "per-tag" if self.kind == "multilabel" else "sets"
+        if self.rules[-1].at_most:
+            return "band"
+        if self.on_top and self.rules[0].of_class is not None:
+            return "per-class"
+        if self.on_top and self.kind == "binary":
+            return "either-class"
+        return "threshold"
 
-    def selects(self, q: Array, predicted: Array | None = None) -> Array:
-        """Of two classes, the rows decided as positive; of more, the rows given a class."""
-        decided = self.decide(q, predicted)
-        return decided == 1 if self.kind == "binary" else decided != REVIEW
+    @cached_property
+    def rule_classes(self) -> tuple[int | None, ...]:
+        """The class that each rule gives. None for the top class, or for every class."""
+        position = {name: index for index, name in enumerate(self.classes)}
 
-    def _top(self, q: Array, predicted: Array | None) -> tuple[Array, Array]:
-        """Each row's most probable class, the first of tied ones, and its probability."""
-        if self.kind == "binary":
-            return (q > 0.5).astype(np.intp), np.maximum(q, 1 - q)
+        def class_of(rule: ThresholdChoice) -> int | None:
+            if rule.of_class is not None:
+                return position[rule.of_class]
+            if self.on_top or self.all_matches:
+                return None
+            return 0 if rule.at_most else 1
+
+        return tuple(map(class_of, self.rules))
+
+    @cached_property
+    def rule_of_class(self) -> Array:
+        """If `on_top` or `all_matches`: the index of each class's rule, or NO_RULE."""
+        found = np.full(len(self.classes), NO_RULE)
+        for index, given in enumerate(self.rule_classes):
+            found[slice(None) if given is None else given] = index
+        return found
+
+    @cached_property
+    def rule_of_segment(self) -> Array:
+        """The index of each segment's rule, or NO_RULE. The last entry is for unseen values."""
+        assert self.segment_column is not None
+        own = {rule.segment: index for index, rule in enumerate(self.rules)}
+        return np.array([own.get(name, NO_RULE) for name in (*self.segment_column.labels, None)])
+
+    @property
+    def cuts(self) -> Array:
+        """The cuts of `rule_of_segment` if there are segments, and else of `rule_of_class`.
+
+        A segment or class without a rule has an infinite cut.
+        """
+        if self.segment_column is not None:
+            return self._cut_of_rule[self.rule_of_segment]
+        return self._cut_of_rule[self.rule_of_class]
+
+    @property
+    def is_one_cut(self) -> bool:
+        """Whether a row meets one cut or none, so that a boolean says all about it."""
+        return self.form in ("threshold", "per-segment")
+
+    def matched(
+        self, q: Array, predicted: Array | None = None, segments: Array | None = None
+    ) -> Array:
+        """The index of the first rule that each row meets, or NO_RULE. Not for `all_matches`."""
+        if self.form == "band":
+            found = np.full(len(q), NO_RULE)
+            for index, rule in reversed(list(enumerate(self.rules))):
+                found[q <= rule.cut if rule.at_most else q >= rule.cut] = index
+            return found
+        candidate = self._candidate_rule(q, predicted, segments)
+        return np.where(self._cut_score(q) >= self._cut_of_rule[candidate], candidate, NO_RULE)
+
+    def decide(
+        self, q: Array, predicted: Array | None = None, segments: Array | None = None
+    ) -> Array:
+        """Each row's class as an index, or REVIEW. With `all_matches`, a boolean per class."""
+        if self.all_matches:
+            return q >= self.cuts
+        matched = self.matched(q, predicted, segments)
+        given = (
+            self._top_class(q, predicted) if self.on_top else np.take(self.rule_classes, matched)
+        )
+        return np.where(matched == NO_RULE, self.otherwise, given)
+
+    def selects(
+        self, q: Array, predicted: Array | None = None, segments: Array | None = None
+    ) -> Array:
+        """The rows that reach the one cut; else those decided as positive, or given any class."""
+        if self.all_matches:
+            return self.decide(q)
+        if self.is_one_cut:
+            return self.matched(q, predicted, segments) != NO_RULE
+        return _selected(self.kind, self.decide(q, predicted))
+
+    def with_rules(self, change: Callable[[ThresholdChoice], ThresholdChoice]) -> "RuleTable":
+        """The same table, with each rule changed."""
+        return replace(self, rules=tuple(map(change, self.rules)))
+
+    def scores_name(self, map_digest: str) -> str:
+        """Names what the rules cut, for the digests that tie their evidence to it."""
+        column = None if self.segment_column is None else self.segment_column.name
+        return scores_name(map_digest, self.kind, self.classes, self.form == "per-class", column)
+
+    @cached_property
+    def _cut_of_rule(self) -> Array:
+        """Each rule's cut, and last, where NO_RULE finds it, one that nothing reaches."""
+        return np.array([*(rule.cut for rule in self.rules), np.inf])
+
+    def _candidate_rule(
+        self, q: Array, predicted: Array | None, segments: Array | None
+    ) -> Array | int:
+        """Outside a band, at most one rule can apply to a row."""
+        if self.form == "per-class":
+            top = self._top_class(q, predicted)
+            return np.where(top < 0, NO_RULE, self.rule_of_class[top])
+        if self.segment_column is None:
+            return 0
+        if segments is None:
+            raise CalibrationError(
+                f'This policy has a threshold for each "{self.segment_column.name}". '
+                "Give a DataFrame that holds that column."
+            )
+        return self.rule_of_segment[segments]
+
+    def _cut_score(self, q: Array) -> Array:
+        """The probability of the class that each row could be given."""
+        if self.kind == "top-label":
+            return q
+        given = self.rule_classes[0]
         if self.kind == "multiclass":
-            return q.argmax(axis=1), q.max(axis=1)
+            return q.max(axis=1) if self.on_top else q[:, given]
+        if self.on_top:
+            return np.maximum(q, 1 - q)
+        return q if given == 1 else 1 - q
+
+    def _top_class(self, q: Array, predicted: Array | None) -> Array:
+        """Each row's most probable class; of tied ones, the first."""
+        if self.kind == "binary":
+            return (q > 0.5).astype(np.intp)
+        if self.kind == "multiclass":
+            return q.argmax(axis=1)
         if predicted is None:
             raise CalibrationError(
                 "A top-label score does not say which class it belongs to.",
                 "Give Predictions, or each row's class with {}.",
                 "predicted",
             )
-        return predicted, q
+        return predicted
 
 
 @dataclass(frozen=True)
-class _OneRule(_Form):
-    rule: ThresholdChoice
+class LeastCost:
+    """Three or more classes: the first action whose expected cost is within `tie` of the least."""
+
+    form: ClassVar = "least-cost"
+    rules: ClassVar[tuple[ThresholdChoice, ...]] = ()
+    all_matches: ClassVar = False
+    is_one_cut: ClassVar = False
+    segment_column: ClassVar = None
+
+    kind: Kind
+    classes: tuple[str, ...]
+    costs: CostTable
+    cost_per_row: float | None = None  # on the rows that were counted
 
     @property
-    def rules(self) -> tuple[ThresholdChoice, ...]:
-        return (self.rule,)
+    def tie(self) -> float:
+        return COST_TIE * max(map(max, self.costs))
+
+    def decide(
+        self, q: Array, predicted: Array | None = None, segments: Array | None = None
+    ) -> Array:
+        """Each row's class as an index, or REVIEW."""
+        expected = q @ np.array(self.costs)
+        is_least = expected <= expected.min(axis=1, keepdims=True) + self.tie
+        action = is_least.argmax(axis=1)
+        return np.where(action < len(self.classes), action, REVIEW)
+
+    def selects(
+        self, q: Array, predicted: Array | None = None, segments: Array | None = None
+    ) -> Array:
+        """The rows that are given a class."""
+        return _selected(self.kind, self.decide(q))
+
+    def with_rules(self, change: Callable[[ThresholdChoice], ThresholdChoice]) -> "LeastCost":
+        return self
+
+    def scores_name(self, map_digest: str) -> str:
+        return map_digest
+
+
+Policy: TypeAlias = RuleTable | LeastCost
+
+
+def _selected(kind: Kind, decided: Array) -> Array:
+    return decided == 1 if kind == "binary" else decided != REVIEW
+
+
+def of_rule(kind: Kind, classes: tuple[str, ...], rule: ThresholdChoice) -> RuleTable:
+    """The table that consists of this one rule, in the form that its metric calls for."""
+    if kind == "multilabel" and rule.of_class is None:
+        raise CalibrationError("This threshold is for no tag.", "Name one with {}.", "of_class")
+    if kind == "multilabel" or rule.metric == "coverage":
+        return all_that_match(kind, classes, [rule])
+    if rule.metric == "npv":
+        return band(kind, classes, None, rule)
+    if rule.metric == "accuracy":
+        return either_class(kind, classes, rule)
+    return threshold(kind, classes, rule)
+
+
+def threshold(kind: Kind, classes: tuple[str, ...], rule: ThresholdChoice) -> RuleTable:
+    """One cut. Below it, a row gets the other of two classes; of more, it goes to review."""
+    if kind != "binary":
+        return _old(Threshold, kind, classes, (rule,), on_top=rule.of_class is None)
+    other_class = 1 if rule.of_class == classes[0] else 0
+    return _old(Threshold, kind, classes, (rule,), otherwise=other_class)
+
+
+def either_class(kind: Kind, classes: tuple[str, ...], rule: ThresholdChoice) -> RuleTable:
+    """Two classes: accept the more probable one if it reaches the cut, and review the rest."""
+    return _old(EitherClass, kind, classes, (replace(rule, of_class=None),), on_top=True)
+
+
+def band(
+    kind: Kind, classes: tuple[str, ...], flag: ThresholdChoice | None, clear: ThresholdChoice
+) -> RuleTable:
+    """Two classes: positive at or above `flag`, else negative at or below `clear`, else review."""
+    rules = [replace(clear, of_class=None, at_most=True)]
+    if flag is not None:
+        rules.insert(0, replace(flag, of_class=None))
+    return _old(Band, kind, classes, tuple(rules))
+
+
+def per_class(kind: Kind, classes: tuple[str, ...], rules: Sequence[ThresholdChoice]) -> RuleTable:
+    """A row gets its most probable class if it reaches that class's cut, or goes to review."""
+    return _old(PerClass, kind, classes, tuple(rules), on_top=True)
+
+
+def all_that_match(
+    kind: Kind, classes: tuple[str, ...], rules: Sequence[ThresholdChoice]
+) -> RuleTable:
+    """A row gets every tag, or a set of every class, that reaches its cut."""
+    form = PerTag if kind == "multilabel" else RuleTable
+    return _old(form, kind, classes, tuple(rules), all_matches=True)
+
+
+def per_segment(
+    kind: Kind,
+    classes: tuple[str, ...],
+    rules: Sequence[ThresholdChoice],
+    segment_column: SegmentColumn,
+) -> RuleTable:
+    """As `threshold`, with a cut for each segment of one column. The rules share their class."""
+    single = threshold(kind, classes, rules[0])
+    return RuleTable(
+        kind,
+        classes,
+        tuple(rules),
+        on_top=single.on_top,
+        otherwise=single.otherwise,
+        segment_column=segment_column,
+    )
+
+
+# The classes below go once nothing names them.
+
+
+def _old(form: Any, *fields: Any, **named: Any) -> Any:
+    table = object.__new__(form)
+    RuleTable.__init__(table, *fields, **named)
+    return table
+
+
+class _Old(RuleTable):
+    build: ClassVar[Any]
+
+    def __init__(self, *parts: Any, **named: Any) -> None:
+        if "on_top" in named:  # dataclasses.replace
+            RuleTable.__init__(self, **named)
+        else:
+            vars(self).update(vars(type(self).build(*parts, **named)))
+
+    @property
+    def rule(self) -> ThresholdChoice:
+        return self.rules[0]
 
     @property
     def cut(self) -> float:
         return self.rule.cut
 
 
-@dataclass(frozen=True)
-class Threshold(_OneRule):
-    """One cut. Below it, a row gets the other of two classes; of more, it goes to review."""
-
-    form: ClassVar = "threshold"
+class Threshold(_Old):
+    form, build = "threshold", threshold
 
     @property
     def index(self) -> int | None:
-        """The class whose probability is cut. None: the only score, or the highest."""
         return None if self.rule.of_class is None else self.classes.index(self.rule.of_class)
 
-    def selects(self, q: Array, predicted: Array | None = None) -> Array:
-        if q.ndim == 2:
-            return (q.max(axis=1) if self.index is None else q[:, self.index]) >= self.cut
-        return (1 - q if self.index == 0 else q) >= self.cut
 
-    def decide(self, q: Array, predicted: Array | None = None) -> Array:
-        selected = self.selects(q)
-        if self.kind == "binary":
-            return (selected != (self.index == 0)).astype(np.intp)
-        answer = self._top(q, predicted)[0] if self.index is None else self.index
-        return np.where(selected, answer, REVIEW)
+class EitherClass(_Old):
+    form, build = "either-class", either_class
 
 
-@dataclass(frozen=True)
-class EitherClass(_OneRule):
-    """Two classes: accept the more probable one if it reaches the cut, and review the rest."""
-
-    form: ClassVar = "either-class"
-
-    def decide(self, q: Array, predicted: Array | None = None) -> Array:
-        top, probability = self._top(q, predicted)
-        return np.where(probability >= self.cut, top, REVIEW)
+class PerClass(_Old):
+    form, build = "per-class", per_class
 
 
-@dataclass(frozen=True)
-class _RulePerClass(_Form):
-    rules: tuple[ThresholdChoice, ...]
+class PerTag(_Old):
+    form, build = "per-tag", all_that_match
+
+
+class Band(_Old):
+    form, build = "band", band
 
     @property
-    def cuts(self) -> Array:
-        """In the order of `classes`; infinite for a class without a rule."""
-        values = {rule.of_class: rule.value for rule in self.rules}
-        return np.array([values.get(name, np.inf) for name in self.classes], np.float64)
-
-
-@dataclass(frozen=True)
-class PerClass(_RulePerClass):
-    """A row gets its most probable class if it reaches that class's cut, or goes to review."""
-
-    form: ClassVar = "per-class"
-
-    def decide(self, q: Array, predicted: Array | None = None) -> Array:
-        top, probability = self._top(q, predicted)
-        return np.where(probability >= self.cuts[top], top, REVIEW)  # -1 stays REVIEW
-
-
-@dataclass(frozen=True)
-class PerTag(_RulePerClass):
-    """A row gets every tag that reaches its own cut."""
-
-    form: ClassVar = "per-tag"
-
-    def decide(self, q: Array, predicted: Array | None = None) -> Array:
-        return q >= self.cuts
-
-    selects = decide
-
-
-@dataclass(frozen=True)
-class Band(_Form):
-    """Two classes: positive at or above `flag`, else negative at or below `clear`, else review."""
-
-    form: ClassVar = "band"
-    flag: ThresholdChoice | None
-    clear: ThresholdChoice
+    def flag(self) -> ThresholdChoice | None:
+        return self.rules[0] if len(self.rules) == 2 else None
 
     @property
-    def rules(self) -> tuple[ThresholdChoice, ...]:
-        return (self.flag, self.clear) if self.flag else (self.clear,)
-
-    def decide(self, q: Array, predicted: Array | None = None) -> Array:
-        decided = np.where(q <= self.clear.cut, 0, REVIEW)
-        return np.where(q >= self.flag.cut, 1, decided) if self.flag else decided
-
-
-@dataclass(frozen=True)
-class LeastCost(_Form):
-    """Three or more classes: the first action whose expected cost is within `tie` of the least.
-
-    costs[true class][action]. The actions are the classes and, in one more column if any, review.
-    """
-
-    form: ClassVar = "least-cost"
-    rules: ClassVar[tuple[ThresholdChoice, ...]] = ()
-    costs: tuple[tuple[float, ...], ...]
-
-    @property
-    def tie(self) -> float:
-        return COST_TIE * max(map(max, self.costs))
-
-    def decide(self, q: Array, predicted: Array | None = None) -> Array:
-        expected = q @ np.array(self.costs)
-        action = (expected <= expected.min(axis=1, keepdims=True) + self.tie).argmax(axis=1)
-        return np.where(action < len(self.classes), action, REVIEW)
-
-
-Policy: TypeAlias = Threshold | EitherClass | PerClass | PerTag | Band | LeastCost
-
-
-def of_rule(kind: Kind, classes: tuple[str, ...], rule: ThresholdChoice) -> Policy:
-    """The policy that consists of this one rule."""
-    if kind == "multilabel":
-        if rule.of_class is None:
-            raise CalibrationError("This threshold is for no tag.", "Name one with {}.", "of_class")
-        return PerTag(kind, classes, (rule,))
-    if rule.metric == "npv":
-        return Band(kind, classes, None, rule)
-    return (EitherClass if rule.metric == "accuracy" else Threshold)(kind, classes, rule)
+    def clear(self) -> ThresholdChoice:
+        return self.rules[-1]
 
 
 def with_rules(policy: Policy, change: Callable[[ThresholdChoice], ThresholdChoice]) -> Policy:
-    """The policy with each rule changed."""
-    match policy:
-        case Threshold() | EitherClass():
-            return replace(policy, rule=change(policy.rule))
-        case PerClass() | PerTag():
-            return replace(policy, rules=tuple(map(change, policy.rules)))
-        case Band(flag=flag, clear=clear):
-            return replace(policy, flag=flag and change(flag), clear=change(clear))
-    return policy
+    return policy.with_rules(change)
