@@ -106,10 +106,15 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return np.column_stack([1 - calibrated, calibrated]) if calibrated.ndim == 1 else calibrated
 
     def predict(self, X: Any) -> Array:
-        """The policy's class. A row for review, or any without a goal, gets its likeliest class."""
+        """The policy's class, or without a goal the likeliest one.
+
+        A row for review is never positive: of two classes it gets the negative one, and of more
+        its likeliest. Use `decide` to tell such rows apart.
+        """
         calibrated = self.predict_proba(X)
         decided = self._decided(calibrated)
-        return self.classes_[np.where(decided == REVIEW, calibrated.argmax(axis=1), decided)]
+        under_review = 0 if len(self.classes_) == 2 else calibrated.argmax(axis=1)
+        return self.classes_[np.where(decided == REVIEW, under_review, decided)]
 
     def decide(self, X: Any) -> Array:
         """As `predict`, with None for a row that goes to review."""

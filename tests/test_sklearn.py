@@ -75,6 +75,17 @@ def test_rows_for_review_are_none_in_decide_alone():
     assert list(decided[accepted]) == list(model.predict(X)[accepted])
 
 
+@pytest.mark.parametrize("goal", [{"npv": 0.85}, {"each_class": True}])
+def test_a_row_under_review_is_never_predicted_positive(goal):
+    train, held_out, (X, y) = rows()
+    frozen = FrozenEstimator(GaussianNB().fit(*train))
+    model = CalibratedClassifier(frozen, "platt", precision=0.85, **goal).fit(*held_out)
+    decided = model.decide(X)
+    assert None in decided.tolist()
+    assert np.array_equal(model.predict(X) == 1, decided == 1)
+    assert precision_score(y, model.predict(X)) >= 0.85
+
+
 def test_weights_reach_the_calibrator():
     train, (X, y), _ = rows()
     weights, frozen = np.where(y == 1, 1, 20), FrozenEstimator(GaussianNB().fit(*train))
