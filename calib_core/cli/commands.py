@@ -16,6 +16,17 @@ from .printing import drop_stream, say
 BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 70, 130
 
 
+def _stop_signals() -> list[signal.Signals]:
+    """The signals that end a command, as far as this system has them and nohup has left them."""
+    known = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
+    return [each for each in known if signal.getsignal(each) is not signal.SIG_IGN]
+
+
+def _exit_on_signal(number: int, frame: object) -> None:
+    """Leave by an exception, so that no half-written file of users' rows stays behind."""
+    sys.exit(128 + number)
+
+
 def _command(name: str, help: str, *params: click.Parameter, **more: Any) -> click.Command:
     def run(**given: Any) -> None:
         import_module(f"{__package__}.{name}").run(given)
@@ -36,7 +47,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Status 1 means that a check failed, so nothing else may end with it."""
-        earlier = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+        earlier = {number: signal.signal(number, _exit_on_signal) for number in _stop_signals()}
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
@@ -57,7 +68,8 @@ class _Commands(click.Group):
             say(f"Error: A fault of ours, not of your input: {found}. Please report it.", True)
             sys.exit(OUR_FAULT)
         finally:
-            signal.signal(signal.SIGTERM, earlier)
+            for number, handler in earlier.items():
+                signal.signal(number, handler)
         sys.exit(BAD_INPUT)
 
 
@@ -120,6 +132,8 @@ _COMMANDS = [
         *(_CALIBRATOR, click.Argument(["file"], type=FILE), *flags.reading()),
         option("-o", "--output", type=FILE, required=True, help="A .csv or .parquet file."),
         option("--check/--no-check", default=True, help="Also say what calib check would."),
+        option("--by", help="Also check each segment of these columns.", **flags.LIST),
+        flags.PERIOD,
     ),
     _command(
         "check",
@@ -129,7 +143,9 @@ _COMMANDS = [
         option("--tolerance", default=0.25, help="How far the true odds may be off, as a share."),
         option("--by", help="Also judge each segment of these columns.", **flags.LIST),
         flags.PERIOD,
-        option("--fail-on", help="What counts as broken: promise, calibration, shift.", **flags.LIST),
+        option(
+            "--fail-on", help="What counts as broken: promise, calibration, shift.", **flags.LIST
+        ),
         option("--fail-on-shift", is_flag=True, help="Count shifted scores as broken."),
         flags.JSON,
     ),
@@ -139,6 +155,8 @@ _COMMANDS = [
         _CALIBRATOR,
         option("--to", type=click.Choice(["python", "sql", "onnx"]), required=True),
         *(*_TABLE, *flags.reading(only=("scores",))),
+        option("--attach-to", type=FILE, help="Add the calibrator to this ONNX model's output."),
+        option("--model-output", help="That output's name, if the model has several."),
         option("-o", "--output", type=FILE, help="By default, standard output."),
     ),
     _command(
@@ -148,7 +166,9 @@ _COMMANDS = [
         option("--score", default="score", help="The score column."),
         option("--label", default="label", help="The column of true labels."),
         *flags.reading(only=("predicted",)),
-        option("--scale", default="probability", help="Or logit, log-probability or percent."),
+        option(
+            "--scale", default="probability", help="Or logit, log-probability, percent or score."
+        ),
         option("--by", help="Group the summary by these segment columns.", **flags.LIST),
         option("--sample", type=int, help="For multiclass tables: sample this many rows instead."),
     ),

@@ -3,7 +3,10 @@
 from . import scales
 from .buckets import is_bucketed
 from .building import cleaned_values
-from .design import MAX_ROWS, SamplingDesign, checked_rows, group_codes
+from .columns import as_numbers_or_none, holds_dates, is_id, name_words, named_like_id
+from .coverage import LabelCoverage, LabelGap
+from .design import MAX_ROWS, Drift, SamplingDesign, checked_rows, group_codes
+from .inputs import Inputs, level_positions, normalized, summarise_tokens
 from .labels import (
     KNOWN_PAIRS,
     class_index,
@@ -15,8 +18,9 @@ from .labels import (
     numbered,
 )
 from .matching import matched
-from .origin import Form, Origin
+from .origin import Form, Origin, Tokens
 from .overlap import RowSample, rows_digest, sample_rows, shares_rows
+from .plain_scores import checked_levels, mid_ranks, order_of_words, score_values
 from .predictions import (
     Predictions,
     at_shares_of,
@@ -27,7 +31,24 @@ from .predictions import (
     tag_data,
     take,
     values_of,
+    with_direction,
     without_empty_rows,
+)
+from .sampling import (
+    Stated,
+    drift_of,
+    effective_size,
+    independent_units,
+    kish_size,
+    margin,
+    mean_and_error,
+    recent_rows,
+    repeating_ids,
+    settled,
+    t_quantile,
+    with_design_columns,
+    with_drift_settled,
+    with_label_coverage,
 )
 from .scales import (
     LOGIT_LIMIT,
@@ -42,12 +63,14 @@ from .scales import (
     to_probabilities,
 )
 from .scores import Kind, Provenance, Scores, calibrated_scores
+from .segments import UNSEEN, SegmentColumn, segment_column
 from .times import DateError, as_times, times_or_missing
 from .views import (
     COLUMN_CELLS,
     View,
     class_views,
     main_view,
+    overall_rows,
     overall_view,
     predicted_of,
     row_summary,

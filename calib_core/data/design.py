@@ -8,16 +8,38 @@ import numpy as np
 import pandas as pd
 
 from ..util import Array, CalibrationError, Note
+from .coverage import LabelGap
 from .scales import as_numbers
 from .times import as_times
 
 MAX_ROWS = 2**53  # beyond this, counts lose whole rows as floats
-ARRAYS = ("labels", "counts", "weights", "groups", "times")
+PER_ROW = ("labels", "counts", "weights", "groups", "times", "above_gaps", "known_cells")
+
+
+@dataclass(frozen=True)
+class Drift:
+    """The same score means something else in later rows."""
+
+    since: np.datetime64  # where the recent rows start
+    shift: float  # in log-odds: their outcomes against those of all rows with the same scores
+    is_about_answers: bool  # the outcome is a right answer, rather than a positive row
+
+    @property
+    def start(self) -> str:
+        return str(np.datetime_as_string(self.since, unit="auto"))
+
+    @property
+    def sentence(self) -> str:
+        if abs(self.shift) < 0.05:
+            return "The scores drift: they mean something else in recent rows than in early ones."
+        outcome = "right" if self.is_about_answers else "positive"
+        often = "more often" if self.shift > 0 else "less often"
+        return f"The scores drift: at the same score, recent rows are {outcome} {often}."
 
 
 @dataclass(frozen=True, eq=False)
 class SamplingDesign:
-    """Several models can share one of these.
+    """The labels of some rows, and which claims those rows can support. Models can share one.
 
     A count says that a row stands for so many observed rows. A weight says that one observed row
     stands for more of the population. Only counts add to the sample size.
@@ -28,14 +50,24 @@ class SamplingDesign:
     counts: Array | None = None
     weights: Array | None = None
     groups: Array | None = None  # rows with one number are not independent
-    times: Array | None = None
+    times: Array | None = None  # NaT where a row has no date
     columns: pd.DataFrame | None = None
-    doubts: tuple[Note, ...] = ()  # why no threshold can be guaranteed on these rows
+    known_cells: Array | None = None  # for tags: False where a label is ignored
+
+    gaps: tuple[LabelGap, ...] = ()  # the file's score ranges that have no labels, lowest first
+    above_gaps: Array | None = None  # whether each row scores above all of them
+    drift: Drift | None = None
+    is_drift_settled: bool = False  # `drift` is that of the whole file, and needs no new test
+    doubts: tuple[Note, ...] = ()  # why these rows can prove nothing
+
+    missing_score_share: float = 0.0  # of the file's rows, left out for having no score
     fixed_shares: bool = False  # the weights set the classes' shares, so those are not sampled
+    weighted_by_score: bool = False  # the weights were estimated from uneven labels
     declined_weights: bool = False  # the user has said that the rows need none
+    time_is_stated: bool = True  # the user gave the times, rather than the file
 
     def __post_init__(self) -> None:
-        for name in ARRAYS:
+        for name in PER_ROW:
             if (array := getattr(self, name)) is not None:
                 array.flags.writeable = False
 
@@ -48,25 +80,37 @@ class SamplingDesign:
         return row_weights_of(self.counts, self.weights)
 
     def take(self, rows: Array) -> "SamplingDesign":
-        arrays = {name: a[rows] for name in ARRAYS if (a := getattr(self, name)) is not None}
+        arrays = {name: getattr(self, name) for name in PER_ROW}
+        taken = {name: array[rows] for name, array in arrays.items() if array is not None}
         columns = None if self.columns is None else self.columns.take(rows)
-        return replace(self, size=len(rows), columns=columns, **arrays)
+        return replace(self, size=len(rows), columns=columns, **taken)
 
     def doubting(self, doubt: Note) -> "SamplingDesign":
         return replace(self, doubts=(*self.doubts, doubt))
 
-    def settled(self, setting: str) -> "SamplingDesign":
-        """Without the doubts that this setting answers."""
-        kept = (d for d in self.doubts if all(each.name != setting for each in d.settings))
-        return replace(self, doubts=tuple(kept))
+    def require_full_coverage(self, claim: str) -> None:
+        """Refuse a claim, such as "A recall", that depends on scores without labels."""
+        if self.gaps:
+            raise CalibrationError(
+                f"{claim} cannot be known from this file, as {self.gaps_in_words} have no labels.",
+                "Label a random sample of those rows, or ask for a {} above them.",
+                "precision",
+            )
+
+    @property
+    def gaps_in_words(self) -> str:
+        """Such as "the 17,500 rows with scores below 0.71"."""
+        rows = sum(gap.rows for gap in self.gaps)
+        return f"the {rows:,} rows with " + " or ".join(gap.words for gap in self.gaps[:3])
 
 
 def row_weights_of(counts: Array | None, weights: Array | None) -> Array | None:
-    """Each row's part in a mean or a fit. It sums to the observed rows, at any scale of weights."""
+    """Each row's part in a mean or a fit: count times weight, scaled to the observed rows."""
     if weights is None or not len(weights):
         return counts
-    weights = weights / weights.max()
-    return weights / np.average(weights, weights=counts) * (1 if counts is None else counts)
+    weights = weights / weights.max()  # so that the sum cannot overflow
+    weights = weights / np.average(weights, weights=counts)
+    return weights if counts is None else weights * counts
 
 
 def checked_rows(
@@ -89,14 +133,14 @@ def checked_rows(
     return SamplingDesign(
         size,
         labels,
-        None if counts is None else _counts(counts),
-        None if weights is None else _weights(weights),
-        None if groups is None else group_codes(groups),
-        None if times is None else as_times(times),
+        counts=None if counts is None else _checked_counts(counts),
+        weights=None if weights is None else checked_weights(weights),
+        groups=None if groups is None else group_codes(groups),
+        times=None if times is None else as_times(times),
     )
 
 
-def _counts(counts: Any) -> Array:
+def _checked_counts(counts: Any) -> Array:
     numbers = as_numbers(counts, "counts").astype(np.float64, copy=False)
     whole = (numbers >= 0) & (numbers < MAX_ROWS) & (numbers == np.floor(numbers))
     if not whole.all():
@@ -110,7 +154,7 @@ def _counts(counts: Any) -> Array:
     return numbers.astype(np.int64)
 
 
-def _weights(weights: Any) -> Array:
+def checked_weights(weights: Any) -> Array:
     numbers = as_numbers(weights, "weights").astype(np.float64)
     usable = np.isfinite(numbers) & (numbers >= 0)
     if not usable.all():
@@ -125,10 +169,18 @@ def _weights(weights: Any) -> Array:
 
 
 def group_codes(ids: Any) -> Array:
-    """Number the groups. A row without an id is a group of its own."""
-    codes = pd.factorize(pd.Series(ids))[0]
-    missing = codes < 0
-    codes[missing] = codes.max() + 1 + np.arange(np.count_nonzero(missing))
+    """Number the groups. Space around an id is ignored, and a row without one is its own group."""
+    codes, distinct = pd.factorize(pd.Series(ids))
+    if pd.api.types.is_string_dtype(distinct):
+        trimmed = pd.Series(distinct).str.strip().str.strip("\xa0")
+        merged = pd.factorize(trimmed.mask(trimmed == ""))[0]
+        codes = np.append(merged, -1)[codes]
+    is_missing = codes < 0
+    if is_missing.all():
+        raise CalibrationError(
+            "No row has a group. Give each patient's or user's id, or no groups."
+        )
+    codes[is_missing] = codes.max() + 1 + np.arange(np.count_nonzero(is_missing))
     if not codes.any():
         raise CalibrationError(
             "Every row, from row 1 on, is in one group, and one group shows nothing about others. "

@@ -15,7 +15,7 @@ from .scores import Kind, Scores
 def matched(data: Predictions, kind: Kind, classes: Sequence[str], scale: Scale) -> Predictions:
     """Match classes by name, or say why these predictions cannot be of the same model."""
     classes = tuple(classes)
-    if (data.scale == "logit") != (scale == "logit"):
+    if _family(data.scale) != _family(scale):
         raise CalibrationError(
             f"These scores are on the {data.scale} scale, but the fit used the {scale} scale. "
             "Give scores of the same kind."
@@ -32,13 +32,26 @@ def matched(data: Predictions, kind: Kind, classes: Sequence[str], scale: Scale)
         )
     order, labels = [output.classes.index(name) for name in classes], data.labels
     if output.classes != classes:
-        output = output.stored()
-        values = output.other_side if kind == "binary" else output.values.take(order, axis=1)
-        output = replace(output, classes=classes, values=values, predicted=None)
-    if labels is not None:
-        by_tag = kind == "multilabel"
-        labels = labels[:, order] if by_tag else index_labels(labels, data.classes, classes)
-    return Predictions(replace(data.design, labels=labels), output, data.repairs)
+        output = _reordered(output.stored(), classes, order)
+    design = data.design
+    if labels is not None and kind == "multilabel":
+        known = None if design.known_cells is None else design.known_cells[:, order]
+        design = replace(design, labels=labels[:, order], known_cells=known)
+    elif labels is not None:
+        design = replace(design, labels=index_labels(labels, data.classes, classes))
+    return Predictions(design, output, data.repairs)
+
+
+def _family(scale: Scale) -> str:
+    """Scales of one family have the same values once they are cleaned."""
+    return scale if scale in ("logit", "score") else "probability"
+
+
+def _reordered(output: Scores, classes: tuple[str, ...], order: list[int]) -> Scores:
+    if output.scale == "score":  # it is no one class's own, so it stays as it is
+        return replace(output, classes=classes, direction=-output.direction)
+    values = output.other_side if output.kind == "binary" else output.values.take(order, axis=1)
+    return replace(output, classes=classes, values=values, predicted=None)
 
 
 def _as_kind(output: Scores, kind: Kind, classes: tuple[str, ...]) -> Scores:

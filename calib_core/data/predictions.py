@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ..util import Array, CalibrationError, fill_blocks, listed, percent
-from . import building, doubts, scales
+from . import building, doubts, plain_scores, scales
 from .base_rate import weights_for, weights_like
 from .design import SamplingDesign, checked_rows, group_codes
+from .origin import Origin
 from .scales import Scale
 from .scores import Kind, Scores
 
@@ -33,7 +34,7 @@ class Predictions:
     groups
         An id, such as a patient's. Rows that share one are not independent.
     times
-        A date or a year. Calibrators are fitted on earlier rows and judged on later ones.
+        A date or a year. If the scores drift, calibrators are fitted on the recent rows.
     """
 
     design: SamplingDesign
@@ -42,9 +43,16 @@ class Predictions:
 
     @classmethod
     def from_probabilities(
-        cls, probabilities: Any, labels: Any = None, *, classes: Any = None, counts: Any = None,
-        weights: Any = None, groups: Any = None, times: Any = None,
-    ) -> "Predictions":  # fmt: skip
+        cls,
+        probabilities: Any,
+        labels: Any = None,
+        *,
+        classes: Any = None,
+        counts: Any = None,
+        weights: Any = None,
+        groups: Any = None,
+        times: Any = None,
+    ) -> "Predictions":
         """Take the positive class's probability, or one column per class.
 
         `classes` names the columns in order; for one column, it is (negative, positive).
@@ -54,30 +62,79 @@ class Predictions:
 
     @classmethod
     def from_logits(
-        cls, logits: Any, labels: Any = None, *, classes: Any = None, counts: Any = None,
-        weights: Any = None, groups: Any = None, times: Any = None,
-    ) -> "Predictions":  # fmt: skip
+        cls,
+        logits: Any,
+        labels: Any = None,
+        *,
+        classes: Any = None,
+        counts: Any = None,
+        weights: Any = None,
+        groups: Any = None,
+        times: Any = None,
+    ) -> "Predictions":
         """Take the positive class's log-odds, or one logit per class."""
         built = building.class_scores(logits, "logit", labels, classes)
         return _with_rows(built, counts=counts, weights=weights, groups=groups, times=times)
 
     @classmethod
     def from_top_label(
-        cls, confidence: Any, predicted: Any, labels: Any = None, *, counts: Any = None,
-        weights: Any = None, groups: Any = None, times: Any = None,
-    ) -> "Predictions":  # fmt: skip
+        cls,
+        confidence: Any,
+        predicted: Any,
+        labels: Any = None,
+        *,
+        counts: Any = None,
+        weights: Any = None,
+        groups: Any = None,
+        times: Any = None,
+    ) -> "Predictions":
         """Take each row's predicted class and its probability. Two classes give binary data."""
         built = building.top_label_scores(confidence, predicted, labels)
         return _with_rows(built, counts=counts, weights=weights, groups=groups, times=times)
 
     @classmethod
     def from_multilabel(
-        cls, probabilities: Any, labels: Any = None, *, classes: Any = None, counts: Any = None,
-        weights: Any = None, groups: Any = None, times: Any = None,
-    ) -> "Predictions":  # fmt: skip
+        cls,
+        probabilities: Any,
+        labels: Any = None,
+        *,
+        classes: Any = None,
+        counts: Any = None,
+        weights: Any = None,
+        groups: Any = None,
+        times: Any = None,
+    ) -> "Predictions":
         """Take one probability per tag, and a 0 or 1 per tag. A row may have any number of tags."""
         built = building.tag_scores(probabilities, "probability", labels, classes)
         return _with_rows(built, counts=counts, weights=weights, groups=groups, times=times)
+
+    @classmethod
+    def from_scores(
+        cls,
+        scores: Any,
+        labels: Any = None,
+        *,
+        levels: Any = None,
+        classes: Any = None,
+        counts: Any = None,
+        weights: Any = None,
+        groups: Any = None,
+        times: Any = None,
+    ) -> "Predictions":
+        """Take one rating, distance or word per row. The labels show which way it runs.
+
+        `levels` lists words from lowest to highest, and `classes` is (negative, positive).
+
+        Examples
+        --------
+        >>> Predictions.from_scores(["low", "high", "medium"], [0, 1, 1]).scores
+        array([0., 2., 1.])
+        """
+        values, order = plain_scores.score_values(scores, levels)
+        output, indices, notes = building.class_scores(values, "score", labels, classes)
+        built = replace(output, origin=Origin(levels=order)), indices, notes
+        data = _with_rows(built, counts=counts, weights=weights, groups=groups, times=times)
+        return with_direction(data)
 
     @property
     def kind(self) -> Kind:
@@ -86,7 +143,7 @@ class Predictions:
 
     @property
     def scale(self) -> Scale:
-        """One of "probability", "logit", "log-probability" and "percent"."""
+        """One of "probability", "logit", "log-probability", "percent" and "score"."""
         return self.model_output.scale
 
     @property
@@ -144,7 +201,9 @@ class Predictions:
             return tuple(found)
         if self.kind == "multilabel":
             return *found, *doubts.about_tags(labels, self.classes, self.counts)
-        if self.kind == "binary":
+        if self.scale == "score":
+            found += doubts.about_scores(_oriented_ranks(self), _outcome(self), self.counts)
+        elif self.kind == "binary":
             found += doubts.about_scores(self.probabilities, labels, self.counts)
         else:
             found += doubts.about_predicted(predicted_classes(self), labels, self.counts)
@@ -175,6 +234,25 @@ def _with_rows(built: building.Built, **sampling: Any) -> Predictions:
     return without_empty_rows(Predictions(sample, output, tuple(notes)))
 
 
+def with_direction(data: Predictions) -> Predictions:
+    """Settle from the labels whether a high or a low plain score means positive."""
+    if data.scale != "score" or data.labels is None:
+        return data
+    values = data.model_output.values
+    plain_scores.require_varying(values)
+    direction = plain_scores.direction_of(values, _outcome(data), data.design.row_weights)
+    return replace(data, model_output=replace(data.model_output, direction=direction))
+
+
+def _outcome(data: Predictions) -> Array:
+    """For one score per row: whether the row is positive, or its answer right."""
+    return require_labels(data) == (1 if data.kind == "binary" else data.model_output.predicted)
+
+
+def _oriented_ranks(data: Predictions) -> Array:
+    return plain_scores.mid_ranks(data.model_output.direction * data.model_output.values)
+
+
 def at_shares_of(data: Predictions, whole: Predictions) -> Predictions:
     """Weight other rows, or a part of `whole`, to the base rate that `whole` was set to."""
     if not whole.design.fixed_shares:
@@ -203,10 +281,15 @@ def take(data: Predictions, rows: Array, counts: Array | None = None) -> Predict
 
 def grouped_by(data: Predictions, column: str | None) -> Predictions:
     """Take the groups from one of the file's columns. "" says that rows are independent."""
+    if not isinstance(column, str | None):
+        raise CalibrationError(
+            "The group is the name of a column. To give the ids themselves, pass groups= when you "
+            "build the Predictions."
+        )
     if column is None or (column and column == data.model_output.origin.group):
         return data
     groups = group_codes(column_of(data, column)) if column else None
-    sample = replace(data.design.settled("group"), groups=groups)
+    sample = replace(data.design, groups=groups)
     output = replace(
         data.model_output, origin=replace(data.model_output.origin, group=column or None)
     )
@@ -214,12 +297,14 @@ def grouped_by(data: Predictions, column: str | None) -> Predictions:
 
 
 def tag_data(data: Predictions, index: int) -> Predictions:
-    """One tag of multi-label data, as binary data on the same rows. Give it stored scores."""
+    """One tag of multi-label data, as binary data on the rows where its label is known."""
     output, name = data.model_output.stored(), data.classes[index]
     labels = None if data.labels is None else data.labels[:, index].astype(np.int8)
     values = output.values[:, index].astype(np.float64)
     binary = replace(output, kind="binary", classes=(f"not {name}", name), values=values)
-    return Predictions(replace(data.design, labels=labels), binary)
+    tag = Predictions(replace(data.design, labels=labels, known_cells=None), binary)
+    known = data.design.known_cells
+    return tag if known is None else take(tag, np.flatnonzero(known[:, index]))
 
 
 def values_of(data: Predictions) -> Array:

@@ -1,7 +1,7 @@
 """Input scales, and the arithmetic between probabilities and logits.
 
-Past `clean`, scores are either probabilities or logits: one value per row for two classes, and K
-for more. Exports repeat these steps exactly, so a change here changes stored calibrators.
+Past `clean`, scores are probabilities, logits or plain scores: one value per row for two classes,
+and K for more. Exports repeat these steps exactly, so a change here changes stored calibrators.
 """
 
 from typing import Any, Literal, TypeAlias, get_args
@@ -11,7 +11,7 @@ from scipy.special import expit, log_expit
 
 from ..util import Array, CalibrationError, counted, extremes
 
-Scale: TypeAlias = Literal["probability", "logit", "log-probability", "percent"]
+Scale: TypeAlias = Literal["probability", "logit", "log-probability", "percent", "score"]
 SCALES: tuple[Scale, ...] = get_args(Scale)
 
 RANGE_SLACK = 0.005  # a probability this far outside [0, 1] is rounding, and is clipped
@@ -54,6 +54,8 @@ def _as_probabilities(scores: Array, scale: Scale) -> Array:
 def usable_rows(scores: Array, scale: Scale, independent: bool = False) -> Array:
     """Mark the rows that `clean` accepts."""
     table = scores[:, None] if scores.ndim == 1 else scores
+    if scale == "score":
+        return np.asarray(np.isfinite(table).all(axis=1))
     if scale == "logit":
         return np.asarray(~np.isnan(table).any(axis=1))
     table = _as_probabilities(table, scale).astype(np.float64, copy=False)
@@ -73,6 +75,8 @@ def clean(scores: Array, scale: Scale, independent: bool = False) -> tuple[Array
     if scores.ndim not in (1 + independent, 2) or 0 in scores.shape[1:]:
         wanted = "a column per tag" if independent else "one score per row, or one column per class"
         raise CalibrationError(f"The scores have shape {scores.shape}. Give {wanted}.")
+    if scale == "score":
+        return _checked_plain_scores(scores), []
     values, notes = (
         _clean_logits(scores) if scale == "logit" else _repair(scores, scale, independent)
     )
@@ -80,6 +84,19 @@ def clean(scores: Array, scale: Scale, independent: bool = False) -> tuple[Array
         second = values[:, 1].astype(np.float64)
         values = second - values[:, 0] if scale == "logit" else second
     return values, notes
+
+
+def _checked_plain_scores(scores: Array) -> Array:
+    if scores.ndim != 1:
+        raise CalibrationError(
+            f"There are {scores.shape[1]:,} scores per row, but a plain score is one number. "
+            "Give one column; a score for each class must be a probability or a logit."
+        )
+    if not (is_finite := np.isfinite(scores)).all():
+        row = int(np.argmin(is_finite))
+        found = "a missing score (NaN)" if np.isnan(scores[row]) else "an infinite score"
+        raise CalibrationError(f"Row {row + 1:,} has {found}. Remove or fill such rows.")
+    return scores
 
 
 def _clean_logits(scores: Array) -> tuple[Array, list[str]]:
@@ -129,7 +146,7 @@ def _unusable(scores: Array, scale: Scale, independent: bool = False) -> Calibra
     if not in_range.all():
         return CalibrationError(
             f"{where} has the score {values[np.argmin(in_range)]:.7g}, which is not on the {scale} "
-            "scale. If the scores are logits, read and fit them as logits."
+            "scale. If the scores are logits or plain scores, read and fit them as such."
         )
     return CalibrationError(
         f"{where}'s probabilities sum to {_as_probabilities(values, scale).sum():.4g}, not 1. Give "

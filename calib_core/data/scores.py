@@ -1,12 +1,12 @@
 """One model's output for some rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ..util import Array, fill_blocks
+from ..util import Array, CalibrationError, fill_blocks
 from . import scales
 from .labels import index_labels
 from .origin import Origin
@@ -30,10 +30,12 @@ class Scores:
     kind: Kind
     scale: Scale
     classes: tuple[str, ...]
-    values: Array  # cleaned probabilities or logits: one per row, or one per class or tag
+    values: Array  # cleaned scores: one per row, or one per class or tag
     predicted: Array | None = None  # where the input named the predicted class
     origin: Origin = field(default_factory=Origin)
     provenance: Provenance = Provenance()
+    direction: int = 1  # -1 for a plain score whose lower values mean positive
+    positive_is_guessed: bool = False  # neither names nor values say which class is wanted
 
     def __post_init__(self) -> None:
         for array in (self.values, self.predicted):
@@ -51,6 +53,10 @@ class Scores:
 
     def block(self, rows: slice) -> Array:
         """These rows' float64 probabilities."""
+        if self.scale == "score":
+            raise CalibrationError(
+                "These scores put rows in order, but state no probability. Calibrate them first."
+            )
         values = self.values[rows]
         flat = values.ravel() if self.kind == "multilabel" else values
         return scales.to_probabilities(flat, self.scale == "logit").reshape(values.shape)
@@ -95,14 +101,17 @@ class LazyScores(Scores):
         return fill_blocks(np.empty(self.values.shape), self.block, self.width)
 
     def stored(self) -> Scores:
-        about = self.predicted, self.origin, self.provenance
-        return Scores(self.kind, self.scale, self.classes, self.probabilities(), *about)
+        return Scores(**_fields_of(self, values=self.probabilities()))
+
+
+def _fields_of(scores: Scores, **changes: Any) -> dict[str, Any]:
+    return {item.name: getattr(scores, item.name) for item in fields(Scores)} | changes
 
 
 def calibrated_scores(
     raw: Scores, calibrate_block: Callable[[slice], Array], provenance: Provenance
 ) -> Scores:
     """The probabilities that `calibrate_block` gives for each block of rows."""
-    kept = raw.classes, raw.values, raw.predicted, raw.origin
-    lazy = LazyScores(raw.kind, "probability", *kept, provenance, calibrate_block=calibrate_block)
+    calibrated = _fields_of(raw, scale="probability", direction=1, provenance=provenance)
+    lazy = LazyScores(**calibrated, calibrate_block=calibrate_block)
     return lazy if raw.width > 1 else lazy.stored()

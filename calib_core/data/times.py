@@ -17,6 +17,13 @@ WITH_YEAR = (
 NUMBER_FORMATS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}  # by number of digits
 UNIX_UNITS = {9: "s", 10: "s", 12: "ms", 13: "ms", 16: "us", 19: "ns"}
 YEARS = 1500, 2500  # a plain number outside these is more likely an id or an amount
+SERIAL_ZERO = np.datetime64("1899-12-30")  # spreadsheets count days from here
+SERIAL_DAYS = 20_000, 60_000  # 1954 to 2064
+# What follows a time of day: Z, +01:00, CET, or "GMT+0900 (Japan Standard Time)".
+TIME_ZONE = (
+    r"(\d:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:Z|[A-Z]{1,3}[CST]T?)?"
+    r"(?: ?[+-]\d\d?(?::?\d\d)?)?(?: \(.*\))?$"
+)
 
 
 class DateError(CalibrationError):
@@ -27,15 +34,20 @@ class DateError(CalibrationError):
         self.row, self.problem = row, problem
 
 
-def as_times(values: Any, day_first: bool | None = None) -> Array:
-    """Read dates, datetimes, years or Unix times as datetime64. Time zones become UTC.
+def as_times(values: Any, day_first: bool | None = None, blanks: bool = False) -> Array:
+    """Read dates, datetimes, years or Unix times as datetime64, on the file's own clock.
+
+    With `blanks`, an empty cell gives NaT rather than an error.
 
     >>> as_times(["31/01/2024", "1/2/2024"]).astype("datetime64[D]").astype(str).tolist()
     ['2024-01-31', '2024-02-01']
     """
     column = pd.Series(values)
     times = times_or_missing(column, day_first)
-    if (unread := np.isnat(times)).any():
+    unread = np.isnat(times)
+    if blanks and not unread.all():
+        unread[unread] = column[unread].notna() & (column[unread].astype(str).str.strip() != "")
+    if unread.any():
         row = int(unread.argmax())
         value = "" if pd.isna(column.iloc[row]) else str(column.iloc[row]).strip()
         found = f'has "{value[:60]}", which is not a date' if value else "has no date"
@@ -45,8 +57,10 @@ def as_times(values: Any, day_first: bool | None = None) -> Array:
 
 def times_or_missing(column: pd.Series, day_first: bool | None) -> Array:
     """As `as_times`, with NaT for each value that is no date."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
     if pd.api.types.is_datetime64_any_dtype(column):
-        return _instants(column)
+        return pd.DatetimeIndex(column).tz_localize(None).to_numpy("datetime64[us]")
     codes, distinct = pd.factorize(column)
     text = pd.Series(distinct).astype(str).str.strip()
     return np.append(_from_text(text, day_first), np.datetime64("NaT", "us"))[codes]
@@ -59,11 +73,11 @@ def _instants(values: pd.Series, **how: str) -> Array:
 
 def _from_text(text: pd.Series, day_first: bool | None) -> Array:
     times = np.full(len(text), np.datetime64("NaT", "us"))
-    is_number = text.str.fullmatch(r"\d+(\.0*)?|\d{10}\.\d+").to_numpy(bool)
+    is_number = text.str.fullmatch(r"\d+(\.0*)?|(\d{5}|\d{10})\.\d+").to_numpy(bool)
     times[is_number] = _from_digits(text[is_number].str.replace(r"\..*", "", regex=True))
     for quarter, month in enumerate(("01", "04", "07", "10"), 1):
         text = text.str.replace(rf"^(\d{{4}})[ -]?[Qq]{quarter}$", rf"\1-{month}", regex=True)
-    text = _year_first(text.str.replace(r" ?(UTC|GMT)$", "Z", regex=True), day_first)
+    text = _year_first(_with_century(text.str.replace(TIME_ZONE, r"\1", regex=True)), day_first)
     standard = ~is_number & text.str.match(r"\d{4}([/-]\d|\.\d\d?\.|\d{4}T)").to_numpy(bool)
     times[standard] = _instants(text[standard], format="ISO8601")
     other = np.isnat(times) & ~is_number & text.str.lower().str.fullmatch(WITH_YEAR).to_numpy(bool)
@@ -77,8 +91,18 @@ def _from_digits(digits: pd.Series) -> Array:
         times[lengths == length] = _instants(digits[lengths == length], format=layout)
     for length, unit in UNIX_UNITS.items():
         times[lengths == length] = _instants(pd.to_numeric(digits[lengths == length]), unit=unit)
+    days = pd.to_numeric(digits[lengths == 5]).to_numpy(np.int64)
+    is_serial = (days >= SERIAL_DAYS[0]) & (days <= SERIAL_DAYS[1])
+    times[lengths == 5] = np.where(is_serial, SERIAL_ZERO + days, np.datetime64("NaT", "D"))
     first, last = (np.datetime64(str(year), "us") for year in YEARS)
     return np.where((times >= first) & (times < last), times, np.datetime64("NaT", "us"))
+
+
+def _with_century(text: pd.Series) -> pd.Series:
+    """Complete the year of 01-Jan-70 as POSIX does: 69 to 99 are in the 1900s."""
+    day_and_month = r"^(\d\d?)[ -]?([A-Za-z]{3})[ -]?"
+    text = text.str.replace(day_and_month + r"(69|[7-9]\d)$", r"\1 \2 19\3", regex=True)
+    return text.str.replace(day_and_month + r"(\d\d)$", r"\1 \2 20\3", regex=True)
 
 
 def _year_first(text: pd.Series, day_first: bool | None) -> pd.Series:

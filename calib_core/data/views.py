@@ -11,6 +11,7 @@ from scipy.special import expit
 from ..util import Array, CalibrationError, Pooled, fill_blocks, log_odds_bin, pool
 from .design import SamplingDesign, row_weights_of
 from .labels import class_index
+from .plain_scores import mid_ranks
 from .predictions import Predictions, cached, predicted_classes, require_labels, tag_data
 from .scales import TINY, to_logits
 
@@ -26,6 +27,13 @@ class View:
     weights: Array | None = None
     groups: Array | None = None
     whole: "View | None" = None  # the view that this one is a part of
+    # For a score that is no probability: its values, turned so that higher means positive.
+    # `probability` then holds their ranks, which serve to bin rows and must not be shown.
+    plain: Array | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.plain is not None
 
     @property
     def is_logit(self) -> bool:
@@ -33,6 +41,9 @@ class View:
 
     @property
     def score(self) -> Array:
+        """What puts the rows in order."""
+        if self.plain is not None:
+            return self.plain
         return self.probability if self.logit is None else self.logit
 
     @cached_property
@@ -86,12 +97,10 @@ class View:
 
     def part(self, rows: Array | slice) -> "View":
         """These rows. Their mass sums to their own number: compare parts by `weights`."""
-        optional = self.counts, self.logit, self.weights, self.groups
-        counts, logit, weights, groups = (None if a is None else a[rows] for a in optional)
-        whole = None if weights is None else self
-        return View(
-            self.probability[rows], self.outcome[rows], counts, logit, weights, groups, whole
-        )
+        per_row = ("probability", "outcome", "counts", "logit", "weights", "groups", "plain")
+        arrays = {name: getattr(self, name) for name in per_row}
+        taken = {name: array[rows] for name, array in arrays.items() if array is not None}
+        return replace(self, whole=None if self.weights is None else self, **taken)
 
 
 def _weight_ratio(view: View, logs: Array) -> float:
@@ -160,6 +169,10 @@ def main_view(data: Predictions) -> View:
             "Multi-label data has no one score per row.", "Name a tag with {}.", "of_class"
         )
     outcome = labels == (1 if data.kind == "binary" else predicted_of(data))
+    if data.scale == "score":
+        oriented = data.model_output.direction * data.model_output.values
+        view = view_of_scores(mid_ranks(oriented), False, outcome, data.design)
+        return replace(view, plain=oriented)
     if data.kind != "multiclass":
         return view_of_scores(data.model_output.values, is_logit, outcome, data.design)
     summary = row_summary(data)
@@ -168,16 +181,26 @@ def main_view(data: Predictions) -> View:
 
 
 def overall_view(data: Predictions) -> View:
-    """The main view; for tags, every tag of every row in turn, with each row as one group."""
+    """The main view; for tags, every known tag of every row in turn, with each row as one group."""
     if data.kind != "multilabel":
         return main_view(data)
-    sample, values = data.design, data.model_output.stored().values.astype(np.float64, copy=False)
-    groups = np.arange(sample.size) if sample.groups is None else sample.groups
-    rows = SamplingDesign(sample.size, None, sample.counts, sample.weights, groups)
-    cells = rows.take(np.arange(sample.size).repeat(data.model_output.width))
-    return view_of_scores(
-        values.ravel(), data.scale == "logit", require_labels(data).ravel(), cells
-    )
+    design = data.design
+    values = data.model_output.stored().values.astype(np.float64, copy=False)
+    known = slice(None) if design.known_cells is None else design.known_cells.ravel()
+    groups = np.arange(design.size) if design.groups is None else design.groups
+    rows = SamplingDesign(design.size, None, design.counts, design.weights, groups)
+    cells = rows.take(overall_rows(data))
+    labels = require_labels(data).ravel()[known]
+    return view_of_scores(values.ravel()[known], data.scale == "logit", labels, cells)
+
+
+def overall_rows(data: Predictions) -> Array:
+    """The row that each entry of `overall_view` comes from."""
+    rows = np.arange(data.design.size)
+    if data.kind != "multilabel":
+        return rows
+    known = data.design.known_cells
+    return rows.repeat(data.model_output.width if known is None else known.sum(axis=1))
 
 
 def view_name(data: Predictions, of_class: Any = None) -> str:
@@ -210,21 +233,24 @@ def class_views(data: Predictions, indices: range | None = None) -> Iterator[Vie
         return
     if data.kind == "binary":
         view = main_view(data)
-        logit = None if view.logit is None else -view.logit
-        for index in indices:
-            yield (
-                view
-                if index
-                else replace(
-                    view, probability=1 - view.probability, outcome=~view.outcome, logit=logit
-                )
-            )
+        yield from (view if index else _opposite(view) for index in indices)
         return
     step = max(1, COLUMN_CELLS // len(labels))
     for start in range(indices.start, indices.stop, step):
         columns = _columns(data, slice(start, min(start + step, indices.stop)))
         for index, column in enumerate(columns.T, start):
             yield view_of_scores(column.copy(), False, labels == index, data.design)
+
+
+def _opposite(view: View) -> View:
+    """The negative class's view."""
+    return replace(
+        view,
+        probability=1 - view.probability,
+        outcome=~view.outcome,
+        logit=None if view.logit is None else -view.logit,
+        plain=None if view.plain is None else -view.plain,
+    )
 
 
 def _columns(data: Predictions, chosen: slice) -> Array:

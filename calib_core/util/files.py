@@ -14,7 +14,7 @@ from .errors import CalibrationError
 def replacing(path: str | PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path that takes the place, and the mode, of `path` once the block succeeds.
 
-    Any exception removes the scratch file. SIGTERM does so only if a handler turns it into one.
+    Any exception removes the scratch file. A signal does so if a handler turns it into one.
     """
     with _scratch_beside(path) as (scratch, target):
         yield scratch
