@@ -39,6 +39,7 @@ from .sampling import (
     drift_of,
     effective_size,
     independent_units,
+    kish_of_sums,
     kish_size,
     margin,
     mean_and_error,

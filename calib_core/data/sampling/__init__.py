@@ -6,6 +6,7 @@ from .settling import Stated, settled, with_design_columns, with_label_coverage
 from .sizes import (
     effective_size,
     independent_units,
+    kish_of_sums,
     kish_size,
     margin,
     mean_and_error,

@@ -18,14 +18,16 @@ _OF_A_THING |= {"expiry", "expiration", "expires", "due", "manufactured", "hire"
 _BESIDE_A_TIME = {"at", "unix", "epoch", "ms", "utc", "event", "created", "scored", "prediction"}
 
 
-def time_column(data: Predictions, day_first: bool | None) -> tuple[str, Array] | None:
+def time_column(
+    data: Predictions, day_first: bool | None, more_rows_follow: bool = False
+) -> tuple[str, Array] | None:
     """The date column and its times. Raises a question if the choice would change the answer."""
     assert data.columns is not None
     found = {}
     for name, column in data.columns.items():
         if _may_date_the_rows(name, column):
             times = _times(column, data, day_first)
-            if times is not None and _are_usable(times):
+            if times is not None and _are_usable(times, more_rows_follow):
                 found[name] = times
     if not found:
         return None
@@ -64,9 +66,11 @@ def _times(column: pd.Series, data: Predictions, day_first: bool | None) -> Arra
         return None
 
 
-def _are_usable(times: Array) -> bool:
+def _are_usable(times: Array, more_rows_follow: bool) -> bool:
     known = times[~np.isnat(times)]
-    return len(known) >= MIN_DATED_SHARE * len(times) and known.min() < known.max()
+    if len(known) < MIN_DATED_SHARE * len(times):
+        return False
+    return more_rows_follow or known.min() < known.max()
 
 
 def _drifts(data: Predictions, times: Array) -> bool:

@@ -45,25 +45,29 @@ def settled(
     return with_label_coverage(data, unlabelled, unlabelled_counts)
 
 
-def with_design_columns(data: Predictions, stated: Stated = NOTHING_STATED) -> Predictions:
-    """Use the other columns that hold weights, a repeating id or dates. Named ones are in place."""
+def with_design_columns(
+    data: Predictions, stated: Stated = NOTHING_STATED, more_rows_follow: bool = False
+) -> Predictions:
+    """Use the other columns that hold weights, a repeating id or dates. Named ones are in place.
+
+    A constant column says nothing, unless `more_rows_follow`: a long file may be sorted by it.
+    """
     if stated.weight == "" or data.times is not None:
         changes = {"declined_weights": stated.weight == "", "time_is_stated": bool(stated.time)}
         data = _changed(data, changes)
     if data.columns is None:
         return data
-    if stated.weight is None and data.weights is None and (name := weight_column(data)):
+    if (
+        stated.weight is None
+        and data.weights is None
+        and (name := weight_column(data, more_rows_follow))
+    ):
         data = _weighted(data, name)
     assert data.columns is not None
     if stated.group is None and data.groups is None and (name := group_column(data)):
         data = _changed(data, {"groups": group_codes(data.columns[name])}, group=name)
-    if (
-        stated.time is None
-        and data.times is None
-        and (found := time_column(data, stated.day_first))
-    ):
-        name, times = found
-        data = _changed(data, {"times": times, "time_is_stated": False}, time=name)
+    if stated.time is None and data.times is None:
+        data = _dated(data, time_column(data, stated.day_first, more_rows_follow))
     return data
 
 
@@ -98,6 +102,13 @@ def _changed(data: Predictions, design: dict[str, Any], **columns: Any) -> Predi
     if columns:
         model_output = replace(model_output, origin=replace(model_output.origin, **columns))
     return replace(data, design=replace(data.design, **design), model_output=model_output)
+
+
+def _dated(data: Predictions, found: tuple[str, Array] | None) -> Predictions:
+    if found is None:
+        return data
+    name, times = found
+    return _changed(data, {"times": times, "time_is_stated": False}, time=name)
 
 
 def _weighted(data: Predictions, name: str) -> Predictions:

@@ -1,7 +1,7 @@
 """Standard errors and sample sizes that allow for counts, weights and groups."""
 
 import math
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -73,7 +73,12 @@ def kish_size(sample: Sample) -> float:
     if sample.weights is None or sample.row_weights is None:
         return _observed(sample)
     counts = 1 if sample.counts is None else np.maximum(sample.counts, 1)
-    return float(sample.row_weights.sum() ** 2 / (sample.row_weights**2 / counts).sum())
+    return float(kish_of_sums(sample.row_weights.sum(), (sample.row_weights**2 / counts).sum()))
+
+
+def kish_of_sums(total: Any, squares: Any) -> Array:
+    """Kish's size from Σw and Σw², which may be arrays. It is 0 where there are no rows."""
+    return np.square(total) / np.where(squares > 0, squares, np.inf)
 
 
 def effective_size(outcome: Array, sample: Sample, level: float = 0.975) -> float:

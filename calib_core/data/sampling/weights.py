@@ -29,28 +29,28 @@ _SAMPLING_WORDS = {"sample", "sampling", "subsample", "inclusion", "selection", 
 _RATE_WORDS = {"rate", "fraction", "frac", "ratio", "prob", "probability"}
 
 
-def weight_column(data: Predictions) -> str | None:
+def weight_column(data: Predictions, more_rows_follow: bool = False) -> str | None:
     """The column that can only be sampling weights. Raises a question about one that may be."""
     assert data.columns is not None
-    varying = {
+    numeric = {
         name: column
         for name, column in data.columns.items()
-        if column.dtype.kind in "iuf" and column.min() < column.max()
+        if column.dtype.kind in "iuf" and (more_rows_follow or column.min() < column.max())
     }
-    certain = [name for name in varying if _can_only_be_weights(name)]
+    certain = [name for name in numeric if _can_only_be_weights(name)]
     if certain:
-        if not _are_proportional([varying[name] for name in certain]):
-            raise _question(certain, varying)
+        if not _are_proportional([numeric[name] for name in certain]):
+            raise _question(certain, numeric)
         return certain[0]
     if data.labels is None:
         return None
     possible = [
         name
-        for name, column in varying.items()
+        for name, column in numeric.items()
         if column.min() >= 0 and (_may_be_by_name(name, column) or _is_set_by_strata(column, data))
     ]
     if possible:
-        raise _question(possible, varying)
+        raise _question(possible, numeric)
     return None
 
 
