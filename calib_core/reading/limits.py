@@ -9,16 +9,21 @@ MAX_CELL_CHARACTERS = 1 << 26
 MAX_CELLS = 250_000_000
 MAX_COLUMNS = 25_000
 MAX_CLASSES = 100_000
+MAX_STACKED_MODELS = 50
 MAX_NESTING = 16
 MAX_LAYERS = 2
 
 
+def too_large(limit: int, unit: str) -> CalibrationError:
+    return CalibrationError(
+        f"The file is too large: it holds more than {limit:,} {unit}. Keep only the labels "
+        "and scores, or use a sample of the rows, or a summary of score, label and count."
+    )
+
+
 def require_within(amount: float, limit: int, unit: str) -> None:
     if amount > limit:
-        raise CalibrationError(
-            f"The file is too large: it holds more than {limit:,} {unit}. Keep only the labels "
-            "and scores, or use a sample of the rows, or a summary of score, label and count."
-        )
+        raise too_large(limit, unit)
 
 
 def require_shape(rows: int, columns: int) -> None:

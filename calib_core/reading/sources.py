@@ -23,7 +23,7 @@ import pyarrow as pa
 from ..util import CalibrationError, listed
 from . import limits
 from .formats import arff, arrays, delimited, frames, json_text, workbook
-from .formats.text import Opener, Text
+from .formats.text import Opener, Text, open_text
 from .table import Table, table_of
 
 HEAD_BYTES = 1 << 16
@@ -136,7 +136,7 @@ def _parse(start: Opener, encoding: str | None, sheet: str | None, layers: int =
     if head.startswith(_PARQUET):
         return frames.read_parquet(start())
     if head.startswith(_NPY):
-        return arrays.read_npy(start().read())
+        return arrays.read_npy(start())
     if head.startswith(_XLS):
         return workbook.read_workbook(start(), sheet)
     return _parse_text(start, encoding)
@@ -160,7 +160,7 @@ def _whole_reader(text: Text) -> Callable[[str], Table] | None:
 
 
 def _parse_text(start: Opener, encoding: str | None) -> Table:
-    text = Text(start, encoding)
+    text = open_text(start, encoding)
     if read := _whole_reader(text):
         return text.noted(read(text.open().read()))
     shape = delimited.shape_of(text.open())
@@ -196,7 +196,7 @@ def _streamed(path: Path, encoding: str | None, files: ExitStack) -> Iterator[tu
     head = start().read(HEAD_BYTES)
     if head.startswith((_ZIP, _PARQUET, _NPY, _XLS)) or _PICKLE.match(head) or _unpacking(start):
         return
-    text = Text(start, encoding)
+    text = open_text(start, encoding)
     if not _whole_reader(text):
         shape = delimited.shape_of(text.open())
         for data, lines, _ in delimited.blocks(text.open(), shape):

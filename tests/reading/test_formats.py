@@ -240,11 +240,14 @@ def test_numbers_are_parsed_exactly():
     assert read_predictions(b"y,p\n0,50.09%\n1,7 %\n").probabilities.tolist() == [0.5009, 0.07]
 
 
-def test_an_array_stays_single_precision_and_is_held_once():
-    content = npy(LOGITS.astype(np.float32))
-    values = read_predictions(content, labels_file=npy(TRUTH)).model_output.values
-    assert values.dtype == np.float32
-    assert np.shares_memory(values, np.frombuffer(content, np.uint8))
+def test_an_array_stays_single_precision():
+    data = read_predictions(npy(LOGITS.astype(np.float32)), labels_file=npy(TRUTH))
+    assert data.model_output.values.dtype == np.float32
+
+
+def test_dates_in_an_archive_are_kept():
+    days = np.datetime64("2024-01-01") + np.arange(ROWS)
+    assert (read_predictions(npz(label=Y, prob=P, day=days), time="day").times == days).all()
 
 
 def test_a_wide_table():

@@ -1,10 +1,10 @@
-"""Bytes as text. All that is not UTF-8 is left to chardet."""
+"""Bytes as text, in the encoding that the user names or that chardet finds."""
 
 import codecs
 import io
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import IO
 
 from ...util import CalibrationError, Note
@@ -15,13 +15,13 @@ Opener = Callable[[], IO[bytes]]  # each call starts again at the first byte
 CHUNK_BYTES = 1 << 20
 
 
+@dataclass(frozen=True)
 class Text:
-    """A text file, in the encoding that was given or else in the one that it seems to have."""
+    """A text file with its encoding."""
 
-    def __init__(self, start: Opener, given: str | None) -> None:
-        self.start, self.encoding = start, _codec(given) if given else _encoding_of(start())
-        cause, fix = f"The text was read as {self.encoding}.", "If any letters look wrong, set {}."
-        self.notes = () if given or self.encoding == "utf-8" else (Note(cause, fix, "encoding"),)
+    start: Opener
+    encoding: str
+    notes: tuple[Note, ...] = ()
 
     def open(self) -> IO[str]:
         """Bytes that do not decode are spelled out, so that different cells stay different."""
@@ -32,26 +32,35 @@ class Text:
         return replace(table, encoding=self.encoding, notes=(*self.notes, *table.notes))
 
 
-def _encoding_of(stream: IO[bytes]) -> str:
-    """Reads the stream through, as the first accent may come late."""
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    chunk = stream.read(CHUNK_BYTES)
-    if b"\0" in chunk[:2000] or chunk.startswith(b"%PDF"):  # valid UTF-8, perhaps, but no text
-        return _detected(chunk)
-    while chunk:
-        try:
-            if not chunk.isascii() or decoder.getstate()[0]:
-                decoder.decode(chunk)
-        except UnicodeDecodeError:
-            # Digits and repeats would drown the few words that tell.
-            texts = dict.fromkeys(re.split(rb"[,;\t\r\n]", chunk))
-            return _detected(b" ".join(text for text in texts if not text.isascii()))
-        chunk = stream.read(CHUNK_BYTES)
-    return "utf-8"
+def open_text(start: Opener, encoding: str | None) -> Text:
+    if encoding:
+        return Text(start, _codec(encoding))
+    sample = _telling_bytes(start())
+    encoding = _detect(sample) if sample else "utf-8"
+    if encoding.startswith("utf-8"):
+        return Text(start, "utf-8")
+    note = Note(
+        f"The text was read as {encoding}.", "If any letters look wrong, set {}.", "encoding"
+    )
+    return Text(start, encoding, (note,))
 
 
-def _detected(sample: bytes) -> str:
-    import chardet
+def _telling_bytes(stream: IO[bytes]) -> bytes:
+    """What chardet is shown: the first cells that are not ASCII, which may come late in the file.
+
+    Digits and repeats are left out, as they would drown the few words that tell.
+    """
+    while chunk := stream.read(CHUNK_BYTES) + stream.readline(CHUNK_BYTES):
+        if b"\0" in chunk[:2000] or chunk.startswith(b"%PDF"):  # UTF-16, or no text at all
+            return chunk
+        if not chunk.isascii():
+            distinct_cells = dict.fromkeys(re.split(rb"[,;\t\r\n]", chunk))
+            return b" ".join(cell for cell in distinct_cells if not cell.isascii())
+    return b""
+
+
+def _detect(sample: bytes) -> str:
+    import chardet  # slow to import, and most files are ASCII
 
     era = chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(sample, encoding_era=era, prefer_superset=True, compat_names=False)
