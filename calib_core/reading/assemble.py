@@ -36,6 +36,8 @@ def assemble(table: Table, layout: Layout, hints: Hints) -> tuple[Predictions, A
     classes, labels, predicted = classes_of_rows(layout, gaps)
     counts = _counts(table.columns[origin.count], gaps) if origin.count else None
     weights = _weights(table.columns[origin.weight], gaps) if origin.weight else None
+    if weights is not None and hints.weight == f"1/{origin.weight}":
+        weights = 1 / np.where(weights > 0, weights, 1)
     notes = gaps.notes()
 
     def part(array: Array | None) -> Any:

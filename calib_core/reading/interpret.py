@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..data import Origin, Predictions, scales, take
+from ..data import Origin, Predictions, Stated, scales, settled, take
 from ..util import Array, CalibrationError, Setting
 from .assemble import assemble
 from .guessing.fitted import Fitted
@@ -12,7 +12,7 @@ from .guessing.infer import Guess
 from .hints import NO_HINTS, Hints
 from .layout import Layout, class_indices, clipped, read_scores, rows_holding, usable_scores
 from .questions import several_models
-from .sampling import find_stack, with_doubts
+from .sampling import find_stack
 from .spelling import equivalent_classes
 from .table import Table
 
@@ -30,10 +30,17 @@ def interpret(
     With `like`, the table must hold predictions of the same model as that earlier fit.
     """
     guess = Guess(table, hints, labels, like)
-    data, _ = assemble(table, guess.layout(need_labels), hints)
+    layout = guess.layout(need_labels)
+    data, kept = assemble(table, layout, hints)
+    unlabelled = None
+    if kept is not None and data.labels is not None and need_labels:
+        bare = replace(layout, truth=None, origin=replace(layout.origin, weight=None))
+        every, scored = assemble(table, bare, hints)
+        unlabelled = every.model_output.take(~kept if scored is None else ~kept[scored])
     if not guess.chose_model and (data.labels is not None or hints.model):
         data = _one_model(data, hints, is_test_file=bool(like and need_labels))
-    return with_doubts(data, hints, like.origin.weight if like else None)
+    stated = Stated(hints.weight, hints.group, hints.time, hints.day_first)
+    return data if data.labels is None else settled(data, unlabelled, stated)
 
 
 def _one_model(data: Predictions, hints: Hints, is_test_file: bool) -> Predictions:

@@ -9,11 +9,13 @@ import pandas as pd
 
 from ..data import (
     Predictions,
+    Stated,
     column_of,
     in_natural_order,
     index_labels,
     matched,
     require_labels,
+    settled,
     take,
 )
 from ..util import Array, CalibrationError, counted
@@ -21,7 +23,7 @@ from .assemble import assemble
 from .guessing.infer import Guess
 from .hints import NO_HINTS, Hints
 from .joining import comparable, unmatched
-from .sampling import find_stack, with_doubts
+from .sampling import find_stack
 from .table import Table, is_unnamed
 
 
@@ -52,7 +54,8 @@ def interpret_models(
     if not models:
         raise CalibrationError("There are no files. Give at least one.")
     shared = _joined(models, hints.join)
-    sample = with_doubts(next(iter(shared.values())), hints, None).design
+    stated = Stated(hints.weight, hints.group, hints.time, hints.day_first)
+    sample = settled(next(iter(shared.values())), None, stated).design
     return {name: replace(data, design=sample) for name, data in shared.items()}
 
 

@@ -85,6 +85,7 @@ class Guess:
         self.roles["join"] = [self.own[key]] if key else []
         for role in ROLES[bool(self.outside) : -1]:
             names = filter(None, score_names(getattr(hints, role)) or ())
+            names = (n if table.find(n) else n.removeprefix("1/") for n in names)
             self.roles[role] = [self.own[table.require(name, role).name] for name in names]
         if self.outside and (hints.label or len(self.outside) == 1):
             self.roles["label"] = self.outside
