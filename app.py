@@ -3,19 +3,21 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from pages.parts import server, sidebar, text, uploads
+from pages.parts import downloads, layout, progress, server, sidebar, text, uploads
 from pages.parts.workspace import start_run, workspace
 
-PAGES = {
+ICONS = {
     "overview": "fact_check",
-    "models": "emoji_events",
     "compare": "leaderboard",
     "thresholds": "tune",
-    "label": "edit_note",
-    "breakdown": "grid_view",
     "export": "download",
     "apply": "play_arrow",
+    "breakdown": "grid_view",
+    "models": "emoji_events",
+    "label": "edit_note",
 }
+# These pages are of use even if the sidebar's file cannot be read as labelled predictions.
+INDEPENDENT_PAGES = ("Apply", "Label")
 
 
 def main() -> None:
@@ -25,50 +27,48 @@ def main() -> None:
         st.html("<script>location.reload()</script>", unsafe_allow_javascript=True)
         return
     start_run()
-    text.start_page()
-    with text.errors_shown():
+    page = _navigation()
+    layout.start_page(with_sidebar=page.title != "Apply")
+    downloads.keep_frames()
+    with text.failures_shown():
         uploads.receive()
         question = sidebar.draw()
-        page = _navigation(is_read=question is None)
         _say_if_files_are_gone()
-        if question and page.title not in ("Apply", "Label"):
+        if question and page.title not in INDEPENDENT_PAGES:
             question.draw()
         else:
             page.run()
+    progress.draw()
 
 
-def _navigation(is_read: bool) -> st.Page:
-    analysis = workspace().analysis
-    one_model = not (is_read and analysis and len(analysis.source.models) > 1)
+def _navigation() -> st.Page:
     pages = [
-        st.Page(
-            text.page_file(name),
-            title=name.title(),
-            icon=f":material/{icon}:",
-            visibility="hidden" if name == "models" and one_model else "visible",
-        )
-        for name, icon in PAGES.items()
-        if text.page_file(name).exists()
+        st.Page(layout.page_file(name), title=name.title(), icon=f":material/{icon}:")
+        for name, icon in ICONS.items()
+        if layout.page_file(name).exists()
     ]
-    page = st.navigation(pages, position="top")
-    if page.visibility == "hidden" and is_read:
-        st.switch_page(pages[0])
-    return page
+    return st.navigation(pages, position="top")
 
 
 def _say_if_files_are_gone() -> None:
     space = workspace()
-    if space.lost_files:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(
-                "Your files have expired or were cleared. This is an example: upload them again."
-            )
-            st.button("Dismiss", on_click=setattr, args=(space, "lost_files", False))
+    if not space.lost_files:
+        return
+    with layout.places().messages.container(horizontal=True, vertical_alignment="center"):
+        st.warning(
+            "Your files have expired or were cleared. This is an example: upload them again."
+        )
+        st.button("Dismiss", on_click=setattr, args=(space, "lost_files", False))
 
 
 # A plain script would be bypassed by a deep link into pages/ on a cold server.
 app = st.App(
     main,
-    lifespan=server.sweeping,
-    middleware=[Middleware(server.own_origin_only), Middleware(server.with_cookie)],
+    lifespan=server.lifespan,
+    routes=[downloads.ROUTE],
+    middleware=[
+        Middleware(server.own_origin_only),
+        Middleware(server.explain_refused_host),
+        Middleware(server.with_cookie),
+    ],
 )

@@ -29,7 +29,7 @@ def ask_model(ranked: ModelComparison) -> None:
             width=260,
         )
         if analysis.model != ranked.recommended:
-            st.button("Use the best", on_click=pick_model, args=(ranked.recommended,))
+            st.button("Use the best", on_click=pick_model, args=(None,))
 
 
 def target() -> Goal | None:
@@ -89,7 +89,9 @@ def draw(ranked: ModelComparison) -> None:
     text.notes(ranked.notes)
 
 
-if ranked := analysis.rank():
+if len(analysis.studies) == 1:
+    text.answer("There is one model here. Add another to see which to ship.")
+elif ranked := analysis.rank():
     draw(ranked)
 else:
     text.answer("Comparing models…")

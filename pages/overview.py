@@ -1,4 +1,4 @@
-"""Can I trust these probabilities?"""
+"""Can I trust these scores?"""
 
 from dataclasses import replace
 
@@ -8,15 +8,27 @@ from calib_core import CalibrationError, Predictions
 from calib_core.data import tag_data
 from calib_core.display import captions, figures, tables
 from calib_core.measures import Evaluation
-from calib_core.study import method_notes
 from pages.parts import diagram, reading, text
-from pages.parts.analysis import Results
-from pages.parts.workspace import current, kept
+from pages.parts.workspace import current, file_key, kept
 
-BEFORE_AND_AFTER, WHOLE_FILE, BIN_FREE = "Before and after", "Whole file", "Bin-free"
+WHOLE_FILE, BEFORE_AND_AFTER = "Whole file", "Before and after"
 
 analysis = current()
-study = analysis.study
+
+
+def headline(whole: Evaluation) -> None:
+    text.answer(whole.summary)
+    text.aside(" ".join(filter(None, [which_model(), captions.whole_file(whole)])))
+
+
+def which_model() -> str:
+    count = len(analysis.studies)
+    if count == 1:
+        return ""
+    sentence = f'This is "{analysis.model}", one of {count} models.'
+    if not analysis.is_model_settled:
+        sentence += " The best will take its place when all have been fitted."
+    return sentence
 
 
 def ask_tag(whole: Evaluation) -> str | None:
@@ -28,94 +40,91 @@ def ask_tag(whole: Evaluation) -> str | None:
         format_func=lambda name: "All tags together" if name is None else name,
         label_visibility="collapsed",
         width=220,
-        **kept(f"tag-{analysis.key}"),
+        **kept(file_key("tag")),
     )
 
 
 def measured(slot: str, data: Predictions, tag: str | None) -> Evaluation:
-    def of_tag() -> Predictions:
-        stored = replace(data, model_output=data.model_output.stored())
-        return tag_data(stored, data.classes.index(str(tag)))
-
+    """The evaluation of these rows, or of one of their tags."""
     if tag is None:
         return analysis.evaluate(slot, data)
+
+    def of_tag() -> Predictions:
+        stored = replace(data, model_output=data.model_output.stored())
+        return tag_data(stored, data.classes.index(tag))
+
     return analysis.evaluate(f"{slot} tag", analysis.cached(("tag", slot), (data, tag), of_tag))
 
 
-def held_out(results: Results, tag: str | None) -> tuple[dict[str, Evaluation], str]:
-    """The test rows before and after the method, and the words for that."""
+def before_and_after(tag: str | None) -> tuple[dict[str, Evaluation], str]:
+    """The held-out rows by method, uncalibrated first, and the words for them."""
+    study, results = analysis.study, analysis.results()
     shown = {"none": measured("before", study.test, tag)}
     if results.method == "none":
-        return shown, f"Uncalibrated. {study.description}"
+        why = (
+            "The methods are still being fitted." if results.waiting else results.comparison.reason
+        )
+        return shown, f"{why} {study.description}"
     shown[results.method] = measured("after", results.trial.calibrated, tag)
     why = "recommended" if results.method == results.comparison.recommended else "your choice"
     return shown, captions.before_and_after(study, f"{results.method} ({why})")
 
 
-def method_remarks(results: Results) -> list[str]:
-    """What the method shown warns of. A change of predictions matters here if it costs accuracy."""
-    comparison, method = results.comparison, results.method
-    remarks = results.trial.calibrator.notes
-    if comparison.evaluations[method].accuracy < comparison.evaluations["none"].accuracy:
-        remarks = method_notes(comparison, method)
-    return [f"{method}: {remark}" for remark in remarks]
-
-
-def draw(whole: Evaluation, results: Results | None, notes: list[str]) -> None:
-    # With no method to show, held-out rows would only repeat the whole file less precisely.
-    compares = results and (results.method != "none" or study.split.kind == "test file")
+def picture(whole: Evaluation) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        views = [*([BEFORE_AND_AFTER] if compares else []), WHOLE_FILE, BIN_FREE]
-        view = text.choice("Show", views, "overview" if compares else "overview-raw")
+        view = text.choice("Show", [WHOLE_FILE, BEFORE_AND_AFTER], file_key("overview"))
         tag = ask_tag(whole)
         judged = measured("whole", analysis.data, tag)
         axis = diagram.probability_axis(judged)
+        is_bin_free = st.toggle("Bin-free", help=captions.BIN_FREE, **kept("bin-free"))
     if tag is not None:
         text.aside(f'"{tag}", on its own: {judged.summary}')
-    shown, about, place = {"none": judged}, "Uncalibrated, on the whole file.", judged.place
-    if results and compares and view != WHOLE_FILE:
-        shown, about = held_out(results, tag)
-        place = None if study.split.kind == "test file" else place
-    elif results and not compares and not results.pending:
-        about += f" {results.comparison.reason}"
-    headings = ["Before", "After"] if len(shown) == 2 else ["Value"]
-    columns = dict(zip(headings, shown.values(), strict=True))
-    if view == BIN_FREE:
-        figure, table = figures.reliability.without_bins(shown, axis), diagram.brier_parts(columns)
-        about += " The Brier score of this view is miscalibration − discrimination + uncertainty."
+
+    if view == WHOLE_FILE:
+        shown, about, place = {"none": judged}, "", judged.place
     else:
+        shown, about = before_and_after(tag)
+        place = None
+    headings = ["Before", "After"] if len(shown) == 2 else ["Value"]
+    by_heading = dict(zip(headings, shown.values(), strict=True))
+
+    if is_bin_free:
+        figure = figures.reliability.without_bins(shown, axis)
+        table = diagram.brier_parts(by_heading)
+        about += " The Brier score of this view is miscalibration − discrimination + uncertainty."
+    elif view == WHOLE_FILE:
         figure = figures.reliability.diagram(shown, axis, place=place)
-        whole_file = view == WHOLE_FILE
-        table = tables.figures_table(judged) if whole_file else tables.key_figures_table(columns)
+        table = tables.figures_table(judged)
+    else:
+        figure = figures.reliability.diagram(shown, axis)
+        table = tables.key_figures_table(by_heading)
+
     left, right = st.columns([3, 2], width=diagram.WIDEST)
     with left:
         text.chart(figure, "reliability")
     with right:
-        text.aside(about)
+        if about:
+            text.aside(about)
         diagram.key_figures(table)
-        text.notes(notes)
-    st.caption(captions.BIN_FREE if view == BIN_FREE else captions.DIAGRAM)
+        st.caption(captions.BIN_FREE if is_bin_free else captions.DIAGRAM)
+
+
+def notes(whole: Evaluation) -> list[str]:
+    about_figures = analysis.cached("notes", whole, lambda: whole.notes)
+    try:
+        analysis.start_fits(analysis.model)  # so that the next page need not wait as long
+        return [*analysis.study.notes, *about_figures]
+    except CalibrationError as error:  # rows that cannot be split can still be measured
+        return [error.note, *about_figures]
 
 
 whole = measured("whole", analysis.data, None)
-worst = ""
-if whole.tags is not None and whole.tags["off"].any():
-    worst = f' For its size, the worst is "{whole.tags["tag"].iloc[0]}".'
-text.answer(whole.summary + worst)
-model = ""
-if len(analysis.studies) > 1:
-    model = f'This is "{analysis.model}", one of {len(analysis.studies)} models in the sidebar. '
-text.aside(model + captions.whole_file(whole))
-try:
-    notes = [*study.notes]
-except CalibrationError as error:  # rows that cannot be split can still be measured
-    results, notes = None, [error.note]
-else:
-    results = analysis.results()
-    notes += method_remarks(results)
-
-draw(whole, results, [*notes, *analysis.cached("notes", whole, lambda: whole.notes)])
+with st.container(gap="xsmall"):
+    headline(whole)
+reading.about()
+picture(whole)
+text.notes(notes(whole))
 if whole.tags is not None:
     st.caption(captions.TAGS)
     text.table(tables.tags_table(whole.tags))
-reading.about()
+text.next_step("compare", "See which method fixes the scores best")

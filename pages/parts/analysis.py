@@ -1,15 +1,13 @@
 """The data on screen with the core's study of it. Methods are fitted behind the page."""
 
-import time
 from collections.abc import Callable, Hashable, Mapping
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
-import streamlit as st
-
-from calib_core import Predictions, evaluate
+from calib_core import CalibrationError, Predictions, evaluate
 from calib_core.decisions import Goal
 from calib_core.measures import Evaluation
 from calib_core.methods import METHODS, default_methods
@@ -26,17 +24,16 @@ from calib_core.study import (
     rank_models,
 )
 
+from . import progress
+from .files import Upload
 from .jobs import Jobs
 from .source import Source
 
 Value = TypeVar("Value")
 
-PATIENCE = 0.8  # seconds to wait for fits before drawing what there is
-POLL = 0.5
-
 
 @dataclass(frozen=True)
-class Sampling:
+class StudySettings:
     """Which population the rows stand for, and how they are split. None is automatic."""
 
     base_rate: Mapping[str, float] | None = None
@@ -50,17 +47,18 @@ class Analysis:
     """It lasts while the rows and their split do. The sidebar sets the rest on each run."""
 
     source: Source
-    sampling: Sampling
+    settings: StudySettings
     model: str = ""
+    is_model_settled: bool = True  # False while the best model is still being looked for
     search: Search = field(default_factory=Search)
     method: str = "auto"
     by: tuple[str, ...] = ()  # the columns that the user calibrates by
     jobs: Jobs = field(default_factory=Jobs)
-    deadline: float | None = None
+    _awaited: set[Future[Any]] = field(default_factory=set)
 
     @property
     def studies(self) -> dict[str, Study]:
-        return self.jobs.shown("studies", (), partial(_studies, self.source, self.sampling))
+        return self.jobs.shown("studies", (), partial(_studies, self.source, self.settings))
 
     @property
     def study(self) -> Study:
@@ -71,8 +69,17 @@ class Analysis:
         return self.study.data
 
     @property
+    def upload(self) -> Upload:
+        """The file that holds the model on screen."""
+        return self.source.upload_of(self.model)
+
+    @property
     def name(self) -> str:
-        return self.source.upload.name
+        return self.upload.name
+
+    @property
+    def table(self) -> Table:
+        return self.upload.table
 
     @property
     def of_model(self) -> str:
@@ -80,13 +87,22 @@ class Analysis:
         return f', for "{self.model}"' if len(self.source.models) > 1 else ""
 
     @property
-    def table(self) -> Table:
-        return self.source.upload.table
-
-    @property
     def key(self) -> str:
-        """For the keys of widgets whose options come from this file."""
+        """For the keys of controls that belong to this file."""
         return self.source.key
+
+    def show_model(self, picked: str | None) -> None:
+        """Put the model that the user picked on screen, or else the best once that is known."""
+        models = self.source.models
+        self.model = picked or self.model or next(iter(models))
+        self.is_model_settled = True
+        if picked or len(models) == 1:
+            return
+        with suppress(CalibrationError):  # the pages that need a comparison say what is wrong
+            ranked = self.rank(patient=False)
+            self.is_model_settled = ranked is not None
+            if ranked:
+                self.model = ranked.recommended
 
     def cached(self, slot: Hashable, inputs: Any, work: Callable[[], Value]) -> Value:
         """The result of `work`, computed again only when the inputs or the model change."""
@@ -99,57 +115,57 @@ class Analysis:
 
     def results(self) -> "Results":
         """Start any fit that is missing, and compare those that have finished."""
-        futures = self._trials(self.model)
+        fits = self.start_fits(self.model)
         # The baseline is fitted here, so that a slow fit in the queue never holds up the page.
         self.cached("baseline", (), partial(self.study.trial, "none"))
-        pending = [name for name in self._pending(futures) if name != "none"]
+        pending = [name for name in self._unfinished(fits, patient=True) if name != "none"]
         search = self.search
         if pending:
-            search = replace(search, methods=[name for name in futures if name not in pending])
-        compare = partial(self.study.compare, search)
-        ranked = self.cached("ranking", (search.methods, search.options), compare)
-        bins = search.bins, search.binning
-        rebin = partial(replace, ranked, bins=bins[0], binning=bins[1])
-        comparison = self.cached("comparison", (ranked, bins), rebin)
+            search = replace(search, methods=[name for name in fits if name not in pending])
+        comparison = self._compare(search)
         method = self.method if self.method in comparison.trials else comparison.recommended
         return Results(self, search, comparison, method, pending)
 
-    def rank(self, goal: Goal | None = None) -> ModelComparison | None:
+    def _compare(self, search: Search) -> Comparison:
+        """The ranking does not depend on the measuring bins, so it is kept when they change."""
+        compare = partial(self.study.compare, search)
+        ranked = self.cached("ranking", (search.methods, search.options), compare)
+        rebin = partial(replace, ranked, bins=search.bins, binning=search.binning)
+        return self.cached("comparison", (ranked, search.bins, search.binning), rebin)
+
+    def rank(self, patient: bool = True) -> ModelComparison | None:
         """All models compared, or None while their methods are being fitted."""
-        futures = {
-            f"{name} for model {number}": future
+        fits = {
+            f"{method} for model {number}": fit
             for number, model in enumerate(self.studies, 1)
-            for name, future in self._trials(model).items()
+            for method, fit in self.start_fits(model).items()
         }
-        if self._pending(futures):
+        if self._unfinished(fits, patient):
             return None
-        rank = partial(rank_models, self.studies, self.search, goal)
-        return self.jobs.shown("models", (self.search, goal), rank)
+        rank = partial(rank_models, self.studies, self.search, None)
+        return self.jobs.shown("models", self.search, rank)
 
-    def _trials(self, model: str) -> dict[str, Future[Trial | str]]:
-        study, futures = self.studies[model], {}
+    def start_fits(self, model: str) -> dict[str, Future[Trial | str]]:
+        """Queue the chosen methods, simplest first, and stop any that is no longer chosen."""
+        study = self.studies[model]
         self.jobs.shown(("split", model), (), lambda: (study.train, study.test))
-        wanted = self.search.methods or default_methods(study.data)
-        for name in METHODS:
-            if name in wanted:
-                options = self.search.options.get(name)
-                trial = partial(study.trial, name, options)
-                futures[name] = self.jobs.later(("trial", model, name), options, trial)
+        chosen = self.search.methods or default_methods(study.data)
+        fits = {}
+        for method in METHODS:
+            slot = "trial", model, method
+            if method in chosen:
+                options = self.search.options.get(method)
+                fits[method] = self.jobs.later(slot, options, partial(study.trial, method, options))
             else:
-                self.jobs.drop_unfinished(("trial", model, name))
-        return futures
+                self.jobs.drop_unfinished(slot)
+        return fits
 
-    def _pending(self, futures: Mapping[str, Future[Any]]) -> list[str]:
-        """Wait a moment, then show the progress of what has not finished."""
-        if self.deadline is None:
-            self.deadline = time.monotonic() + PATIENCE
-        wait(futures.values(), max(self.deadline - time.monotonic(), 0))
-        pending = [name for name, future in futures.items() if not future.done()]
-        if pending:
-            _progress(futures, pending)
-        else:
-            self.deadline = None
-        return pending
+    def _unfinished(self, fits: progress.Fits, patient: bool) -> list[str]:
+        """A fit is waited for only once, so that a long one does not slow every redraw."""
+        waits = patient and not self._awaited.issuperset(fits.values())
+        if waits:
+            self._awaited = set(fits.values())
+        return progress.unfinished(fits, patient=waits)
 
 
 @dataclass(frozen=True)
@@ -168,7 +184,9 @@ class Results:
 
     @property
     def waiting(self) -> bool:
-        """Whether the method on screen is only a stand-in until more fits finish."""
+        """Whether the model or the method on screen only stands in until more fits finish."""
+        if not self.analysis.is_model_settled:
+            return True
         return bool(self.pending) and self.method != self.analysis.method
 
     def fit(self, goal: Goal | None) -> Result:
@@ -181,24 +199,22 @@ class Results:
         return analysis.cached(("fit", goal is None), (method, goal, self.search), fit)
 
 
-def _studies(source: Source, sampling: Sampling) -> dict[str, Study]:
-    rate = sampling.base_rate
-    models, tests = (
-        {name: data.at_base_rate(rate) if rate else data for name, data in part.items()}
-        for part in (source.models, source.tests)
-    )
+def _studies(source: Source, settings: StudySettings) -> dict[str, Study]:
+    models = _at_base_rate(source.models, settings.base_rate)
+    tests = _at_base_rate(source.tests, settings.base_rate)
     split: dict[str, Any] = {
-        name: getattr(sampling, name) for name in ("test_size", "folds", "seed")
+        "test_size": settings.test_size,
+        "folds": settings.folds,
+        "seed": settings.seed,
     }
     if len(models) > 1 and not tests:
         return model_studies(models, **split)
     return {name: Study(data, test=tests.get(name), **split) for name, data in models.items()}
 
 
-@st.fragment(run_every=POLL)
-def _progress(futures: Mapping[str, Future[Any]], pending: list[str]) -> None:
-    """Redraw the page whenever another fit has finished."""
-    if any(futures[name].done() for name in pending):
-        st.rerun()
-    done = len(futures) - len(pending)
-    st.progress(done / len(futures), f"Fitting {pending[0]} ({done} of {len(futures)} done)")
+def _at_base_rate(
+    models: Mapping[str, Predictions], shares: Mapping[str, float] | None
+) -> Mapping[str, Predictions]:
+    if shares is None:
+        return models
+    return {name: data.at_base_rate(shares) for name, data in models.items()}

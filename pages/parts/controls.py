@@ -14,6 +14,9 @@ CONTROLS = {
     "scores": "Scores",
     "predicted": "Predicted class",
     "positive": "Positive class",
+    "levels": "Levels, lowest first",
+    "normalize": "Rescale to sum to 1",
+    "tokens": "Token scores",
     "group": "Group id",
     "join": "Join id",
     "day_first": "Dates",
@@ -26,52 +29,69 @@ CONTROLS = {
     "test": "Test file",
     "folds": "Cross-validate",
     "test_size": "Share held out",
+    "by": "Calibrate by",
     "npv": "NPV",
+    "fpr": "False-positive rate",
+    "fbeta": "F-score",
     "each_class": "Every class",
     "of_class": "For",
     "columns": "Score columns",
 }
-WORDS = {("day_first", True): "day first", ("day_first", False): "month first"}
+# Values that have words of their own. "" declines a column that the reader would use.
+VALUES = {
+    "day_first": {True: "day first", False: "month first"},
+    "scale": {"score": "plain score"},
+    "tokens": {"first": "first token", "mean": "mean of tokens", "sum": "sum of tokens"},
+    "join": {"": "none, by position"},
+    "model": {"": "all rows as one"},
+}
+NOT_SHARES = ("fbeta",)  # any other setting's fraction is shown as a percentage
 
 
 def reading_setting(name: str, slot: str) -> tuple[str, str | None]:
     """The upload that a setting belongs to and its name there, which is None for other settings."""
-    own = name.removeprefix(OF_TEST)
-    if own.removeprefix(LABELS) not in READING:
+    own_name = name.removeprefix(OF_TEST)
+    if own_name.removeprefix(LABELS) not in READING:
         return slot, None
-    return slot if own == name else TEST, own
+    if name.startswith(OF_TEST):
+        return TEST, own_name
+    return slot, own_name
 
 
 def label_of(name: str) -> str:
-    name = name if name in CONTROLS else name.removeprefix(OF_TEST)
+    """The label of a setting's control."""
+    if name not in CONTROLS:
+        name = name.removeprefix(OF_TEST)
     return CONTROLS.get(name) or name.replace("_", " ").capitalize()
 
 
+def value_text(name: str, value: object) -> str:
+    """A setting's value, as its control shows it."""
+    if isinstance(value, tuple | list):
+        return listed(value, 4).replace('"', "")
+    if isinstance(value, float) and name not in NOT_SHARES:
+        return f"{100 * value:g}%"
+    words = {True: "yes", False: "no"} if isinstance(value, bool) else {"": "none"}
+    words = words | VALUES.get(name.removeprefix(OF_TEST), {})
+    return words.get(value, str(value))
+
+
 def control_name(setting: Setting) -> str:
-    return f"“{_with_value(setting)}”"
+    """How a message refers to a setting."""
+    label = label_of(setting.name)
+    if setting.value is None:
+        return f"“{label}”"
+    return f"“{label}: {value_text(setting.name, setting.value)}”"
 
 
 def button_text(setting: Setting) -> str:
-    label, _, value = _with_value(setting).partition(": ")
-    return f"{label}: {literal(value)}" if value else label
+    label = label_of(setting.name)
+    if setting.value is None:
+        return label
+    return f"{label}: {literal(value_text(setting.name, setting.value))}"
 
 
 def literal(words: str) -> str:
     """Users' text for a widget's label, which is Markdown."""
     fence = "`" * (words.count("`") + 1)
     return f"{fence} {' '.join(words.split())} {fence}"
-
-
-def _with_value(setting: Setting) -> str:
-    label, value = label_of(setting.name), setting.value
-    if value is None:
-        return label
-    if isinstance(value, bool):
-        value = WORDS.get((setting.name.removeprefix(OF_TEST), value), "yes" if value else "no")
-    elif isinstance(value, tuple):
-        value = listed(value, 4).replace('"', "")
-    elif isinstance(value, float):
-        value = f"{100 * value:g}%"
-    elif value == "":
-        value = "none, by position" if setting.name.endswith("join") else "none"
-    return f"{label}: {value}"

@@ -1,6 +1,5 @@
 """A file's first rows with each column's role above it, and every other reading setting."""
 
-import html
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,24 +8,28 @@ from typing import Any
 
 import streamlit as st
 
-from calib_core import CalibrationError
+from calib_core import CalibrationError, Predictions
 from calib_core.data import SCALES
 from calib_core.reading import ROLES, Hints, Role, Table, column_roles, score_names, with_role
 
-from . import uploads
-from .controls import label_of
+from . import preview, uploads
+from .controls import label_of, value_text
 from .files import LABELS, Upload
-from .workspace import FIT, MODEL, cached, workspace
+from .workspace import FIT, cached, set_setting, workspace
 
-ROWS, MAX_COLUMNS, COLUMN_WIDTH = 4, 18, 148
-MAX_CLASSES = 1000  # listed; others can be typed
-GUESS = "work it out"
-ROLE_NAMES = {None: "Other"} | {role: label_of(role) for role in ROLES} | {"scores": "Score"}
+COLUMN_WIDTH, CONTROL_WIDTH = 148, 176  # pixels
+MAX_LISTED = 1000  # classes or words to choose from; others can be typed
+UNDECIDED = "work it out"
+OTHER = ""  # the role of a column that has none
+ROLE_NAMES = {OTHER: "Other"} | {role: label_of(role) for role in ROLES} | {"scores": "Score"}
 ENCODINGS = ("utf-8", "utf-16", "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030", "big5")
 HELP = {
-    "scale": "Logits are scores before a sigmoid or softmax.",
+    "scale": "Logits are scores before a sigmoid or softmax. A plain score, such as a rating, a "
+    "distance or a word, puts rows in order but states no probability.",
     "positive": "With two classes: the one that a score speaks for.",
     "multilabel": "Whether a row can have several true classes, each with a score of its own.",
+    "normalize": "For the probabilities of answer options that leave some out.",
+    "tokens": "How a list of token log-probabilities becomes one score.",
     "ignore": "Labels or scores that mean “no value”, such as -100. Type one and press Enter.",
     "clip": "Move scores that are a little outside their range to its ends.",
     "join": "The id that matches rows between the files.",
@@ -34,13 +37,21 @@ HELP = {
     "day_first": "Whether 01/02/2024 is in February (day first) or in January.",
 }
 
+Roles = dict[str, Role]
+
+
+def in_use_key(upload: Upload) -> str:
+    """The setting that keeps a file's editor open, from its first change until it is closed."""
+    return f"editing-{upload.file.key}"
+
 
 @dataclass(frozen=True)
 class Editor:
     slot: str
     upload: Upload
-    hints: Hints  # as the reader gets them
-    like: Any = None
+    hints: Hints  # as the reader gets them, with those that a later file takes from the first
+    fitted: Any = None  # for a later file: the calibrator or scores that it must match
+    data: Predictions | None = None  # what the file was read as, if it could be read
 
     def draw(self) -> None:
         try:
@@ -50,135 +61,149 @@ class Editor:
                 self._format(self.upload, None)
             return
         labels = None
-        with suppress(CalibrationError):
+        with suppress(CalibrationError):  # the question above the editor says what is wrong
             labels = self.upload.labels_table
-        find = partial(column_roles, table, self.hints, labels, like=self.like)
-        roles = cached(("roles", self.slot), (self.upload, self.hints, self.like), find)
-        self._columns(table, roles, labels is not None)
+        find_roles = partial(column_roles, table, self.hints, labels, like=self.fitted)
+        roles = cached(("roles", self.slot), (self.upload, self.hints, self.fitted), find_roles)
         classes = self._classes(table, roles, labels)
+
+        self._columns(table, roles)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            self._settings(table, roles, classes)
+            self._score_settings(table, roles, classes)
+            self._row_settings(table, roles)
             self._format(self.upload, table)
         self._several_columns(table, classes)
         if self.upload.labels:
             self._labels(self.upload.labels, labels)
         if self.upload.hints != Hints() or self.upload.models:
-            st.button("Undo my reading settings", f"{self.slot}-undo", on_click=self._undo)
+            st.button("Undo my reading settings", key=self._key("undo"), on_click=self._undo)
 
-    def _columns(self, table: Table, roles: dict[str, Role], has_labels_file: bool) -> None:
-        names = list(roles)
-        if len(names) > MAX_COLUMNS:
-            names = self._some_of(names, roles)
-        options = [role for role in ROLE_NAMES if role != ("label" if has_labels_file else "join")]
+    def _columns(self, table: Table, roles: Roles) -> None:
+        # With a labels file the truth is there, and only then is there anything to join.
+        unused_role = "label" if self.upload.labels else "join"
+        with st.container():
+            names = self._page_of_columns(roles)
         with st.container(horizontal=True, gap="xsmall"):
             for name in names:
-                role = roles[name].setting
+                number = table.names.index(name) + 1
+                role = roles[name].setting or OTHER
                 with st.container(width=COLUMN_WIDTH, gap=None):
-                    _controlled(
+                    _widget_showing(
                         st.selectbox,
-                        f"Role of column {table.names.index(name) + 1}",
-                        f"{self.slot}-role-{table.names.index(name)}",
-                        role or "",
+                        role,
                         partial(self._set_role, roles, name),
-                        options=[each or "" for each in dict.fromkeys([*options, role])],
-                        format_func=lambda each: ROLE_NAMES[each or None],
+                        key=self._key(f"role-{number}"),
+                        label=f"Role of column {number}",
                         label_visibility="collapsed",
+                        options=[r for r in ROLE_NAMES if r != unused_role or r == role],
+                        format_func=ROLE_NAMES.__getitem__,
                     )
-                    st.html(_cells(table, name, roles[name]))
+                    st.html(preview.column(table, name, roles[name]))
 
-    def _some_of(self, names: list[str], roles: dict[str, Role]) -> list[str]:
-        """A page of a wide table. Columns with a role come first, and scores last among those."""
-        names = sorted(names, key=lambda n: (not roles[n].setting, roles[n].setting == "scores"))
+    def _page_of_columns(self, roles: Roles) -> list[str]:
+        """All columns, or a page of a wide table, on which those with a role come first."""
+        size = preview.MAX_COLUMNS
+        if len(roles) <= size:
+            return list(roles)
+        scores = _columns_with(roles, "scores")
+        others = _columns_with(roles, None)
+        with_own_role = [name for name in roles if roles[name].setting not in ("scores", None)]
+        names = [*with_own_role, *scores, *others]
         start = st.selectbox(
             "Columns shown",
-            range(0, len(names), MAX_COLUMNS),
-            format_func=lambda i: f"{i + 1} to {min(i + MAX_COLUMNS, len(names))} of {len(names)}",
+            range(0, len(names), size),
+            format_func=lambda i: f"{i + 1} to {min(i + size, len(names))} of {len(names)}",
             key=f"{self.slot}-page-{self.upload.file.key}",
             width=220,
         )
-        return names[start : start + MAX_COLUMNS]
+        return names[start : start + size]
 
-    def _set_role(self, roles: dict[str, Role], column: str, role: str) -> None:
-        hints = with_role(self.upload.hints, roles, column, role or None)
-        if roles[column].setting == "label" and hints.label is None:
-            hints = hints.changed(label="")  # or the same column would be guessed again
-        if hints.label != self.upload.hints.label:
-            hints = hints.changed(positive=None)
-        workspace().uploads[self.slot] = replace(self.upload, hints=hints)
+    def _set_role(self, roles: Roles, column: str, role: str) -> None:
+        def revision(upload: Upload) -> Upload:
+            hints = with_role(upload.hints, roles, column, role or None)
+            if role == "scores" and len(_columns_with(roles, "scores")) == 1:
+                hints = hints.changed(scores=column)  # two would be read as two classes
+            if roles[column].setting == "label" and hints.label is None:
+                hints = hints.changed(label="")  # or the same column would be guessed again
+            if hints.label != upload.hints.label:
+                hints = hints.changed(positive=None)
+            return replace(upload, hints=hints)
 
-    def _settings(self, table: Table, roles: dict[str, Role], classes: list[str]) -> None:
-        self._select("scale", SCALES)
-        self._select("positive", classes, accept_new_options=True)
-        if self.like is None:
-            self._select("multilabel", (True, False), {True: "yes", False: "no"})
-        if (
-            any(role.setting == "time" for role in roles.values())
-            or self.hints.day_first is not None
-        ):
-            self._select("day_first", (True, False), {True: "day first", False: "month first"})
-        has_others = self.slot == FIT and any(s.startswith(MODEL) for s in workspace().uploads)
-        if self.upload.labels or has_others:
-            self._select("join", ("", *table.names), {"": "none, by position"})
+        self._revise(revision)
+
+    def _score_settings(self, table: Table, roles: Roles, classes: list[str]) -> None:
+        data = self.data
+        self._select("scale", SCALES, found=data.scale if data else None)
+        if data is None or data.kind == "binary" or self.hints.positive is not None:
+            positive = data.classes[1] if data and data.kind == "binary" else None
+            self._select("positive", classes, found=positive, accept_new_options=True)
+        if self.fitted is None:
+            has_tags = data.kind == "multilabel" if data else None
+            self._select("multilabel", (True, False), found=has_tags)
+        self._select("clip", (True, False), found=False)
+
+    def _row_settings(self, table: Table, roles: Roles) -> None:
+        if _columns_with(roles, "time") or self.hints.day_first is not None:
+            self._select("day_first", (True, False))
+        if self.upload.labels or (self.slot == FIT and workspace().model_uploads):
+            self._select("join", ("", *table.names))
         if self.hints.model is not None:
-            self._select("model", (), {"": "all rows as one"}, accept_new_options=True)
-        self._select("clip", (True,), {True: "yes"}, placeholder="no")
+            self._select("model", (), accept_new_options=True)
         ignored = list(self.hints.ignore or ())
-        more: dict[str, Any] = {"placeholder": "nothing", "accept_new_options": True}
-        self._control(st.multiselect, "ignore", ignored, options=ignored, **more)
+        self._control(
+            st.multiselect,
+            "ignore",
+            ignored,
+            options=ignored,
+            placeholder="nothing",
+            accept_new_options=True,
+        )
 
-    def _classes(self, table: Table, roles: dict[str, Role], labels: Table | None) -> list[str]:
+    def _classes(self, table: Table, roles: Roles, labels: Table | None) -> list[str]:
         """The values of the column that is now the true label."""
-        names = [name for name, role in roles.items() if role.setting == "label"]
         if labels:
-            table, names = labels, list(score_names(self.hints.label) or labels.names[-1:])
-        column = table.find(names[0]) if len(names) == 1 else None
-        with suppress(CalibrationError):
-            return sorted(column.categories.names)[:MAX_CLASSES] if column else []
-        return []
+            return _values_in(labels, score_names(self.hints.label) or labels.names[-1:])
+        return _values_in(table, _columns_with(roles, "label"))
 
     def _format(self, upload: Upload, table: Table | None, prefix: str = "") -> None:
+        """The sheet of a workbook, or the encoding of text."""
         if table and len(table.sheets) > 1:
             self._control(st.selectbox, f"{prefix}sheet", table.sheet, options=table.sheets)
-        if (table is None or table.encoding) and upload.file.content:
-            given = upload.hints.encoding
-            self._control(
-                st.selectbox,
-                f"{prefix}encoding",
-                given,
-                options=list(dict.fromkeys(filter(None, [*ENCODINGS, given]))),
-                index=None,
-                placeholder=table.encoding if table else GUESS,
-                accept_new_options=True,
-            )
+        is_text = table is None or table.encoding
+        if is_text and upload.file.content:
+            encoding = upload.hints.encoding or (table.encoding if table else None)
+            self._select_value(f"{prefix}encoding", encoding, ENCODINGS, accept_new_options=True)
 
     def _several_columns(self, table: Table, classes: list[str]) -> None:
-        """A list makes no sense until it is complete, so these wait for their button."""
-        key = f"{self.slot}-lists-{hash(self.hints)}"
+        with st.expander("Several score columns, and the class of each", type="compact"):
+            known_classes = self.fitted.classes if self.fitted else classes
+            self._lists(
+                scores=(table.names, "One column per class or tag, or one per model."),
+                classes=(known_classes, "In the order of the scores. Type any that is not listed."),
+            )
+
+    def _lists(self, **lists: tuple[Sequence[str], str]) -> None:
+        """Settings that are lists, each with its options and help.
+
+        A list makes no sense until it is complete, so they wait for their button.
+        """
 
         def take() -> None:
-            for name in ("scores", "classes"):
-                workspace().change(self.slot, name, st.session_state[f"{key}-{name}"])
+            for name in lists:
+                self._change(name, st.session_state[self._key(name)])
 
-        box = st.expander("Several score columns, and the class of each", type="compact")
-        with box, st.form(key, border=False):
-            st.multiselect(
-                label_of("scores"),
-                list(dict.fromkeys([*table.names, *(self.hints.scores or ())])),
-                self.hints.scores,
-                key=f"{key}-scores",
-                placeholder=GUESS,
-                help="One column per class or tag, or one per model.",
-            )
-            known = self.like.classes if self.like else classes
-            st.multiselect(
-                label_of("classes"),
-                list(dict.fromkeys([*known, *(self.hints.classes or ())])),
-                self.hints.classes,
-                key=f"{key}-classes",
-                placeholder=GUESS,
-                help="In the order of the scores. Type a class that is not listed.",
-                accept_new_options=True,
-            )
+        with st.form(self._key("-".join(["form", *lists])), border=False):
+            for name, (options, explanation) in lists.items():
+                given = getattr(self.hints, name) or ()
+                st.multiselect(
+                    label_of(name),
+                    list(dict.fromkeys([*options, *given])),
+                    default=given,
+                    key=self._key(name),
+                    placeholder=UNDECIDED,
+                    help=explanation,
+                    accept_new_options=name != "scores",
+                )
             st.form_submit_button("Read it this way", on_click=take)
 
     def _labels(self, upload: Upload, table: Table | None) -> None:
@@ -188,63 +213,79 @@ class Editor:
                 if table:
                     named = [n for n in score_names(self.hints.label) or () if n in table.names]
                     self._control(
-                        st.multiselect, "label", named, options=table.names, placeholder=GUESS
+                        st.multiselect, "label", named, options=table.names, placeholder=UNDECIDED
                     )
                 self._format(upload, table, LABELS)
             if table:
-                rows(table)
+                preview.rows(table)
 
-    def _undo(self) -> None:
-        workspace().uploads[self.slot] = Upload(self.upload.file, labels=self.upload.labels)
+    def _select(self, name: str, options: Sequence[Any], found: Any = None, **more: Any) -> None:
+        """A control that shows the user's setting, or else what the reader has `found`."""
+        given = getattr(self.hints, name)
+        self._select_value(name, found if given is None else given, options, **more)
 
-    def _select(
-        self, name: str, options: Sequence[Any], words: dict[Any, str] | None = None, **more: Any
-    ) -> None:
-        value = getattr(self.hints, name)
+    def _select_value(self, name: str, value: Any, options: Sequence[Any], **more: Any) -> None:
+        if value is not None and value not in options:
+            options = [*options, value]
         self._control(
             st.selectbox,
             name,
             value,
-            options=[each for each in dict.fromkeys([*options, value]) if each is not None],
+            options=options,
             index=None,
-            format_func=lambda each: (words or {}).get(each, str(each)),
-            **{"placeholder": GUESS} | more,
+            format_func=partial(value_text, name),
+            placeholder=UNDECIDED,
+            **more,
         )
 
     def _control(self, widget: Callable[..., Any], name: str, value: Any, **more: Any) -> None:
-        change = partial(workspace().change, self.slot, name)
-        key = f"{self.slot}-{name}"
-        _controlled(
-            widget, label_of(name), key, value, change, help=HELP.get(name), width=176, **more
+        _widget_showing(
+            widget,
+            value,
+            partial(self._change, name),
+            key=self._key(name),
+            label=label_of(name),
+            help=HELP.get(name),
+            width=CONTROL_WIDTH,
+            **more,
         )
 
+    def _key(self, name: str) -> str:
+        """Each reading of each file has its own controls.
 
-def _controlled(
-    widget: Callable[..., Any],
-    label: str,
-    key: str,
-    value: Any,
-    change: Callable[[Any], None],
-    **more: Any,
+        A browser that lags would otherwise send a control's old value as if it were a new choice.
+        """
+        return f"{self.slot}-{name}-{self.upload.file.key}-{hash((self.upload, self.hints))}"
+
+    def _change(self, name: str, value: Any) -> None:
+        self._revise(lambda upload: upload.changed(name, value))
+
+    def _undo(self) -> None:
+        self._revise(lambda upload: Upload(upload.file, labels=upload.labels))
+
+    def _revise(self, revision: Callable[[Upload], Upload]) -> None:
+        workspace().revise(self.slot, self.upload.file, revision)
+        set_setting(in_use_key(self.upload), True)
+
+
+def _widget_showing(
+    widget: Callable[..., Any], value: Any, change: Callable[[Any], None], key: str, **more: Any
 ) -> None:
     """A widget that shows `value`, which the upload holds, and reports a change."""
     st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: change(st.session_state[key]), **more)
+    widget(key=key, on_change=lambda: change(st.session_state[key]), **more)
 
 
-def rows(table: Table, roles: dict[str, Role] | None = None) -> None:
-    """The first rows, with nothing to change."""
-    names = table.names[:MAX_COLUMNS]
-    columns = (_cells(table, name, roles[name] if roles else None) for name in names)
-    st.html(f"<div class='columns'>{''.join(columns)}</div>")
+def _columns_with(roles: Roles, setting: str | None) -> list[str]:
+    return [name for name, role in roles.items() if role.setting == setting]
 
 
-def _cells(table: Table, name: str, role: Role | None) -> str:
-    def line(tag: str, content: str) -> str:
-        content = html.escape(content[:200])
-        return f"<{tag} title='{content}'>{content or '&nbsp;'}</{tag}>"
-
-    cells = (table.columns[name].cell(row) for row in range(min(ROWS, table.rows)))
-    lines = [line("small", role.text)] if role else []
-    lines += [line("b", name), *(line("span", cell) for cell in cells)]
-    return f"<div class='column{' used' if role and role.setting else ''}'>{''.join(lines)}</div>"
+def _values_in(table: Table, names: Sequence[str]) -> list[str]:
+    """The distinct values of a column; none unless `names` is one column of single values."""
+    column = table.find(names[0]) if len(names) == 1 else None
+    if column is None:
+        return []
+    try:
+        return sorted(column.categories.names)[:MAX_LISTED]
+    except CalibrationError:
+        return []

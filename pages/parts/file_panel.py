@@ -12,13 +12,12 @@ from calib_core.examples import EXAMPLES
 
 from . import reading, text, uploads
 from .controls import literal
-from .files import File, Upload
+from .files import Upload
 from .source import Source, example_source, read_source, with_test
 from .store import KEPT_SECONDS, MAX_BYTES
-from .workspace import FIT, MODEL, STORE, TEST, kept, workspace
+from .workspace import FIT, STORE, TEST, kept, workspace
 
 OWN = "own"  # the data choice that stands for the upload
-SAME_ROWS = "Each model's file needs the same rows and classes, with their true labels."
 FORMATS = "Scores with true labels: CSV, TSV, Parquet, JSON, xlsx, ARFF, .npz or .npy."
 
 
@@ -28,36 +27,33 @@ class Question:
 
     slot: str
     error: CalibrationError
-    like: Any = None
+    fitted: Any = None  # for a test file: the scores that it must match
 
     def draw(self) -> None:
-        upload = workspace().uploads[self.slot]
-        if self.slot.startswith(MODEL):  # it takes the first file's settings
-            cause = self.error.note.cause.removeprefix(f"{upload.name}: ")
-            text.problem("This model cannot be compared", f"{upload.name}: {cause} {SAME_ROWS}")
-        elif FORMAT.encode() in upload.file.content[:100]:
-            text.problem("This is a calibrator", "Upload it on the Apply page, with new scores.")
-        else:
-            reading.ask(self.slot, self.error, like=self.like)
+        space = workspace()
+        upload = space.uploads[self.slot]
+        with st.container():
+            if FORMAT.encode() in upload.file.content[:100]:
+                text.answer("This is a calibrator, not a file of predictions.", "unclear")
+                text.next_step("apply", "Upload it on the Apply page, with new scores")
+            else:
+                reading.ask(self.slot, self.error, like=self.fitted)
         if upload.labels:
-            st.button("Remove the labels file", on_click=uploads.put_labels, args=(self.slot, None))
-        back = self.slot == FIT and workspace().replaced
-        label = f"Remove {literal(upload.name)}" + (
-            ", and go back to the last file" if back else ""
-        )
-        st.button(
-            label, on_click=_go_back if self.slot == FIT else partial(uploads.remove, self.slot)
-        )
+            st.button("Remove the labels file", on_click=space.put_labels, args=(self.slot, None))
+        label = f"Remove {literal(upload.name)}"
+        if self.slot != FIT:
+            st.button(label, on_click=uploads.remove, args=(self.slot,))
+        elif space.replaced:
+            st.button(f"{label}, and go back to the last file", on_click=space.go_back)
+        else:
+            st.button(label, on_click=space.go_back)
 
 
 def draw() -> str:
     """Return the chosen data: an example's name, or OWN."""
-    own = workspace().uploads.get(FIT)
-    names = {name: name for name in EXAMPLES} | ({OWN: own.name} if own else {})
-    # A new key makes each new file the choice.
-    first, key = (len(EXAMPLES), f"source-{own.file.key}") if own else (0, "source")
-    chosen = st.selectbox("Data", list(names), first, names.__getitem__, **kept(key))
-    uploads.file_input("Upload predictions", FIT, _take_predictions, help=FORMATS)
+    space = workspace()
+    chosen = _choose_data()
+    uploads.file_input("Upload predictions", FIT, space.put_predictions, help=FORMATS)
     with st.expander("Labels, test and other files"):
         if chosen == OWN:
             _further_files()
@@ -71,69 +67,71 @@ def draw() -> str:
     return chosen
 
 
+def _choose_data() -> str:
+    own = workspace().uploads.get(FIT)
+    if own is None:
+        return st.selectbox("Data", list(EXAMPLES), **kept("source"))
+    return st.selectbox(
+        "Data",
+        [OWN, *EXAMPLES],
+        format_func=lambda name: own.name if name == OWN else name,
+        **kept(f"source-{own.file.key}"),  # a new key makes each new file the choice
+    )
+
+
 def _further_files() -> None:
-    held, others = workspace().uploads, _other_models()
-    uploads.labels_uploader(FIT, "sidebar")
-    if not others and uploads.uploader(
-        "Test file", TEST, help="Measure on it, and fit on all of the first file."
-    ):
-        uploads.labels_uploader(TEST, "sidebar", "Test labels file")
-    if TEST not in held:
-        explanation = "Its scores for the same rows, to compare. Rows are matched by a shared id."
-        uploads.file_input("Another model's predictions", MODEL, _take_model, help=explanation)
-    for slot, upload in others.items():
-        uploads.file_name(upload.name, slot, partial(uploads.remove, slot))
+    """Each kind of file has a container of its own, so that one cannot move another's uploader."""
+    space = workspace()
+    labels_place, test_place, models_place = st.container(), st.container(), st.container()
+    with labels_place:
+        uploads.labels_uploader(FIT, "sidebar")
+    if not space.model_uploads:
+        with test_place:
+            explanation = "Measure on it, and fit on all of the first file."
+            if uploads.uploader("Test file", TEST, help=explanation):
+                uploads.labels_uploader(TEST, "sidebar", "Test labels file")
+    if TEST not in space.uploads:
+        with models_place:
+            model_uploader("sidebar")
+
+
+def model_uploader(place: str) -> None:
+    """Ask for a further model's file, and name those that are held."""
+    space = workspace()
+    explanation = (
+        "Its scores for the same rows. Rows are matched by a shared id, and the labels are taken "
+        "from the first file."
+    )
+    label = "Another model's predictions"
+    uploads.file_input(label, f"model-{place}", space.put_model, help=explanation)
+    for slot, upload in space.model_uploads.items():
+        uploads.file_name(upload.name, f"{slot}-{place}", partial(uploads.remove, slot))
 
 
 def source_of(chosen: str) -> Source | Question:
-    space = workspace()
     if chosen != OWN:
         return example_source(chosen)
-    own, test, others = space.uploads[FIT], space.uploads.get(TEST), _other_models()
-    shown = partial(space.jobs.shown, doing="Reading the file…")
-    slot, like = FIT, None
+    space = workspace()
+    read = partial(space.jobs.shown, doing="Reading the file…")
+    first, test = space.uploads[FIT], space.uploads.get(TEST)
+    slot, fitted = FIT, None
     try:
-        source: Source = shown(FIT, own, partial(read_source, own, []))
-        for count in range(1, len(others) + 1):  # one by one, to know which file is at fault
-            slot, files = list(others)[count - 1], (own, list(others.values())[:count])
-            source = shown(("models", count), files, partial(read_source, *files))
+        source: Source = read(FIT, first, partial(read_source, first, ()))
         space.replaced = {}
+        others: tuple[Upload, ...] = ()
+        for slot in space.model_uploads:  # one by one, to know which is at fault
+            others = *others, space.uploads[slot]
+            source = read(
+                ("models", len(others)), (first, others), partial(read_source, first, others)
+            )
         if test:
-            slot, like = TEST, source.first.model_output
-            source = shown(TEST, (source, test), partial(with_test, source, test))
+            slot, fitted = TEST, source.first.model_output
+            source = read(TEST, (source, test), partial(with_test, source, test))
     except CalibrationError as error:
-        return Question(slot, error, like)
+        return Question(slot, error, fitted)
     except MemoryError:
         return Question(slot, CalibrationError("There is not enough memory. Upload fewer rows."))
     return source
-
-
-def _other_models() -> dict[str, Upload]:
-    return {slot: each for slot, each in workspace().uploads.items() if slot.startswith(MODEL)}
-
-
-def _take_predictions(file: File) -> None:
-    """A new file comes without the last one's labels, test file and other models."""
-    space = workspace()
-    last = {
-        slot: space.uploads.pop(slot)
-        for slot in (FIT, TEST, *_other_models())
-        if slot in space.uploads
-    }
-    space.replaced, space.lost_files = space.replaced or last, False
-    space.uploads[FIT] = Upload(file)
-
-
-def _take_model(file: File) -> None:
-    workspace().uploads[MODEL + file.key] = Upload(file)
-
-
-def _go_back() -> None:
-    space = workspace()
-    for slot in (FIT, TEST, *_other_models()):
-        uploads.remove(slot)
-    space.uploads |= space.replaced
-    space.replaced = {}
 
 
 def _clear() -> None:

@@ -11,16 +11,21 @@ from calib_core.util import Note, Setting
 
 # Larger files are kept only as tables, so they cannot be parsed again in another encoding.
 MAX_RAW_BYTES = 64 << 20
+# The slots of the sidebar's uploads. Each further model's slot starts with the last.
+FIT, TEST, MODEL = "fit", "test", "model-"
 LABELS, OF_TEST = "labels_", "test_"  # before a setting of the labels file, or of the test file
 
 
 class File:
     """Bytes, parsed when first needed. Copies of a workspace share one."""
 
-    def __init__(self, name: str, content: bytes) -> None:
-        self.name, self.content, self.key = name, content, uuid4().hex
+    def __init__(self, name: str, content: bytes, key: str | None = None) -> None:
+        self.name = name
+        self.content = content
+        self.key = key or uuid4().hex  # part of the keys of this file's controls
         self._parsed: tuple[tuple[str | None, str | None], Table] | None = None
-        self._lock, self._table_bytes = threading.Lock(), 0
+        self._table_bytes = 0
+        self._lock = threading.Lock()
 
     def table(self, encoding: str | None, sheet: str | None) -> Table:
         with self._lock:

@@ -5,73 +5,98 @@ from typing import Any
 
 import streamlit as st
 
-from calib_core import CalibrationError
+from calib_core import CalibrationError, Predictions
 from calib_core.reading import NoLabelsError, column_roles, describe_reading
 
-from . import text, uploads
-from .editor import Editor, rows
-from .source import Source, hints_of_test
-from .workspace import FIT, MODEL, TEST, cached, current, workspace
+from . import downloads, preview, text, uploads
+from .analysis import Analysis
+from .editor import Editor, in_use_key
+from .files import Upload
+from .source import hints_of_test
+from .workspace import FIT, TEST, cached, current, set_setting, setting, workspace
 
 
 def ask(slot: str, error: CalibrationError, *, like: Any = None) -> None:
-    """Put the reader's question, with the file in view."""
+    """Put the reader's question, with its answers as buttons and the file in view."""
     upload = workspace().uploads[slot]
     name = f"the test file {upload.name}" if slot == TEST else upload.name
     # The settings that a test file's error names say which file they are for.
     owner = FIT if slot == TEST else slot
-    is_waiting = isinstance(error, NoLabelsError) and not upload.labels
-    with st.container(gap="small"):
-        if is_waiting:
-            text.answer(f"Add the true labels for {name}.")
+    lacks_labels = isinstance(error, NoLabelsError) and not upload.labels
+    with st.container(gap="xsmall"):
+        if lacks_labels:
+            text.question(f"Add the true labels for {name}.")
             text.aside(error.note)
             text.offers(error, owner)
-            text.bring_into_view(upload.file.key)
+        elif error.note.settings:
+            text.question(error, owner)
+            text.aside(f"This is about {name}.")
         else:
-            text.problem("This file cannot be read yet", error.note.after(f"{name}: "), owner)
-    if is_waiting:
+            text.problem("This file cannot be read", error.note.after(f"{name}: "), owner)
+    if lacks_labels:
         uploads.labels_uploader(slot, "editor")
+    if lacks_labels and slot == FIT and text.page_file("label").exists():
+        text.next_step("label", "No labels yet? Find out which rows to label")
     _editor(slot, like).draw()
 
 
-def editor(slot: str, *, like: Any = None) -> None:
+def editor(slot: str, *, like: Any = None, data: Predictions | None = None) -> None:
     """The first rows with their roles, every reading setting, and the labels file."""
-    _editor(slot, like).draw()
+    _editor(slot, like, data).draw()
     if not workspace().uploads[slot].labels:
         uploads.labels_uploader(slot, "editor")
 
 
-def _editor(slot: str, like: Any) -> Editor:
+def _editor(slot: str, fitted: Any, data: Predictions | None = None) -> Editor:
     held = workspace().uploads
     hints = hints_of_test(held[FIT], held[TEST]) if slot == TEST else held[slot].hints
-    return Editor(slot, held[slot], hints, like)
+    return Editor(slot, held[slot], hints, fitted, data)
 
 
 def about() -> None:
     """How the data on screen was read, with the way to change that."""
     analysis = current()
-    source, held = analysis.source, workspace().uploads
-    text.aside(f"{analysis.name}: {describe_reading(analysis.data)}")
-    if source.example:
-        _about_example(source)
-        return
-    if (box := text.details("Check or change how the file was read")).open:
-        with box:
-            editor(FIT)
-            if any(slot.startswith(MODEL) for slot in held):
-                st.caption("These settings hold for the other models' files too.")
-    if source.tests and (box := text.details("Check or change how the test file was read")).open:
-        with box:
-            text.aside(f"{held[TEST].name}: {describe_reading(source.tests[analysis.model])}")
-            editor(TEST, like=analysis.data.model_output)
+    with st.container(gap=None):
+        text.aside(f"{analysis.name}: {describe_reading(analysis.data)}")
+        with st.container(horizontal=True, gap="small", key="reading"):
+            if analysis.source.example:
+                _about_example(analysis)
+            else:
+                _editors(analysis)
 
 
-def _about_example(source: Source) -> None:
-    upload = source.upload
-    if source.example and (box := text.details("About this example")).open:
+def _editors(analysis: Analysis) -> None:
+    held = workspace().uploads
+    slot = next(slot for slot, upload in held.items() if upload.file is analysis.upload.file)
+    box = _box("Check or change how the file was read", held[slot])
+    if box.open:
         with box:
-            st.text(source.example.credit)
-            find = partial(column_roles, upload.table, upload.hints)
-            rows(upload.table, cached("example roles", upload, find))
+            editor(slot, data=analysis.data)
+    if test := analysis.source.tests.get(analysis.model):
+        box = _box("Check or change how the test file was read", held[TEST])
+        if box.open:
+            with box:
+                text.aside(f"{held[TEST].name}: {describe_reading(test)}")
+                editor(TEST, like=analysis.data.model_output, data=test)
+
+
+def _box(label: str, upload: Upload) -> Any:
+    """An expander that stays open through a correction, even if a question takes its place."""
+    in_use = in_use_key(upload)
+    key = f"box-{in_use}"
+    st.session_state[key] = setting(in_use, False)
+    return st.expander(
+        label, key=key, type="compact", on_change=lambda: set_setting(in_use, st.session_state[key])
+    )
+
+
+def _about_example(analysis: Analysis) -> None:
+    example, upload = analysis.source.example, analysis.upload
+    box = _box("About this example", upload)
+    if example and box.open:
+        with box:
+            st.text(example.credit)
+            find_roles = partial(column_roles, upload.table, upload.hints)
+            preview.rows(upload.table, cached("example roles", upload, find_roles))
             label = "Download it as a sample of the format"
-            st.download_button(label, upload.file.content, upload.name, on_click="ignore")
+            downloads.button(label, lambda: upload.file.content, upload.name)

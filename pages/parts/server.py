@@ -1,7 +1,10 @@
 """What the web server does around the pages: it tells browsers apart, and frees old work."""
 
 import asyncio
+import logging
+import os
 import secrets
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
@@ -14,6 +17,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from .workspace import COOKIE, STORE
 
 SWEEP_SECONDS = 5
+EXIT_SECONDS = 0.5
+POLICY_VIOLATION = 1008  # the code with which a WebSocket is refused
+
+log = logging.getLogger(__name__)
 
 
 def with_cookie(app: ASGIApp) -> ASGIApp:
@@ -38,22 +45,32 @@ def _is_first_visit(request: HTTPConnection) -> bool:
 def _cookie(request: HTTPConnection) -> str:
     # Under SameSite=Strict, following a link to the app would replace the cookie.
     cookie = f"{COOKIE}={secrets.token_urlsafe(32)}; Path=/; HttpOnly; SameSite=Lax"
-    is_secure = request.headers.get("x-forwarded-proto", request.url.scheme) == "https"
-    return cookie + "; Secure" * is_secure
+    if request.headers.get("x-forwarded-proto", request.url.scheme) == "https":
+        cookie += "; Secure"
+    return cookie
 
 
 def own_origin_only(app: ASGIApp) -> ASGIApp:
-    """Refuse a WebSocket from another site's page.
+    """Refuse a WebSocket from another site's page, and log the setting that would allow it.
 
     Streamlit would look up this machine's public address to compare with. It would also accept a
     page on any other local port, whose requests carry the cookie.
     """
 
     async def handle(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "websocket" and _is_foreign(HTTPConnection(scope)):
-            await send({"type": "websocket.close", "code": 1008})
-        else:
+        if scope["type"] != "websocket" or not _is_foreign(HTTPConnection(scope)):
             await app(scope, receive, send)
+            return
+        headers = HTTPConnection(scope).headers
+        log.warning(
+            "Refused a connection from a page at %r, which is not the Host %r. If that page is "
+            "yours, have the proxy keep the Host header, or start with "
+            "--server.corsAllowedOrigins %r.",
+            headers["origin"],
+            headers.get("host"),
+            headers["origin"],
+        )
+        await send({"type": "websocket.close", "code": POLICY_VIOLATION})
 
     return handle
 
@@ -65,8 +82,34 @@ def _is_foreign(request: HTTPConnection) -> bool:
     return urlsplit(origin).netloc != request.headers.get("host")
 
 
+def explain_refused_host(app: ASGIApp) -> ASGIApp:
+    """When Streamlit refuses a WebSocket for its Host, log the setting that would allow it."""
+
+    async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+        is_answered = False
+
+        async def watch(message: Message) -> None:
+            nonlocal is_answered
+            if not is_answered and message.get("code") == POLICY_VIOLATION:
+                host = HTTPConnection(scope).url.hostname
+                log.warning(
+                    "Refused a connection to the host %r. If that name is yours, start with "
+                    "--server.allowedHosts %r.",
+                    host,
+                    host,
+                )
+            is_answered = True
+            await send(message)
+
+        await app(scope, receive, watch if scope["type"] == "websocket" else send)
+
+    return handle
+
+
 @asynccontextmanager
-async def sweeping(app: object) -> AsyncIterator[None]:
+async def lifespan(app: object) -> AsyncIterator[None]:
+    """Free old work while the server runs, and end the process promptly when it stops."""
+
     async def sweep() -> None:
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
@@ -75,3 +118,7 @@ async def sweeping(app: object) -> AsyncIterator[None]:
     task = asyncio.create_task(sweep())
     yield
     task.cancel()
+    # Python would wait for every running fit, though nobody is left to see its result.
+    timer = threading.Timer(EXIT_SECONDS, os._exit, [0])
+    timer.daemon = True
+    timer.start()

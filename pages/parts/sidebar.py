@@ -1,4 +1,7 @@
-"""The sidebar: the data, the methods, the split and the bins. It is the same on every page."""
+"""The sidebar: the data, the methods, the split and the bins.
+
+Every control but the measuring bins belongs to one file, so a new file starts from the defaults.
+"""
 
 from typing import Any
 
@@ -10,7 +13,7 @@ from calib_core.study import SMALL_FILE, Search
 from calib_core.util import BINNINGS
 
 from . import file_panel
-from .analysis import Analysis, Sampling
+from .analysis import Analysis, StudySettings
 from .controls import literal
 from .file_panel import Question
 from .source import Source
@@ -21,49 +24,68 @@ AUTOMATIC, HOLD_OUT, CROSS_VALIDATE = "Automatic", "Hold out a share", "Cross-va
 
 def draw() -> Question | None:
     """Bring the workspace's analysis up to date, unless a file raises a question."""
+    space = workspace()
     with st.sidebar:
         chosen = file_panel.draw()
     source = file_panel.source_of(chosen)
     if isinstance(source, Question):
-        workspace().end_analysis()
+        space.end_analysis()
         return source
+
     with st.sidebar:
         model = _model(source)
-        shown_slot = st.container()
-        bins = _bins("Measuring bins", "measure", "The bins of ECE and the diagrams.")
-        methods, options = _methods(source.first)
-        method = shown_slot.selectbox(
-            "Method shown",
-            ["auto", *(methods or default_methods(source.first))],
-            format_func=lambda name: "recommended" if name == "auto" else name,
-            help="The method whose results, threshold and download the pages show.",
-            **kept("shown"),
-        )
+        method_place = st.container()
+        bins, binning = _bins("Measuring bins", "measure", "The bins of ECE and the diagrams.")
+        with st.expander("Methods"):
+            methods, options = _methods(source)
+        with method_place:
+            method = _method_shown(source, methods)
         with st.expander("Held-out rows and base rate"):
-            sampling = Sampling(**_split(source), base_rate=_base_rate(source))
-    space = workspace()
+            settings = StudySettings(**_split(source), base_rate=_base_rate(source))
+
     analysis = space.analysis
-    if analysis is None or (analysis.source, analysis.sampling) != (source, sampling):
+    if analysis is None or analysis.source is not source or analysis.settings != settings:
         space.end_analysis()
-        analysis = space.analysis = Analysis(source, sampling)
-    analysis.model, analysis.method = model, method
-    analysis.search = Search(methods, options, *bins)
+        analysis = space.analysis = Analysis(source, settings)
+    analysis.method = method
+    analysis.search = Search(methods, options, bins, binning)
+    analysis.show_model(model)
     return None
 
 
-def _model(source: Source) -> str:
+def _own(name: str, source: Source) -> dict[str, Any]:
+    """The keywords of a control that belongs to this file."""
+    return kept(f"{name}-{source.key}")
+
+
+def _model(source: Source) -> str | None:
+    """The model that the user picked, or None for the best."""
     if len(source.models) == 1:
-        return next(iter(source.models))
-    explanation = "The model that the pages show. A guarantee allows for your choice among them."
+        return None
     return st.selectbox(
-        "Model", list(source.models), help=explanation, **kept(f"model-{source.key}")
+        "Model",
+        list(source.models),
+        index=None,
+        placeholder="the best",
+        help="The model that the pages show. A guarantee allows for your choice among them.",
+        **_own("model", source),
+    )
+
+
+def _method_shown(source: Source, methods: list[str] | None) -> str:
+    return st.selectbox(
+        "Method shown",
+        ["auto", *(methods or default_methods(source.first))],
+        format_func=lambda name: "recommended" if name == "auto" else name,
+        help="The method whose results, threshold and download the pages show.",
+        **_own("shown", source),
     )
 
 
 def _bins(label: str, key: str, purpose: str) -> tuple[int, str]:
-    number, kind = st.columns(2, vertical_alignment="bottom", gap="xsmall")
-    bins = number.number_input(label, 2, 100, 15, **kept(f"{key}-bins"))
-    binning = kind.selectbox(
+    left, right = st.columns(2, vertical_alignment="bottom", gap="xsmall")
+    bins = left.number_input(label, min_value=2, max_value=100, value=15, **kept(f"{key}-bins"))
+    binning = right.selectbox(
         "Equal in",
         BINNINGS,
         help=f"{purpose} Width: even steps of probability. Mass: the same number of rows in each.",
@@ -72,54 +94,69 @@ def _bins(label: str, key: str, purpose: str) -> tuple[int, str]:
     return bins, binning
 
 
-def _methods(data: Predictions) -> tuple[list[str] | None, dict[str, Any]]:
+def _methods(source: Source) -> tuple[list[str] | None, dict[str, Any]]:
     """The methods to compare, None if they are the default ones, and their options."""
+    data = source.first
     suited = [name for name in suited_methods(data) if name != "none"]
     default = [name for name in default_methods(data) if name != "none"]
+    chosen = st.multiselect(
+        "Methods to compare",
+        suited,
+        default,
+        help="\n".join(f"- **{name}**: {METHODS[name].summary}" for name in suited),
+        **_own(f"methods-{'-'.join(default)}", source),  # a reading setting can change which suit
+    )
     options = {}
-    with st.expander("Methods"):
-        chosen = st.multiselect(
-            "Methods to compare",
-            suited,
-            default,
-            help="\n".join(f"- **{name}**: {METHODS[name].summary}" for name in suited),
-            **kept(f"methods-{'-'.join(default)}"),  # a choice lasts while the same methods suit
-        )
-        if "histogram" in chosen:
-            bins, binning = _bins("Histogram's bins", "fit", "The bins that histogram fits with.")
-            options["histogram"] = {"bins": bins, "binning": binning}
-    methods = ["none", *(name for name in suited if name in chosen)]
-    return None if set(chosen) == set(default) else methods, options
+    if "histogram" in chosen:
+        purpose = "The bins that histogram fits with."
+        bins, binning = _bins("Histogram's bins", f"fit-{source.key}", purpose)
+        options["histogram"] = {"bins": bins, "binning": binning}
+    if set(chosen) == set(default):
+        return None, options
+    return ["none", *(name for name in suited if name in chosen)], options
 
 
 def _split(source: Source) -> dict[str, Any]:
-    split, by_time = dict[str, Any](), source.first.times is not None
+    split: dict[str, Any] = {}
     if source.tests:
         st.caption("Methods are fitted on the first file, and measured on the test file.")
-    elif (way := _way(by_time)) == CROSS_VALIDATE:
-        split["folds"] = st.number_input("Folds", 2, 100, 5, **kept("folds"))
+    elif (way := _way(source)) == CROSS_VALIDATE:
+        split["folds"] = st.number_input(
+            "Folds", min_value=2, max_value=100, value=5, **_own("folds", source)
+        )
     elif way == HOLD_OUT:
-        share = st.slider("Share held out", 10, 90, 50, 5, "%d%%", **kept("held-out"))
-        split["test_size"] = share / 100
-    if by_time and not source.tests:
-        st.caption("By time: methods are fitted on earlier rows, and measured on later ones.")
-    explanation = "Another seed splits the rows another way."
-    return split | {"seed": st.number_input("Seed", 0, 10**6, help=explanation, **kept("seed"))}
+        percentage = st.slider(
+            "Share held out",
+            min_value=10,
+            max_value=90,
+            value=50,
+            step=5,
+            format="%d%%",
+            **_own("held-out", source),
+        )
+        split["test_size"] = percentage / 100
+    split["seed"] = st.number_input(
+        "Seed",
+        min_value=0,
+        max_value=10**6,
+        help="Another seed splits the rows another way.",
+        **_own("seed", source),
+    )
+    return split
 
 
-def _way(by_time: bool) -> str:
+def _way(source: Source) -> str:
     return st.selectbox(
         "Split",
-        [AUTOMATIC, HOLD_OUT] if by_time else [AUTOMATIC, HOLD_OUT, CROSS_VALIDATE],
-        help="Automatic holds out half the rows, the later half if there is a time column. Under "
-        f"{SMALL_FILE} rows without one it cross-validates. Name a time, group id or weight column "
-        "on Overview, under “Check or change how the file was read”.",
-        **kept("split"),
+        [AUTOMATIC, HOLD_OUT, CROSS_VALIDATE],
+        help=f"Automatic holds out half the rows, and cross-validates under {SMALL_FILE} rows. If "
+        "the scores drift over time, methods are judged on the later rows.",
+        **_own("split", source),
     )
 
 
 def _base_rate(source: Source) -> dict[str, float] | None:
-    data, key = source.first, f"base-rate-{source.key}"
+    data: Predictions = source.first
     if data.kind == "multilabel":
         return None
     explanation = (
@@ -127,30 +164,30 @@ def _base_rate(source: Source) -> dict[str, float] | None:
         "calibrator and the threshold are then those of that population."
     )
     if data.kind == "binary":
-        label, positive = "Share in production (% positive)", data.classes[1]
-        shares = {positive: _percent(label, f"{key}-{positive}", explanation)}
+        labels = {data.classes[1]: "Share in production (% positive)"}
     else:
         named = st.multiselect(
             "Share in production",
             data.classes,
             help=f"{explanation} Classes that you do not name divide the rest.",
             placeholder="as in the file",
-            **kept(key),
+            **_own("base-rate", source),
         )
-        shares = {name: _percent(f"% that are {literal(name)}", f"{key}-{name}") for name in named}
-    return {name: share for name, share in shares.items() if share is not None} or None
+        labels = {name: f"% that are {literal(name)}" for name in named}
 
-
-def _percent(label: str, key: str, explanation: str | None = None) -> float | None:
-    value = st.number_input(
-        label,
-        0.00001,
-        99.99999,
-        None,
-        0.1,
-        "%g",
-        help=explanation,
-        placeholder="as in the file",
-        **kept(key),
-    )
-    return None if value is None else round(value / 100, 12)
+    shares = {}
+    for name, label in labels.items():
+        percentage = st.number_input(
+            label,
+            min_value=0.00001,
+            max_value=99.99999,
+            value=None,
+            step=0.1,
+            format="%g",
+            help=explanation,
+            placeholder="as in the file",
+            **_own(f"base-rate-{name}", source),
+        )
+        if percentage is not None:
+            shares[name] = round(percentage / 100, 12)
+    return shares or None

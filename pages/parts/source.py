@@ -1,6 +1,6 @@
 """Read the sidebar's uploads, or an example, with the core's reader."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
@@ -28,6 +28,14 @@ class Source:
     models: Mapping[str, Predictions]
     tests: Mapping[str, Predictions] = field(default_factory=dict)
     example: Example | None = None
+    others: Mapping[str, Upload] = field(default_factory=dict)  # further models' files, by name
+
+    def upload_of(self, model: str) -> Upload:
+        """A model from a further file has that file's name, alone or before its own."""
+        for name, upload in self.others.items():
+            if model == name or model.startswith(f"{name}: "):
+                return upload
+        return self.upload
 
     @property
     def key(self) -> str:
@@ -46,7 +54,7 @@ def example_source(name: str) -> Source:
     return replace(source, example=example)
 
 
-def read_source(upload: Upload, others: list[Upload]) -> Source:
+def read_source(upload: Upload, others: Sequence[Upload]) -> Source:
     """`others` are the files of further models. The first file's settings hold for them too."""
     hints, labels, notes = upload.hints, upload.labels_table, []
     if not others and not upload.models:
@@ -60,7 +68,8 @@ def read_source(upload: Upload, others: list[Upload]) -> Source:
     names = distinct_names([each.name for each in files])
     tables = {name: each.table for name, each in zip(names, files, strict=True)}
     models = interpret_models(tables, hints, labels)
-    return Source(upload, {n: replace(d, repairs=(*d.repairs, *notes)) for n, d in models.items()})
+    noted = {name: replace(data, repairs=(*data.repairs, *notes)) for name, data in models.items()}
+    return Source(upload, noted, others=dict(zip(names[1:], others, strict=True)))
 
 
 def with_test(source: Source, test: Upload) -> Source:

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import uuid4
 
 import pyarrow as pa
 
 from .analysis import Analysis
-from .files import File, Upload
+from .files import FIT, MODEL, TEST, File, Upload
 from .jobs import Jobs
 
 KEPT_SECONDS = 30 * 60
@@ -20,6 +21,31 @@ RESULTS_SECONDS = 60  # results can be computed again, and take more room than t
 NOTICE_SECONDS = 24 * 60 * 60  # for so long, a tab that returns is told that its files are gone
 RELEASE_SECONDS = 2, 6, 60  # the last page holds its data until the next is drawn, however slowly
 MAX_BYTES = 2 * 10**9  # in all, for tabs that are not connected
+
+
+@dataclass
+class Download:
+    address: str
+    file_name: str
+    content: str | bytes | None  # None once it has been fetched
+
+
+def _widget_key() -> str:
+    return f"upload-{uuid4().hex}"
+
+
+@dataclass
+class Uploader:
+    """A place to choose a file. The last of its widgets is the one in view."""
+
+    take: Callable[[File], None]
+    widgets: tuple[str, ...] = field(default_factory=lambda: (_widget_key(),))
+    taken: set[str] = field(default_factory=set)  # Streamlit's ids of the files
+
+    def note_taken(self, widget: str, file_id: str) -> None:
+        self.taken.add(file_id)
+        if widget == self.widgets[-1]:
+            self.widgets = widget, _widget_key()
 
 
 @dataclass(eq=False)
@@ -31,7 +57,8 @@ class Workspace:
     uploads: dict[str, Upload] = field(default_factory=dict)  # by slot
     replaced: dict[str, Upload] = field(default_factory=dict)  # until their successor is read
     settings: dict[str, Any] = field(default_factory=dict)  # by widget key
-    uploaders: dict[str, tuple[str, Callable[[File], None]]] = field(default_factory=dict)
+    uploaders: dict[str, Uploader] = field(default_factory=dict)
+    downloads: dict[str, Download] = field(default_factory=dict)  # by the token in its address
     analysis: Analysis | None = None
     jobs: Jobs = field(default_factory=Jobs)
     connected: bool = True
@@ -44,9 +71,44 @@ class Workspace:
         uploads += [upload.labels for upload in uploads if upload.labels]
         return {upload.file for upload in uploads}
 
-    def change(self, slot: str, name: str, value: Any) -> None:
-        """Change one reading setting of an upload."""
-        self.uploads[slot] = self.uploads[slot].changed(name, value)
+    @property
+    def model_uploads(self) -> dict[str, Upload]:
+        """The files of further models, by slot."""
+        return {slot: each for slot, each in self.uploads.items() if slot.startswith(MODEL)}
+
+    def put_predictions(self, file: File) -> None:
+        """A new file comes without the last one's labels, test file and other models."""
+        last = self._pop_sidebar_uploads()
+        self.replaced = self.replaced or last
+        self.lost_files = False
+        self.uploads[FIT] = Upload(file)
+
+    def put_model(self, file: File) -> None:
+        self.uploads[MODEL + file.key] = Upload(file)
+
+    def go_back(self) -> None:
+        """Give up a file that cannot be read, for the files that it replaced."""
+        self._pop_sidebar_uploads()
+        self.uploads |= self.replaced
+        self.replaced = {}
+
+    def _pop_sidebar_uploads(self) -> dict[str, Upload]:
+        slots = [slot for slot in (FIT, TEST, *self.model_uploads) if slot in self.uploads]
+        return {slot: self.uploads.pop(slot) for slot in slots}
+
+    def revise(self, slot: str, file: File, revision: Callable[[Upload], Upload]) -> None:
+        """Change how a file is read, unless another has taken its slot since the page was drawn."""
+        upload = self.uploads.get(slot)
+        if upload and upload.file is file:
+            self.uploads[slot] = revision(upload)
+
+    def change(self, slot: str, file: File, name: str, value: Any) -> None:
+        """Change one reading setting of a file."""
+        self.revise(slot, file, lambda upload: upload.changed(name, value))
+
+    def put_labels(self, slot: str, labels: File | None) -> None:
+        if slot in self.uploads:
+            self.uploads[slot] = self.uploads[slot].with_labels(labels)
 
     def end_analysis(self) -> None:
         if self.analysis:
@@ -56,6 +118,7 @@ class Workspace:
 
     def drop_results(self) -> None:
         self.jobs.clear()
+        self.downloads = {}
         self.end_analysis()
 
     def clear(self) -> None:
@@ -100,29 +163,44 @@ class Store:
                 each.lost_files &= each.connected and each is not space
         release_memory_soon()
 
+    def find_download(self, browser: str | None, token: str) -> Download | None:
+        """The download with this token, if it was made for this browser."""
+        with self._lock:
+            for space in self._spaces:
+                if space.browser in (browser, None) and token in space.downloads:
+                    return space.downloads[token]
+        return None
+
     def sweep(self) -> None:
         """Notice lost connections, and let go of what is too old or past the cap."""
         now = self._clock()
         with self._lock:
             for space in self._spaces:
-                was_connected, space.connected = space.connected, self._is_connected(space.session)
+                was_connected = space.connected
+                space.connected = self._is_connected(space.session)
                 if was_connected and not space.connected:
                     space.seen = now
-            away = [space for space in self._spaces if not space.connected]
-            counted = {file for space in self._spaces if space.connected for file in space.files}
-            room = MAX_BYTES
-            for space in sorted(away, key=lambda each: -each.seen):
-                age, size = now - space.seen, sum(file.size for file in space.files - counted)
-                if age > RESULTS_SECONDS:
-                    space.drop_results()
-                if age > KEPT_SECONDS or size > room:
-                    if space.uploads:
-                        release_memory_soon()
-                    space.clear()
-                else:
-                    counted, room = counted | space.files, room - size
-                if age > NOTICE_SECONDS:
-                    self._spaces.remove(space)
+            self._free_disconnected(now)
+
+    def _free_disconnected(self, now: float) -> None:
+        """Give the room to the tabs that left last. A file that tabs share counts once."""
+        away = [space for space in self._spaces if not space.connected]
+        counted = {file for space in self._spaces if space.connected for file in space.files}
+        room = MAX_BYTES
+        for space in sorted(away, key=lambda each: each.seen, reverse=True):
+            age = now - space.seen
+            size = sum(file.size for file in space.files - counted)
+            if age > RESULTS_SECONDS:
+                space.drop_results()
+            if age > KEPT_SECONDS or size > room:
+                if space.uploads:
+                    release_memory_soon()
+                space.clear()
+            else:
+                counted |= space.files
+                room -= size
+            if age > NOTICE_SECONDS:
+                self._spaces.remove(space)
 
     def _of(self, browser: str | None) -> list[Workspace]:
         return [space for space in self._spaces if browser and space.browser == browser]

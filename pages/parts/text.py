@@ -1,7 +1,7 @@
-"""Put answers, notes, tables and figures on the page.
+"""Put answers, questions, notes, tables and figures on the page.
 
-Markdown would interpret a user's class and column names, so whatever may hold them goes through
-st.text or a data frame, which are literal.
+Markdown would interpret a user's class and column names, so whatever may hold them is escaped, or
+goes through st.text or a data frame, which are literal.
 """
 
 import html
@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
@@ -23,139 +22,128 @@ from calib_core.util import Note, Setting, worded
 
 from .controls import button_text, control_name, reading_setting
 from .glossary import HELP
+from .layout import numbered_key, page_file, places
 from .workspace import FIT, kept, workspace
 
 State = Literal["good", "bad", "unclear"]
+Message = str | CalibrationError
 Accept = Callable[[Setting], None]
 
-STYLE = f"<style>{Path(__file__).with_name('style.css').read_text()}</style>"
-NOTES_IN_VIEW = 2
+NOTES_IN_VIEW = 3
 TEXT_COLUMNS = ("Standing", "Verdict", "Class", "Tag", "Group", "Model")
-NARROW_TEXT = 12  # characters; Streamlit sizes a column by its usual cell, and clips a longer one
+NARROW_TEXT, WIDE_TEXT = 12, 32  # characters
 
 
 def answer(sentence: str, state: State | None = None) -> None:
     """The page's headline, whose colour and icon show its state. It may hold users' text."""
-    st.html(f'<h4 class="answer {state or "neutral"}">{html.escape(plain(sentence))}</h4>')
+    _headline(plain(sentence), state or "neutral")
 
 
 def waiting(sentence: str = "Comparing methods…") -> None:
     """The headline of a page whose answer needs fits that have not ended."""
-    st.html(f'<h4 class="answer waiting">{html.escape(sentence)}</h4>')
+    _headline(sentence, "waiting")
 
 
-def question(
-    message: str | CalibrationError, slot: str = FIT, accept: Accept | None = None
-) -> None:
+def question(message: Message, slot: str = FIT, accept: Accept | None = None) -> None:
     """The page's headline as a question, with a button for each answer that the message offers."""
     note = _note_of(message)
-    st.html(f'<h4 class="answer question">{html.escape(note.cause)}</h4>')
+    _headline(note.cause, "question")
     if note.fix:
         st.text(plain(Note("", note.fix, *note.settings)))
     offers(note, slot, accept)
 
 
+def _headline(sentence: str, kind: str) -> None:
+    st.html(f'<h4 class="answer {kind}">{html.escape(sentence)}</h4>')
+
+
 def next_step(page: str, words: str) -> None:
     """A link to the page that comes next. The words are Markdown, so never a user's text."""
-    with st.container(key=_unique("next-step")):
-        st.page_link(
-            page_file(page), label=words, icon=":material/arrow_forward:", icon_position="right"
-        )
+    st.container(key=numbered_key("next-step")).page_link(
+        page_file(page), label=words, icon=":material/arrow_forward:", icon_position="right"
+    )
 
 
-def page_file(page: str) -> Path:
-    return Path(__file__).parents[1] / f"{page}.py"
-
-
-def _note_of(message: str | CalibrationError) -> Note:
-    return message.note if isinstance(message, CalibrationError) else Note(message)
-
-
-def plain(message: str | CalibrationError) -> str:
+def plain(message: Message) -> str:
     """The message with its settings named as the controls are."""
     return worded(message, control_name)
 
 
 def aside(sentence: str) -> None:
     """Small, literal text."""
-    st.container(key=_unique("aside")).text(plain(sentence))
+    st.container(key=numbered_key("aside")).text(plain(sentence))
 
 
-def problem(title: str, message: str | CalibrationError, slot: str = FIT) -> None:
+def problem(title: str, message: Message, slot: str = FIT) -> None:
+    """An error, under a title of ours."""
     with st.container(border=True, gap="xsmall"):
         st.markdown(f":red[:material/error: **{title}**]")
         st.text(plain(message))
         offers(message, slot)
-        bring_into_view(plain(message))
 
 
-def bring_into_view(message: str) -> None:
-    """Scroll to the enclosing box when the message first appears, as the page may be scrolled."""
-    mark = f"mark{abs(hash(message))}"
-    box = f"document.querySelector('.{mark}').closest('.stVerticalBlock')"
-    script = f"<script>setTimeout(() => {box}.scrollIntoView({{block: 'nearest'}}), 200)</script>"
-    st.html(f"<i class='unseen {mark}'></i>{script}", unsafe_allow_javascript=True)
+def has_answers(message: Message, slot: str = FIT) -> bool:
+    """Whether the message is a question that a button can answer."""
+    return bool(_actions(message, slot, None))
 
 
-def offers(
-    message: str | CalibrationError,
-    slot: str = FIT,
-    accept: Accept | None = None,
-) -> None:
+def offers(message: Message, slot: str = FIT, accept: Accept | None = None) -> None:
     """A button for each value that the message suggests.
 
     Reading settings go to the slot's upload, and others to `accept`.
     """
+    actions = _actions(message, slot, accept)
+    if not actions:
+        return
+    with st.container(horizontal=True, gap="xsmall"):
+        for offer, action in actions.items():
+            # With the offer in its key, a late click cannot land on the next question's button.
+            key = numbered_key(f"offer-{hash(str(offer))}")
+            st.button(button_text(offer), key=key, on_click=action)
+
+
+def _actions(
+    message: Message, slot: str, accept: Accept | None
+) -> dict[Setting, Callable[[], None]]:
+    space = workspace()
     actions: dict[Setting, Callable[[], None]] = {}
-    for each in _note_of(message).settings:
-        target, name = reading_setting(each.name, slot)
-        value = True if (target, name) == (FIT, "models") else each.value
-        if value is not None and name and target in workspace().uploads:
-            actions[each] = partial(workspace().change, target, name, value)
-        elif value is not None and not name and accept:
-            actions[each] = partial(accept, each)
-    if actions:
-        with st.container(horizontal=True, gap="xsmall"):
-            for each, action in actions.items():
-                st.button(button_text(each), _unique("offer"), on_click=action)
+    for offer in _note_of(message).settings:
+        owner, name = reading_setting(offer.name, slot)
+        # "models" is a switch here, though the core can only name the call that does it.
+        value = True if (owner, name) == (FIT, "models") else offer.value
+        if value is None:
+            continue
+        if name is None:
+            if accept:
+                actions[offer] = partial(accept, offer)
+        elif owner in space.uploads:
+            actions[offer] = partial(space.change, owner, space.uploads[owner].file, name, value)
+    return actions
+
+
+def _note_of(message: Message) -> Note:
+    return message.note if isinstance(message, CalibrationError) else Note(message)
 
 
 def notes(items: Iterable[str], slot: str = FIT, accept: Accept | None = None) -> None:
-    """The first notes in view, and the rest a click away.
-
-    Those that offer a setting, and those about the test file, are always in view.
-    """
-    distinct = list(dict.fromkeys(items))
-    urgent = [note for note in distinct if _is_urgent(Note(note))]
-    others = [note for note in distinct if note not in urgent]
+    """The first notes in view, and the rest a click away. All that offer a button are in view."""
+    distinct = [note for note in dict.fromkeys(items) if note]
     if not distinct:
         return
-    room = max(NOTES_IN_VIEW - len(urgent), 0)
-    with st.container(border=True, gap="xsmall", key=_unique("aside-notes")):
-        for note in (*urgent, *others[:room]):
+    with_buttons = [note for note in distinct if _actions(note, slot, accept)]
+    others = [note for note in distinct if note not in with_buttons]
+    room = max(NOTES_IN_VIEW - len(with_buttons), 0)
+    in_view, hidden = with_buttons + others[:room], others[room:]
+    with st.container(border=True, gap="xsmall", key=numbered_key("aside-notes")):
+        for note in in_view:
             st.text(f"⚠ {plain(note)}")
             offers(note, slot, accept)
-        if rest := others[room:]:
-            with st.expander(f"{len(rest)} more", type="compact"):
-                st.text("\n".join(f"⚠ {plain(note)}" for note in rest))
+        if hidden:
+            with st.expander(f"{len(hidden)} more", type="compact"):
+                st.text("\n".join(f"⚠ {plain(note)}" for note in hidden))
 
 
-def _is_urgent(note: Note) -> bool:
-    return "Test file: " in note or any(each.value is not None for each in note.settings)
-
-
-def start_page() -> None:
-    st.html(STYLE)
-    st.session_state["drawn"] = 0
-
-
-def _unique(kind: str) -> str:
-    """A key that is the same on each run of a page, however often a text is repeated."""
-    st.session_state["drawn"] += 1
-    return f"{kind}-{st.session_state['drawn']}"
-
-
-def table(frame: pd.DataFrame, formats: dict[str, str] | None = None, **more: Any) -> None:
+def table(frame: pd.DataFrame, formats: dict[str, str] | None = None, **options: Any) -> None:
     """A table whose headings explain themselves on hover."""
     config = {
         name: st.column_config.Column(help=HELP.get(name), width=_width(frame[name]))
@@ -164,21 +152,26 @@ def table(frame: pd.DataFrame, formats: dict[str, str] | None = None, **more: An
     }
     for name, pattern in (formats or {}).items():
         config[name] = st.column_config.NumberColumn(format=pattern, help=HELP.get(name))
-    st.dataframe(frame, hide_index=True, column_config=config, placeholder="–", **more)
+    st.dataframe(frame, hide_index=True, column_config=config, placeholder="–", **options)
 
 
 def _width(cells: pd.Series) -> int | None:
-    longest = min(cells.map(len).max(), 32) if cells.name in TEXT_COLUMNS else 0
-    return 16 + 6 * int(longest) if longest > NARROW_TEXT else None
+    """Pixels for a column of words. Streamlit sizes it by its usual cell, and clips longer ones."""
+    if cells.name not in TEXT_COLUMNS:
+        return None
+    longest = max((len(str(cell)) for cell in cells), default=0)
+    if longest <= NARROW_TEXT:
+        return None
+    return 16 + 6 * min(longest, WIDE_TEXT)
 
 
 def chart(figure: go.Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config=figures.config(figure, key))
 
 
-def details(label: str) -> Any:
+def details(label: str, key: str | None = None) -> Any:
     """An expander to fill only if it is `.open`: hidden content would slow every redraw."""
-    return st.expander(label, key=f"details-{label}", on_change="rerun")
+    return st.expander(label, key=key or f"details-{label}", on_change="rerun")
 
 
 def choice(label: str, options: list[str], key: str) -> str:
@@ -196,20 +189,36 @@ def choice(label: str, options: list[str], key: str) -> str:
 
 
 @contextmanager
-def errors_shown(title: str = "That cannot be done yet") -> Iterator[None]:
-    """Turn an error into a message that says what to do next."""
+def errors_shown(title: str) -> Iterator[None]:
+    """Turn an error in one part of a page into a message in its place."""
     try:
         yield
     except CalibrationError as error:
         problem(title, error)
+
+
+@contextmanager
+def failures_shown() -> Iterator[None]:
+    """Turn whatever ends a page early into a message at its top."""
+    top = places().messages
+    try:
+        yield
+    except CalibrationError as error:
+        with top:
+            if has_answers(error):
+                question(error)
+            else:
+                problem("That cannot be done yet", error)
     except CancelledError:
         st.stop()  # a later run, with other settings, has taken over
     except MemoryError:
-        problem("Out of memory", "Upload a sample of the rows, or a summary (see Export).")
+        with top:
+            problem("Out of memory", "Upload a sample of the rows, or a summary (see Export).")
     except Exception:
         logging.getLogger(__name__).exception("A page failed")
-        problem(
-            "Something went wrong on our side",
-            "Your data and settings are still here. Try another page or setting; the terminal "
-            "that runs the app has the details.",
-        )
+        with top:
+            problem(
+                "Something went wrong on our side",
+                "Your data and settings are still here. Try another page or setting; the terminal "
+                "that runs the app has the details.",
+            )

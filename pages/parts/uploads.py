@@ -1,23 +1,23 @@
-"""Uploaders that hand over a file once, then let go of it."""
+"""Uploaders that hand over each file once, then let go of it."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
-from uuid import uuid4
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
+from . import internals
 from .files import File, Upload
+from .store import Uploader, Workspace
 from .workspace import workspace
 
 
-def uploader(label: str, slot: str, **more: Any) -> Upload | None:
+def uploader(label: str, slot: str, **options: Any) -> Upload | None:
     """Ask for a file, and name the one that the slot holds."""
-    file_input(label, slot, partial(_put, slot), **more)
-    if upload := workspace().uploads.get(slot):
+    file_input(label, slot, partial(_put, workspace(), slot), **options)
+    upload = workspace().uploads.get(slot)
+    if upload:
         file_name(upload.name, slot, partial(remove, slot))
     return upload
 
@@ -28,51 +28,47 @@ def remove(slot: str) -> None:
 
 def labels_uploader(slot: str, place: str, label: str = "Labels file") -> None:
     """Ask for the labels of the slot's predictions. `place` tells two such uploaders apart."""
-    upload, key = workspace().uploads[slot], f"{slot}-labels-{place}"
+    space = workspace()
+    upload = space.uploads[slot]
+    key = f"{slot}-labels-{place}"
     if upload.labels:
-        file_name(
-            f"Labels of {upload.name}: {upload.labels.name}", key, partial(put_labels, slot, None)
-        )
+        name = f"Labels of {upload.name}: {upload.labels.name}"
+        file_name(name, key, partial(space.put_labels, slot, None))
     else:
         explanation = "The true labels of these predictions, if they are in a file of their own."
-        file_input(label, key, partial(put_labels, slot), help=explanation)
+        file_input(label, key, partial(space.put_labels, slot), help=explanation)
 
 
 def file_name(name: str, key: str, on_remove: Callable[[], Any]) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", key=f"aside-file-{key}"):
+    """Show a file that is held, with a button to remove it."""
+    with st.container(horizontal=True, vertical_alignment="center", key=f"held-file-{key}"):
         st.text(name, width="stretch")
-        st.button("Remove", f"remove-{key}", on_click=on_remove, type="tertiary")
+        st.button("Remove", key=f"remove-{key}", on_click=on_remove, type="tertiary")
 
 
-def _put(slot: str, file: File) -> None:
-    workspace().uploads[slot] = Upload(file)
-
-
-def put_labels(slot: str, file: File | None) -> None:
-    uploads = workspace().uploads
-    if slot in uploads:
-        uploads[slot] = uploads[slot].with_labels(file)
-
-
-def file_input(label: str, key: str, take: Callable[[File], None], **more: Any) -> None:
-    """Have `receive` call `take` with a new file."""
-    widget, _ = workspace().uploaders.setdefault(key, (f"upload-{uuid4().hex}", take))
-    st.file_uploader(label, key=widget, **more)
+def file_input(label: str, key: str, take: Callable[[File], None], **options: Any) -> None:
+    """Draw an uploader. `receive` passes each new file to `take`, before the next run's page."""
+    box = workspace().uploaders.setdefault(key, Uploader(take))
+    box.take = take
+    # An empty widget follows each file. The one before it stays on the page, hidden, because the
+    # browser may already be sending it another file.
+    with st.container(key=f"uploader-{key}"):
+        for widget in box.widgets:
+            st.file_uploader(label, key=widget, **options)
 
 
 def receive() -> None:
-    """Take in any new file before the page is drawn. A callback would be lost with its run."""
-    uploaders = workspace().uploaders
-    for key, (widget, take) in list(uploaders.items()):
-        file = st.session_state.get(widget)
-        # A filled uploader copies its file on every rerun, so an empty one replaces it.
-        if isinstance(file, UploadedFile) and uploaders.pop(key, None) is not None:
-            take(File(file.name, file.getvalue()))
-            forget_upload(file.file_id)
+    """Take in any new file. A callback would be lost if another run replaced its own."""
+    for box in list(workspace().uploaders.values()):
+        for widget in box.widgets:
+            chosen = st.session_state.get(widget)
+            if isinstance(chosen, UploadedFile) and chosen.file_id not in box.taken:
+                # Streamlit can end this run inside any of its calls, `take` included. So the file
+                # counts as taken only afterwards, and until then the next run finds it again.
+                box.take(File(chosen.name, chosen.getvalue(), key=chosen.file_id))
+                box.note_taken(widget, chosen.file_id)
+                internals.forget_upload(chosen.file_id)
 
 
-def forget_upload(file_id: str) -> None:
-    """Free Streamlit's copy. Should this private API go, it is freed with the session instead."""
-    with suppress(AttributeError, TypeError):
-        context: Any = get_script_run_ctx()
-        context.uploaded_file_mgr.remove_file(context.session_id, file_id)
+def _put(space: Workspace, slot: str, file: File) -> None:
+    space.uploads[slot] = Upload(file)

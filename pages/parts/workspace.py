@@ -4,29 +4,28 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit import runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from calib_core import CalibrationError
 
+from . import internals
 from .analysis import Analysis
+from .files import FIT as FIT  # pages find the sidebar's uploads by these slots
+from .files import TEST as TEST
 from .store import Store, Workspace
 
 Value = TypeVar("Value")
 
-FIT, TEST, MODEL = "fit", "test", "model-"  # the sidebar's slots; the last is a prefix
 COOKIE = "calib_browser"
-STORE = Store(lambda session: runtime.get_instance().is_active_session(session))
+STORE = Store(internals.is_connected)
 UNSET = object()
 
 
 def workspace() -> Workspace:
     if "workspace" not in st.session_state:
-        context: Any = get_script_run_ctx()
         # A tab that reconnects names its last session in this header.
         resumes = st.context.headers.get("Sec-WebSocket-Protocol", "")
         browser = st.context.cookies.get(COOKIE)
-        st.session_state["workspace"] = STORE.open(browser, context.session_id, resumes)
+        st.session_state["workspace"] = STORE.open(browser, internals.session_id(), resumes)
     return st.session_state["workspace"]
 
 
@@ -76,8 +75,8 @@ def file_key(name: str) -> str:
     return f"{name}-{current().key}"
 
 
-def pick_model(name: str) -> None:
-    """A callback that carries a model to every page."""
+def pick_model(name: str | None) -> None:
+    """A callback that carries a model to every page. None stands for the best."""
     set_setting(file_key("model"), name)
 
 

@@ -13,6 +13,7 @@ from urllib.request import ProxyHandler, build_opener
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
+APP = sys.executable, "-m", "streamlit", "run", "app.py"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE = int(os.environ.get("CALIB_PATIENCE", 60_000))  # milliseconds
 QUIET = [
@@ -31,13 +32,15 @@ def saved(frame, path):
 
 
 @contextmanager
-def server(command=(sys.executable, "-m", "streamlit", "run", "app.py"), cwd=ROOT):
+def server(command=APP, cwd=ROOT, stderr=None):
     """Yield the address and the process of a running app."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     flags = ["--server.port", str(port), "--server.headless", "true"]
-    process = subprocess.Popen([*command, *flags], cwd=cwd, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [*command, *flags], cwd=cwd, stdout=subprocess.DEVNULL, stderr=stderr
+    )
     url = f"http://127.0.0.1:{port}"
     try:
         for _ in range(600):

@@ -45,5 +45,10 @@ def state(app):
     return re.search(r'class="answer (\w+)"', headline(app))[1]
 
 
+def labelled(widgets, label):
+    (found,) = [widget for widget in widgets if widget.label == label]
+    return found
+
+
 def problems(app):
     return [part.value for part in app.markdown if ":red[" in part.value]

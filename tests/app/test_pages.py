@@ -8,7 +8,7 @@ from calib_core.examples import EXAMPLES
 from calib_core.study import trial
 
 from .. import made
-from .headless import headline, opened, problems, settled, visit
+from .headless import headline, labelled, opened, problems, settled, visit
 
 
 def top_label_frame():
@@ -59,16 +59,17 @@ def test_every_page_answers(name):
 
 def test_only_a_new_method_or_its_own_bins_cause_a_fit(monkeypatch):
     app, fits, fit_map = opened(FRAMES["binary with columns"]), [], trial.fit_map
+    visit(app, "compare")
     monkeypatch.setattr(
         trial,
         "fit_map",
         lambda data, name, options: fits.append(name) or fit_map(data, name, options),
     )
     settled(app.number_input(key="measure-bins").set_value(8).run())
-    settled(visit(app, "thresholds").number_input(key="target").set_value(80).run())
+    settled(labelled(visit(app, "thresholds").number_input, "Target (%)").set_value(80).run())
     assert visit(app, "compare").number_input(key="measure-bins").value == 8
     assert fits == []
-    settled(app.number_input(key="fit-bins").set_value(8).run())
+    settled(labelled(app.number_input, "Histogram's bins").set_value(8).run())
     assert fits == ["histogram"]
 
 

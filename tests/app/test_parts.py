@@ -1,15 +1,15 @@
-import asyncio
 import threading
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from types import SimpleNamespace
 
 import pytest
+from streamlit.proto.Common_pb2 import FileURLs
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import ScriptRunContext
-from streamlit.runtime.uploaded_file_manager import UploadedFileRec
+from streamlit.runtime.scriptrunner import ScriptRunContext, StopException
+from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
 
 from calib_core.util import stop_if_asked
-from pages.parts import server, store, uploads
+from pages.parts import internals, store, uploads
 from pages.parts.files import File, Upload
 from pages.parts.jobs import Jobs
 
@@ -38,12 +38,37 @@ def test_streamlit_still_lets_an_upload_be_freed(monkeypatch):
     manager = MemoryUploadedFileManager("/upload")
     manager.add_file("user", UploadedFileRec("file", "a.csv", "text/csv", b"1"))
     context = SimpleNamespace(uploaded_file_mgr=manager, session_id="user")
-    monkeypatch.setattr(uploads, "get_script_run_ctx", lambda: None)
-    uploads.forget_upload("file")
-    assert len(manager.get_files("user", ["file"])) == 1
-    monkeypatch.setattr(uploads, "get_script_run_ctx", lambda: context)
-    uploads.forget_upload("file")
+    monkeypatch.setattr(internals, "get_script_run_ctx", lambda: context)
+    internals.forget_upload("file")
     assert manager.get_files("user", ["file"]) == []
+
+
+def test_a_run_that_ends_while_it_takes_a_file_leaves_it_to_the_next(monkeypatch):
+    taken = []
+
+    def take(file):
+        taken.append(file.content)
+        if len(taken) == 1:
+            raise StopException
+
+    box = store.Uploader(take)
+    chosen = UploadedFile(UploadedFileRec("file", "a.csv", "text/csv", b"1"), FileURLs())
+    monkeypatch.setattr(uploads, "workspace", lambda: store.Workspace(uploaders={"fit": box}))
+    monkeypatch.setattr(uploads.st, "session_state", {box.widgets[0]: chosen})
+    monkeypatch.setattr(internals, "forget_upload", lambda file_id: None)
+    with pytest.raises(StopException):
+        uploads.receive()
+    uploads.receive()
+    uploads.receive()
+    assert taken == [b"1", b"1"]
+
+
+def test_a_late_click_on_a_control_of_the_last_file_changes_nothing():
+    space, old, new = store.Workspace(), File("old.csv", b""), File("new.csv", b"")
+    space.put_predictions(old)
+    space.put_predictions(new)
+    space.change("fit", old, "weight", "size")
+    assert space.uploads == {"fit": Upload(new)}
 
 
 @pytest.fixture
@@ -110,23 +135,3 @@ def test_clearing_reaches_every_tab_of_one_browser(world):
     spaces = [working(world, *who) for who in (("ann", "a"), ("ann", "b"), ("bob", "c"))]
     world.store.clear(spaces[0])
     assert [bool(space.uploads or space.settings) for space in spaces] == [False, False, True]
-
-
-@pytest.mark.parametrize(
-    ("origin", "reached"),
-    [("http://localhost:8501", True), ("http://localhost:3000", False), ("http://a.test", False)],
-)
-def test_only_a_websocket_of_the_apps_own_page_reaches_streamlit(origin, reached):
-    calls, sent = [], []
-
-    async def inner(scope, receive, send):
-        calls.append(scope)
-
-    async def send(message):
-        sent.append(message["type"])
-
-    headers = [(b"host", b"localhost:8501"), (b"origin", origin.encode())]
-    guarded = server.own_origin_only(inner)({"type": "websocket", "headers": headers}, None, send)
-    with ThreadPoolExecutor() as thread:  # the browser's driver has an event loop in this one
-        thread.submit(asyncio.run, guarded).result()
-    assert (bool(calls), sent) == (reached, [] if reached else ["websocket.close"])

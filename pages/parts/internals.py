@@ -1,0 +1,23 @@
+"""The only uses of Streamlit's private API. They are why requirements.txt names one version."""
+
+from typing import Any
+
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+
+def session_id() -> str:
+    """The name of the session whose page is running."""
+    context: Any = get_script_run_ctx()
+    return context.session_id
+
+
+def is_connected(session: str) -> bool:
+    """Whether the session's tab is open. The time for which work is kept starts when it is not."""
+    return runtime.get_instance().is_active_session(session)
+
+
+def forget_upload(file_id: str) -> None:
+    """Free Streamlit's copy of an upload, which it would keep until the session ends."""
+    context: Any = get_script_run_ctx()
+    context.uploaded_file_mgr.remove_file(context.session_id, file_id)
