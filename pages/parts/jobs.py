@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -12,70 +13,75 @@ from calib_core.util import stop_if_asked, stop_signal
 Result = TypeVar("Result")
 
 
+@dataclass(frozen=True)
+class Job:
+    inputs: Any
+    future: Future[Any] = field(default_factory=Future)
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def run(self, work: Callable[[], Any]) -> None:
+        """Put the outcome in the future. The core's long loops end early once `stop` is set."""
+        token = stop_signal.set(self.stop)
+        try:
+            stop_if_asked()
+            self.future.set_result(work())
+        except BaseException as error:
+            self.future.set_exception(error)
+        finally:
+            stop_signal.reset(token)
+
+
 class Jobs:
     """Each slot holds one result, for its latest inputs, so that memory does not pile up."""
 
     def __init__(self) -> None:
-        self._slots: dict[Hashable, tuple[Any, Future[Any], threading.Event]] = {}
+        self._slots: dict[Hashable, Job] = {}
         self._lock = threading.Lock()
         self._worker = ThreadPoolExecutor(1)
 
     def later(self, slot: Hashable, inputs: Any, work: Callable[[], Result]) -> Future[Result]:
         """Queue work behind the page."""
-        future, run = self._claim(slot, inputs, work)
-        if run:
-            self._worker.submit(run)
-        return future
+        job, is_new = self._claim(slot, inputs)
+        if is_new:
+            self._worker.submit(job.run, work)
+        return job.future
 
     def now(self, slot: Hashable, inputs: Any, work: Callable[[], Result]) -> Result:
         """Do the work here, or wait for the earlier rerun that is already doing it."""
-        future, run = self._claim(slot, inputs, work)
-        if run:
-            run()
-        return future.result()
+        job, is_new = self._claim(slot, inputs)
+        if is_new:
+            job.run(work)
+        return job.future.result()
 
     def shown(
         self, slot: Hashable, inputs: Any, work: Callable[[], Result], doing: str = "Working…"
     ) -> Result:
         """As `now`, with a spinner unless the result is at hand: each one slows a redraw."""
-        held = self._slots.get(slot)
-        if held and held[0] == inputs and held[1].done():
-            return held[1].result()
+        job = self._slots.get(slot)
+        if job and job.inputs == inputs and job.future.done():
+            return job.future.result()
         with st.spinner(doing, show_time=True):
             return self.now(slot, inputs, work)
 
     def drop_unfinished(self, slot: Hashable) -> None:
         with self._lock:
-            if slot in self._slots and not self._slots[slot][1].done():
-                self._slots.pop(slot)[2].set()
+            if slot in self._slots and not self._slots[slot].future.done():
+                self._slots.pop(slot).stop.set()
 
     def clear(self) -> None:
         """Forget every result, and stop the work that is queued or running."""
         with self._lock:
-            for _, _, stop in self._slots.values():
-                stop.set()
+            for job in self._slots.values():
+                job.stop.set()
             self._slots.clear()
 
-    def _claim(
-        self, slot: Hashable, inputs: Any, work: Callable[[], Result]
-    ) -> tuple[Future[Result], Callable[[], None] | None]:
-        future: Future[Result] = Future()
-        stop = threading.Event()
+    def _claim(self, slot: Hashable, inputs: Any) -> tuple[Job, bool]:
+        """The slot's job for these inputs, and whether it is new and so still has to be run."""
         with self._lock:
-            if held := self._slots.get(slot):
-                if held[0] == inputs:
-                    return held[1], None
-                held[2].set()
-            self._slots[slot] = inputs, future, stop
-
-        def run() -> None:
-            token = stop_signal.set(stop)
-            try:
-                stop_if_asked()
-                future.set_result(work())
-            except BaseException as error:
-                future.set_exception(error)
-            finally:
-                stop_signal.reset(token)
-
-        return future, run
+            held = self._slots.get(slot)
+            if held and held.inputs == inputs:
+                return held, False
+            if held:
+                held.stop.set()
+            job = self._slots[slot] = Job(inputs)
+        return job, True
