@@ -17,8 +17,8 @@ def results():
     yield cc.evaluate(tagged)
     yield cc.check(cc.fit(tagged, "platt"), tagged)
     yield cc.compare_models({MARKUP: data, "other": data}, methods=["platt"])
-    frame = made.binary_frame().assign(**{MARKUP: [f"p{row // 4}" for row in range(2000)]})
-    yield cc.compare(cc.read_predictions(frame), methods=["platt"])
+    rare = cc.Predictions.from_multilabel(many.probabilities[:60], many.labels[:60], classes=names)
+    yield cc.compare(rare, methods=["platt"])
 
 
 @pytest.mark.parametrize("result", list(results()), ids=lambda result: type(result).__name__)

@@ -1,6 +1,6 @@
 """The bin-free reliability curve and Brier decomposition (Dimitriadis, Gneiting, Jordan 2021)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,12 @@ import scipy
 from ..data import Predictions, View, cached, overall_view
 from ..methods import isotonic
 from ..util import mass_starts
-from .binned import bin_pooled, bin_view
+from .bins import bin_view, bins_from
 
 BAND_DRAWS = 200
 BAND_BINS = 500
 COARSE_BINS = 10
+MAX_CORNERS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,37 +30,44 @@ class Corp:
 
 @cached
 def bin_free(data: Predictions) -> Corp:
+    """The isotonic fit of the outcome on the probability, and how much Brier score it saves."""
     view = overall_view(data)
     pooled = view.pooled
     starts, levels = isotonic.plateaus(pooled.rows, pooled.positives)
-    plateaus = bin_pooled(view, starts)
-    recalibrated = float((plateaus.rows * levels * (1 - levels)).sum() / view.rows)
-    rate = view.rate
-    corners = np.column_stack([plateaus.lower, plateaus.upper]).ravel()
+    ends = np.append(starts[1:], len(pooled.scores)) - 1
+    corners = view.probability_at(pooled.scores[np.column_stack([starts, ends]).ravel()])
     curve = pd.DataFrame({"probability": corners, "observed": levels.repeat(2)})
+    drawn = np.unique(np.linspace(0, len(curve) - 1, MAX_CORNERS).round().astype(int))
+
+    brier = view.mean((view.probability - view.outcome) ** 2)
+    plateau_weights = np.add.reduceat(pooled.rows, starts)
+    recalibrated_brier = float(np.average(levels * (1 - levels), weights=plateau_weights))
+    uncertainty = view.rate * (1 - view.rate)
     return Corp(
-        curve.iloc[np.unique(np.linspace(0, len(curve) - 1, 1000).round().astype(int))],
+        curve.iloc[drawn],
         _consistency_band(view),
-        miscalibration=view.mean((view.probability - view.outcome) ** 2) - recalibrated,
-        discrimination=rate * (1 - rate) - recalibrated,
-        uncertainty=rate * (1 - rate),
+        miscalibration=brier - recalibrated_brier,
+        discrimination=uncertainty - recalibrated_brier,
+        uncertainty=uncertainty,
     )
 
 
 def _consistency_band(view: View) -> pd.DataFrame:
-    """Refit on outcomes drawn from the probabilities, in bins narrow in both mass and width."""
-    p = view.probability_at(view.pooled.scores)
-    by_width = np.searchsorted(p, np.arange(BAND_BINS) / BAND_BINS)
-    starts = np.union1d(mass_starts(view.pooled.rows.cumsum(), BAND_BINS), by_width)
-    narrow, inflation = bin_pooled(view, starts[starts < len(p)]), None
-    design = narrow.design
+    """Refit on outcomes drawn from the probabilities, in bins narrow in both weight and width."""
+    probabilities = view.probability_at(view.pooled.scores)
+    by_width = np.searchsorted(probabilities, np.arange(BAND_BINS) / BAND_BINS)
+    by_weight = mass_starts(view.pooled.rows.cumsum(), BAND_BINS)
+    starts = np.union1d(by_weight, by_width)
+    narrow = bins_from(view, starts[starts < len(probabilities)])
+
+    design_effects = None
     if view.groups is not None:
         # The fit pools neighbouring bins, so the effect of groups is measured in wide ones.
         coarse = bin_view(view, COARSE_BINS, "mass")
-        inflation = np.interp(narrow.probability, coarse.probability, coarse.design.bin_inflation())
-        design = replace(design, residuals=None)
-    gaps = np.column_stack(list(design.chance_gaps(BAND_DRAWS, inflation)))
-    rates = (narrow.expected + gaps) / narrow.rows
-    curves = [scipy.optimize.isotonic_regression(rate, weights=narrow.rows).x for rate in rates]
+        of_coarse = coarse.equivalent.bin_design_effects()
+        design_effects = np.interp(narrow.probability, coarse.probability, of_coarse)
+    gaps = np.column_stack(list(narrow.equivalent.chance_gaps(BAND_DRAWS, design_effects)))
+    rates = narrow.probability + gaps / narrow.weight
+    curves = [scipy.optimize.isotonic_regression(rate, weights=narrow.weight).x for rate in rates]
     low, high = np.quantile(curves, [0.05, 0.95], axis=0).clip(0, 1)
     return pd.DataFrame({"probability": narrow.probability, "low": low, "high": high})

@@ -1,30 +1,59 @@
 """Turn a column into a few named groups: its values, ranges of numbers, or periods of time."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..data import Predictions, times_or_missing
-from ..util import Array, mass_starts
+from ..data import (
+    Predictions,
+    as_numbers_or_none,
+    holds_dates,
+    is_id,
+    segment_column,
+    times_or_missing,
+)
+from ..util import Array, CalibrationError, require_choice
 
-MAX_GROUPS = 1000
-MAX_NUMBERS = 20  # a numeric column with more values than this is cut into ranges
-RANGES = 8
-MIN_PERIODS, MAX_PERIODS = 12, 36
+RANGES = 5
+MAX_VALUES = 1000
+FEW_VALUES = 20
+MIN_ROWS_PER_VALUE, MIN_ROWS_PER_ID = 10, 100
+PROBED_ROWS = 100_000
+
+MIN_PERIODS, MAX_PERIODS = 12, 36  # unless the user sets their length
+MAX_CHOSEN_PERIODS = 2000
 ROWS_PER_PERIOD = 100
+
+
+@dataclass(frozen=True)
+class PeriodLength:
+    frequency: str  # as pandas names it
+    layout: str  # of a period's name
+    years: int = 1  # for the frequency "Y"
+
+    def starts(self, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+        """The first instant of each time's period."""
+        if self.frequency != "Y":
+            return times.to_period(self.frequency).start_time
+        first_years = times.year.to_numpy() // self.years * self.years
+        return pd.DatetimeIndex((first_years - 1970).astype("datetime64[Y]"))
+
+    def name(self, start: pd.Timestamp) -> str:
+        last_year = start.year + self.years - 1
+        return start.strftime(self.layout.format(quarter=start.quarter, last_year=last_year))
+
+
 PERIODS = {
-    "min": "%Y-%m-%d %H:%M",
-    "h": "%Y-%m-%d %H:00",
-    "D": "%Y-%m-%d",
-    "W": "week of %Y-%m-%d",
-    "M": "%Y-%m",
+    "minute": PeriodLength("min", "%Y-%m-%d %H:%M"),
+    "hour": PeriodLength("h", "%Y-%m-%d %H:00"),
+    "day": PeriodLength("D", "%Y-%m-%d"),
+    "week": PeriodLength("W", "week of %Y-%m-%d"),
+    "month": PeriodLength("M", "%Y-%m"),
+    "quarter": PeriodLength("Q", "%Y Q{quarter}"),
+    "year": PeriodLength("Y", "%Y"),
 }
-YEAR_SPANS = (1, 5, 10, 25, 100, 1000)
-PROBED = 200  # this many distinct values show whether a column holds dates
-VERSION = r"\d\.\d+\.\d\d?"  # 1.2.10 reads as a date, too
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index)$|^id[\W_]|^unnamed)|[a-z]I[Dd]$")
+SPANS_OF_YEARS = [PeriodLength("Y", "%Y to {last_year}", years) for years in (5, 10, 25, 100, 1000)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,105 +63,117 @@ class Grouping:
     starts: Array | None = None  # for periods, which are in time order: each one's first instant
 
 
-def grouping_of(column: pd.Series, day_first: bool | None) -> Grouping:
+def grouping_of(
+    column: pd.Series, day_first: bool | None = None, period: str | None = None
+) -> Grouping:
+    """Dates give periods. Other columns give the segments that a calibrator would take."""
+    if holds_dates(column):
+        return periods(times_or_missing(column, day_first), period)
+    name = str(column.name)
+    cells = _as_numbers_if_amounts(column)
+    is_amount = cells.dtype.kind in "iuf" and not is_id(cells)
+    if not is_amount and cells.nunique() > min(MAX_VALUES, len(cells) / 2):
+        return _commonest_values(cells)
+    segments = segment_column(cells, name, RANGES)
+    return Grouping(segments.codes(cells), list(segments.labels))
+
+
+def _as_numbers_if_amounts(column: pd.Series) -> pd.Series:
+    """A column of text that holds many numbers and nothing else."""
+    if column.dtype.kind in "iufb":
+        return column
+    codes, distinct = pd.factorize(column)
+    if len(distinct) <= FEW_VALUES:
+        return column
+    numbers = as_numbers_or_none(pd.Series(distinct))
+    if numbers is None:
+        return column
+    return pd.Series(np.append(numbers, np.nan)[codes], name=column.name)
+
+
+def _commonest_values(column: pd.Series) -> Grouping:
     codes, values = pd.factorize(column)
-    distinct = pd.Series(values)
-    if _are_times(distinct):
-        return periods(times_or_missing(column, day_first))
-    names, numbers = [str(value) for value in values], _numbers(distinct)
-    sizes, merged = np.bincount(codes[codes >= 0]), np.arange(len(names))
-    if len(names) > MAX_NUMBERS and numbers is not None:
-        order = np.argsort(numbers)
-        starts = mass_starts(sizes[order].cumsum(), RANGES)
-        merged[order] = starts.searchsorted(np.arange(len(order)), side="right") - 1
-        names = _range_names(numbers[order[starts]], numbers[order[np.append(starts[1:], 0) - 1]])
-    elif len(names) > MAX_GROUPS:
-        largest = np.argsort(-sizes, kind="stable")
-        merged = np.minimum(np.argsort(largest), MAX_GROUPS)
-        names = [*(names[index] for index in largest[:MAX_GROUPS]), "(all other values)"]
-    return Grouping(np.append(merged, len(names))[codes], [*names, "(missing)"])
+    commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
+    names = [str(value) for value in values[commonest[:MAX_VALUES]]]
+    others, missing = len(names), len(names) + 1
+    new_codes = np.append(np.minimum(np.argsort(commonest), others), missing)
+    return Grouping(new_codes[codes], [*names, "(all other values)", "(missing)"])
 
 
 def is_worth_grouping(column: pd.Series) -> bool:
-    """False for ids, free text and constants."""
-    distinct = pd.Series(column.dropna().unique())
-    count = len(distinct)
-    if count < 2:
+    """False for ids, free text, lists and constants."""
+    probed = column.iloc[:PROBED_ROWS]
+    try:
+        values = probed.nunique()
+    except (TypeError, NotImplementedError):  # lists cannot be hashed
         return False
-    if _are_times(distinct) or count <= min(MAX_NUMBERS, len(column) / 2):
+    if values <= min(FEW_VALUES, len(probed) / 2):
+        return values > 1 or column.nunique(dropna=False) > 1
+    if holds_dates(probed):
         return True
-    numbers, is_id = _numbers(distinct), ID_NAME.search(str(column.name))
-    if numbers is None or is_id:
-        return count <= min(len(column) / (ROWS_PER_PERIOD if is_id else 10), MAX_GROUPS)
-    is_serial = np.ptp(numbers) < 2 * count or (np.diff(numbers) > 0).all()
-    return not (count == len(column) and is_serial and (numbers == numbers.round()).all())
+    if is_id(probed):  # but one of a site or a store has many rows
+        return values <= min(len(probed) / MIN_ROWS_PER_ID, MAX_VALUES)
+    numbers = as_numbers_or_none(probed.dropna().head(1000))
+    if numbers is None:
+        return values <= min(len(probed) / MIN_ROWS_PER_VALUE, MAX_VALUES)
+    return not _are_row_numbers(probed)
+
+
+def _are_row_numbers(column: pd.Series) -> bool:
+    """Whole numbers that are all different, and either rise or leave few holes."""
+    numbers = pd.to_numeric(column, errors="coerce").dropna()
+    if not numbers.is_unique or (numbers % 1 != 0).any():
+        return False
+    return numbers.is_monotonic_increasing or numbers.max() - numbers.min() < 2 * len(numbers)
 
 
 def unused_time_column(data: Predictions) -> str | None:
     """The first column of dates or years, if the rows have no times."""
     if data.times is None and data.columns is not None:
         for name, column in data.columns.items():
-            distinct = pd.Series(column.iloc[:: len(column) // PROBED + 1].dropna().unique())
-            if len(distinct) > 1 and _are_times(distinct):
+            if holds_dates(column) and column.nunique() > 1:
                 return name
     return None
 
 
-def periods(times: Array) -> Grouping:
-    """The shortest periods, from minutes to centuries, that are few and hold enough rows."""
+def periods(times: Array, period: str | None = None, rows: int | None = None) -> Grouping:
+    """Periods of the given length; by default, the shortest that are few and hold enough rows.
+
+    `rows` is the number of rows that the times stand for, if that is not one each.
+    """
     codes, instants = pd.factorize(times, sort=True)
-    most = np.clip(len(times) // ROWS_PER_PERIOD, MIN_PERIODS, MAX_PERIODS)
-    units: list[str | int] = [*PERIODS, "Q", *YEAR_SPANS]
-    index = pd.DatetimeIndex(instants)
-    chosen, count = units[-1], 1
-    for unit in reversed(units):
-        found = _period_starts(index, unit).nunique()
+    instants = pd.DatetimeIndex(instants)
+    if period is None:
+        length = _suitable_length(instants, rows or len(times))
+    else:
+        require_choice("period", period, list(PERIODS))
+        length = PERIODS[period]
+    period_codes, starts = pd.factorize(length.starts(instants))
+    if len(starts) > MAX_CHOSEN_PERIODS:
+        raise CalibrationError(
+            f"The dates span {len(starts):,} {period}s, and {MAX_CHOSEN_PERIODS:,} is the most.",
+            "Choose a longer {}.",
+            "period",
+        )
+    names = [length.name(start) for start in starts]
+    return Grouping(
+        np.append(period_codes, len(names))[codes],  # a missing time has the code -1
+        [*names, "(no date)"],
+        np.append(starts.to_numpy("datetime64[us]"), np.datetime64("NaT", "us")),
+    )
+
+
+def _suitable_length(instants: pd.DatetimeIndex, rows: int) -> PeriodLength:
+    """Shorten the periods while they stay few. Of two equal divisions, take the longer name."""
+    most = np.clip(rows // ROWS_PER_PERIOD, MIN_PERIODS, MAX_PERIODS)
+    longest_first = [*PERIODS.values(), *SPANS_OF_YEARS][::-1]
+    chosen, count = longest_first[0], 1
+    for length in longest_first:
+        found = length.starts(instants).nunique()
+        # Any division is better than none.
         if found > (most if count > 1 else 2 * MAX_PERIODS):
             break
-        if found > count or unit == 1 == found:  # the longest name for the same periods
-            chosen, count = unit, found
-    merged, starts = pd.factorize(_period_starts(index, chosen))
-    names = [_period_name(start, chosen) for start in starts]
-    firsts = np.append(starts.to_numpy("datetime64[us]"), np.datetime64("NaT", "us"))
-    return Grouping(np.append(merged, len(names))[codes], [*names, "(no date)"], firsts)
-
-
-def _period_starts(times: pd.DatetimeIndex, unit: str | int) -> pd.DatetimeIndex:
-    if isinstance(unit, str):
-        return times.to_period(unit).start_time
-    years = times.year.to_numpy() // unit * unit
-    return pd.DatetimeIndex((years - 1970).astype("datetime64[Y]"))
-
-
-def _period_name(start: pd.Timestamp, unit: str | int) -> str:
-    if isinstance(unit, int):
-        return str(start.year) if unit == 1 else f"{start.year} to {start.year + unit - 1}"
-    return f"{start.year} Q{start.quarter}" if unit == "Q" else start.strftime(PERIODS[unit])
-
-
-def _are_times(distinct: pd.Series) -> bool:
-    """Text need only be mostly dates. Numbers must all be recent ones, or they are amounts."""
-    probed = distinct.iloc[:: max(1, len(distinct) // PROBED)]
-    if probed.empty or probed.astype(str).str.fullmatch(VERSION).all():
-        return False
-    times = times_or_missing(probed, True)
-    if pd.api.types.is_datetime64_any_dtype(distinct) or _numbers(probed) is None:
-        return bool(np.mean(~np.isnat(times) | ~np.isnat(times_or_missing(probed, False))) > 0.6)
-    return bool(((times >= np.datetime64("1900")) & (times < np.datetime64("2100"))).all())
-
-
-def _numbers(distinct: pd.Series) -> Array | None:
-    numbers = pd.to_numeric(distinct.astype(object), errors="coerce")
-    return numbers.to_numpy(np.float64) if numbers.notna().all() else None
-
-
-def _range_names(lows: Array, highs: Array) -> list[str]:
-    """With the fewest digits, from three, that tell the ranges apart."""
-    for digits in range(3, 18):
-        starts, ends = (
-            [f"{end:.0f}" if abs(end) >= 10**digits else f"{end:.{digits}g}" for end in side]
-            for side in (lows, highs)
-        )
-        if len(set(starts)) == len(set(ends)) == len(lows):
-            break
-    return [a if a == b else f"{a} to {b}" for a, b in zip(starts, ends, strict=True)]
+        is_one_year = length == PERIODS["year"] and found == 1
+        if found > count or is_one_year:
+            chosen, count = length, found
+    return chosen

@@ -1,4 +1,8 @@
-"""The metrics that need no bins. They stay with the data, so they outlast a change of bins."""
+"""The metrics that need no bins. They stay with the data, so they outlast a change of bins.
+
+Each is None where the data cannot give it. Plain scores give only an AUC, and an accuracy if they
+come with a predicted class.
+"""
 
 import numpy as np
 
@@ -7,17 +11,23 @@ from . import scoring
 
 
 @cached
-def nll(data: Predictions) -> float:
+def nll(data: Predictions) -> float | None:
+    if data.scale == "score":
+        return None
     return scoring.mean_of(scoring.row_losses(data), data)
 
 
 @cached
-def brier(data: Predictions) -> float:
+def brier(data: Predictions) -> float | None:
+    if data.scale == "score":
+        return None
     return scoring.mean_of(scoring.row_briers(data), data)
 
 
 @cached
-def accuracy(data: Predictions) -> float:
+def accuracy(data: Predictions) -> float | None:
+    if data.scale == "score" and data.kind == "binary":
+        return None
     return scoring.mean_of(scoring.row_hits(data), data)
 
 
@@ -36,14 +46,30 @@ def tag_aucs(data: Predictions) -> list[float | None]:
 
 @cached
 def observed_expected(data: Predictions) -> float | None:
+    if data.scale == "score":
+        return None
     return scoring.observed_expected(overall_view(data))
 
 
 @cached
-def line(data: Predictions) -> tuple[float, float] | None:
-    return None if data.kind == "multilabel" else scoring.slope_and_intercept(main_view(data))
+def line(data: Predictions) -> scoring.Line | None:
+    if data.scale == "score" or data.kind == "multilabel":
+        return None
+    return scoring.calibration_line(main_view(data))
+
+
+def slope(data: Predictions) -> float | None:
+    fitted = line(data)
+    return fitted.slope if fitted else None
+
+
+def intercept(data: Predictions) -> float | None:
+    fitted = line(data)
+    return fitted.intercept if fitted else None
 
 
 @cached
 def intercept_in_the_large(data: Predictions) -> float | None:
-    return None if data.kind == "multilabel" else scoring.intercept_in_the_large(main_view(data))
+    if data.scale == "score" or data.kind == "multilabel":
+        return None
+    return scoring.intercept_in_the_large(main_view(data))

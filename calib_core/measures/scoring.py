@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -23,68 +24,96 @@ PROBABILITY_FLOOR = 1e-15
 MAX_STEPS = 200
 
 
+class Line(NamedTuple):
+    slope: float
+    intercept: float
+
+
+def mean_of(values: Array, data: Predictions) -> float:
+    """The weighted mean of one value per row."""
+    return float(np.average(values, weights=data.design.row_weights))
+
+
 @cached
 def row_losses(data: Predictions) -> Array:
-    """Each row's log loss, in nats; for tags, its mean over them."""
+    """Each row's log loss in nats, -log of the truth's probability; for tags, their mean."""
     if data.kind == "multiclass":
         return -np.log(np.maximum(row_summary(data).of_truth, PROBABILITY_FLOOR))
     if data.kind == "multilabel":
-        return _mean_over_tags(data, lambda p, truth: losses(p, False, truth))
-    view = main_view(data)
+        return mean_over_tags(data, lambda probability, truth: losses(probability, False, truth))
+    view = _view_of_probabilities(data)
     return fill_blocks(
         np.empty(len(view.outcome)),
         lambda rows: losses(view.score[rows], view.is_logit, view.outcome[rows]),
     )
 
 
-def mean_of(values: Array, data: Predictions) -> float:
-    return float(np.average(values, weights=data.design.row_weights))
-
-
 def row_briers(data: Predictions) -> Array:
-    """Each row's squared error, summed over classes; for tags, its mean over them."""
+    """Each row's squared error (Brier 1950), summed over classes; for tags, the mean of theirs."""
     if data.kind == "multiclass":
         summary = row_summary(data)
         return summary.squares - 2 * summary.of_truth + 1
     if data.kind == "multilabel":
-        return _mean_over_tags(data, lambda p, truth: (p - truth) ** 2)
-    view = main_view(data)
+        return mean_over_tags(data, lambda probability, truth: (probability - truth) ** 2)
+    view = _view_of_probabilities(data)
     errors = view.probability - view.outcome
     return np.square(errors, out=errors)
 
 
+def row_hits(data: Predictions) -> Array:
+    """Whether each row's predicted class is right; for tags, the share that are."""
+    if data.kind == "multilabel":
+        return mean_over_tags(data, lambda probability, truth: (probability > 0.5) == truth)
+    return predicted_of(data) == require_labels(data)
+
+
+def _view_of_probabilities(data: Predictions) -> View:
+    assert data.scale != "score", "The view of plain scores holds ranks."
+    return main_view(data)
+
+
 def losses(scores: Array, is_logit: bool, outcome: Array) -> Array:
+    """The log loss of each score against its boolean outcome, in arrays of any one shape."""
+    # |p - (not outcome)| is p for a positive row and 1 - p for a negative one, with no branch.
     of_truth = expit(np.where(outcome, scores, -scores)) if is_logit else np.abs(scores - ~outcome)
     return -np.log(np.maximum(of_truth, PROBABILITY_FLOOR))
 
 
-def _mean_over_tags(data: Predictions, measure: Callable[[Array, Array], Array]) -> Array:
-    labels = require_labels(data)
+def mean_over_tags(data: Predictions, measure: Callable[[Array, Array], Array]) -> Array:
+    """Each row's mean of `measure(probabilities, labels)`, which takes (rows, tags) arrays.
+
+    An ignored label counts as 0, and the tag's other labels for more. So the mean over the rows is
+    the mean of each tag's own mean.
+    """
+    labels, known = require_labels(data), data.design.known_cells
+    if known is not None:
+        known_shares = np.average(known, axis=0, weights=data.design.row_weights)
 
     def block(rows: slice) -> Array:
-        return measure(data.model_output.block(rows), labels[rows]).mean(axis=1)
+        values = measure(data.model_output.block(rows), labels[rows])
+        if known is not None:
+            values = values * known[rows] / known_shares
+        return values.mean(axis=1)
 
     return fill_blocks(np.empty(len(labels)), block, data.model_output.width)
 
 
-def row_hits(data: Predictions) -> Array:
-    """Whether each row's predicted class is right; for tags, the share that are."""
-    right = predicted_of(data) == require_labels(data)
-    return right.mean(axis=1) if data.kind == "multilabel" else right
-
-
 def auc(view: View) -> float | None:
+    """The chance that a positive row outscores a negative one; a tie counts half.
+
+    This is the statistic of Mann and Whitney (1947). It is None without both outcomes.
+    """
     if view.positives in (0, view.rows):
         return None
     if view.row_weights is None:
-        return _plain_auc(view)
+        return _unweighted_auc(view)
     pooled = pool(view.score, view.outcome, view.row_weights)  # not kept: few methods need it again
-    positives, negatives = pooled.positives, pooled.rows - pooled.positives
-    beaten = negatives.cumsum() - negatives / 2  # a tie counts half
-    return min(float((positives * beaten).sum() / positives.sum() / negatives.sum()), 1.0)
+    negatives = pooled.rows - pooled.positives
+    share_beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
+    return min(float(np.average(share_beaten, weights=pooled.positives)), 1.0)
 
 
-def _plain_auc(view: View) -> float:
+def _unweighted_auc(view: View) -> float:
     """Sort each outcome's scores, and count the negatives under each positive: one copy in all."""
 
     def rising(chosen: Array) -> Array:
@@ -92,28 +121,33 @@ def _plain_auc(view: View) -> float:
         scores.sort()
         return scores
 
-    parts = [view.outcome, ~view.outcome]
-    positives, negatives = in_parallel(rising, parts, 2 if view.rows > BLOCK_CELLS else 3)
+    sides = [view.outcome, ~view.outcome]
+    if view.rows > BLOCK_CELLS:
+        positives, negatives = in_parallel(rising, sides, fewest=2)
+    else:
+        positives, negatives = map(rising, sides)
 
-    def beaten(rows: slice) -> Array:
+    def pairs_won(rows: slice) -> Array:
         block = positives[rows]
-        start, stop = negatives.searchsorted(block[0]), negatives.searchsorted(block[-1], "right")
-        near = negatives[start:stop]
+        # Searching only the negatives within the block's range keeps them in the cache.
+        start = negatives.searchsorted(block[0])
+        near = negatives[start : negatives.searchsorted(block[-1], "right")]
         below = near.searchsorted(block)
         tied = np.flatnonzero(np.append(near, np.inf)[below] == block)
         ties = (near.searchsorted(block[tied], "right") - below[tied]).sum()
-        return np.array(start * len(block) + below.sum() + ties / 2)  # a tie counts half
+        return np.array(start * len(block) + below.sum() + ties / 2)
 
-    return float(sum_blocks(beaten, len(positives)) / len(positives) / len(negatives))
+    return float(sum_blocks(pairs_won, len(positives)) / len(positives) / len(negatives))
 
 
 def observed_expected(view: View) -> float | None:
+    """Σ outcome / Σ probability. None if every probability is 0."""
     expected = view.mean(view.probability)
     return view.rate / expected if expected > 1e-300 else None
 
 
-def has_logit(view: View) -> Array:
-    """Exact zeros and ones have none."""
+def has_log_odds(view: View) -> Array:
+    """For each row. Exact zeros and ones have none."""
     if view.is_logit:
         return np.ones(len(view.outcome), bool)
     return (view.probability > 0) & (view.probability < 1)
@@ -123,58 +157,68 @@ def log_odds(view: View, rows: slice = slice(None)) -> Array:
     """Infinite for exact zeros and ones."""
     if view.logit is not None:
         return view.logit[rows]
+    probability = view.probability[rows]
     with np.errstate(divide="ignore"):
-        return np.log(view.probability[rows] / (1 - view.probability[rows]))
+        return np.log(probability / (1 - probability))
 
 
-def slope_and_intercept(view: View) -> tuple[float, float] | None:
-    """The logistic regression of the outcome on the logit, where it has a finite answer."""
-    z = fill_blocks(np.empty(len(view.outcome)), lambda rows: log_odds(view, rows))
-    outcome, mass, kept = view.outcome, view.row_weights, has_logit(view)
+def calibration_line(view: View) -> Line | None:
+    """The logistic regression of the outcome on the log-odds (Cox 1958), if it is finite."""
+    z = fill_blocks(np.empty(len(view.outcome)), partial(log_odds, view))
+    outcome, weights = view.outcome, view.row_weights
+    kept = has_log_odds(view)
     if not kept.all():
-        z, outcome, mass = z[kept], outcome[kept], None if mass is None else mass[kept]
-    if not _overlap(z, outcome):
+        z, outcome = z[kept], outcome[kept]
+        weights = None if weights is None else weights[kept]
+    # The first block of rows nearly always shows an overlap.
+    if not (_overlap(z[:BLOCK_CELLS], outcome[:BLOCK_CELLS]) or _overlap(z, outcome)):
         return None
-    solution = fit_logistic([z], outcome, mass)
-    return (float(solution.x[0]), float(solution.x[1])) if solution.converged else None
+    solution = fit_logistic([z], outcome, weights)
+    return Line(*map(float, solution.x)) if solution.converged else None
 
 
-def _overlap(z: Array, outcome: Array) -> bool:
-    """Whether no cut separates the outcomes. The first block of rows nearly always shows it."""
-    for rows in slice(BLOCK_CELLS), slice(None):
-        sides = z[rows][outcome[rows]], z[rows][~outcome[rows]]
-        if all(map(len, sides)) and min(map(np.max, sides)) > max(map(np.min, sides)):
-            return True
-    return False
+def _overlap(scores: Array, outcome: Array) -> bool:
+    """Whether no cut separates the outcomes."""
+    positives, negatives = scores[outcome], scores[~outcome]
+    if not (len(positives) and len(negatives)):
+        return False
+    return bool(positives.min() < negatives.max() and negatives.min() < positives.max())
 
 
 def intercept_in_the_large(view: View) -> float | None:
-    """The b for which sigmoid(z + b) averages to the base rate. Exact zeros and ones stay put."""
-    ones, inner = view.probability == 1, has_logit(view)
-    least = view.mean(ones & ~inner)
-    if not least + 1e-15 < view.rate < least + view.mean(inner) - 1e-15:
+    """The b for which sigmoid(log-odds + b) averages to the base rate (Van Calster et al. 2019).
+
+    Exact zeros and ones stay put, so there may be no such b.
+    """
+    can_move = has_log_odds(view)
+    lowest_mean = view.mean((view.probability == 1) & ~can_move)
+    highest_mean = lowest_mean + view.mean(can_move)
+    if not lowest_mean + 1e-15 < view.rate < highest_mean - 1e-15:
         return None
 
     def sums(shift: float, rows: slice) -> Array:
-        q = shifted(view, shift, rows)
-        weighted = q if view.row_weights is None else q * view.row_weights[rows]
-        return np.array([weighted.sum(), np.einsum("i,i", weighted, 1 - q)])
+        moved = shifted(view, shift, rows)
+        weighted = moved if view.row_weights is None else moved * view.row_weights[rows]
+        return np.array([weighted.sum(), np.einsum("i,i", weighted, 1 - moved)])
 
     shift, low, high = 0.0, -2 * LOGIT_LIMIT, 2 * LOGIT_LIMIT
     for _ in range(MAX_STEPS):  # Newton's method, bisecting whenever it would leave the bracket
-        mean, slope = (sum_blocks(partial(sums, shift), len(inner)) / view.rows).tolist()
+        mean, slope = (sum_blocks(partial(sums, shift), len(can_move)) / view.rows).tolist()
         step = (view.rate - mean) / max(slope, 1e-300)
         if abs(step) < 1e-5:
             return shift + step
-        low, high = (shift, high) if step > 0 else (low, shift)
+        if step > 0:
+            low = shift
+        else:
+            high = shift
         shift = shift + step if low < shift + step < high else (low + high) / 2
     return None
 
 
 def shifted(view: View, shift: float, rows: slice = slice(None)) -> Array:
-    """sigmoid(z + shift). Multiplying the odds is several times faster, where it is as exact."""
+    """sigmoid(log-odds + shift). Multiplying the odds is several times faster, where exact."""
     if view.is_logit or abs(shift) > 500:
         return expit(log_odds(view, rows) + shift)
-    p = view.probability[rows]
-    odds = p * np.exp(shift)
-    return odds / (odds + (1 - p))
+    probability = view.probability[rows]
+    raised = probability * np.exp(shift)
+    return raised / (raised + (1 - probability))

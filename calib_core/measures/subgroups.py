@@ -13,6 +13,7 @@ from ..data import (
     View,
     class_views,
     column_of,
+    effective_size,
     overall_view,
     predicted_of,
     require_labels,
@@ -20,10 +21,9 @@ from ..data import (
     view_name,
 )
 from ..util import Array, CalibrationError, check_bins, counted, listed, points, stop_if_asked
-from .binned import bin_view, exact_interval
+from .bins import bin_view, exact_interval
 from .grouping import Grouping, grouping_of, is_worth_grouping, periods
-from .sampling import effective_size
-from .verdict import examine, verdict_columns
+from .verdict import Candidate, examine, verdict_columns
 
 MAX_K = 5
 WORST_FIRST = (
@@ -228,12 +228,12 @@ def _measure(views: Iterable[View], bins: int, binning: str, top_label: bool) ->
     rows, labels = [], []
     for view in views:
         stop_if_asked()
-        each = examine(view, bin_view(view, bins, binning), top_label)
-        p_value, shown = each.finding.p_value, each.shown
+        each = examine(view, bin_view(view, bins, binning), top_label, is_part=True)
+        p_value, shown = each.p_value, each.shown
         rows.append((view.mean(view.probability), view.rate, shown.ece, shown.noise_floor, p_value))
-        labels.append(each.labels())
+        labels.append(Candidate.of(each))
     table = pd.DataFrame(rows, columns=["probability", "observed", "ece", "noise_floor", "p_value"])
-    return table.assign(**verdict_columns(table["p_value"].to_numpy(), labels))
+    return table.assign(**verdict_columns(labels))
 
 
 def _selected(

@@ -1,161 +1,182 @@
-"""Say whether, how and where the probabilities are off. No sentence holds a user's text."""
+"""Decide whether, how and where the probabilities are off."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from ..data import View
+from ..data import Predictions, View, independent_units, known_pair, name_words
 from ..methods import fit_logistic
-from ..util import Array, counted, percent, points
-from .binned import Binned, log_odds_bins
-from .evidence import RISK, Finding, Place, adjusted, excess_loss, find_miscalibration, with_ece
-from .sampling import independent_units
+from ..util import Array
+from .bins import Bins, log_odds_bins
+from .calibration_tests import (
+    RISK,
+    Miscalibration,
+    Place,
+    excess_loss,
+    find_miscalibration,
+    holm_adjusted,
+)
 
 MIN_ROWS = 100
 MIN_GROUPS = 10
-BLUNT_FLOOR = 0.10  # a test that cannot see an error this large has told us nothing
-TOO_FEW, NO_EVIDENCE = "too few rows to tell", "no evidence of miscalibration"
+MIN_EVENTS = 10  # of each outcome, seen or expected; with fewer, half the true odds would pass
+MAX_NOISE_FLOOR = 0.10  # a test that cannot see an error this large has told us nothing
+
+OVER_CONFIDENT = "over-confident"
+UNDER_CONFIDENT = "under-confident"
+SHIFTED = "shifted"
+UNEVEN = "uneven"
+NO_EVIDENCE = "no evidence of miscalibration"
+TOO_FEW = "too few rows to tell"
+
+CORRECTNESS_WORDS = {"correct", "iscorrect", "correctness", "right", "accurate", "acc"}
 
 
-@dataclass(frozen=True)
-class Verdict:
-    label: str
-    sentence: str
-    place: Place | None = None
+def is_confidence(data: Predictions) -> bool:
+    """Whether the score is a confidence in an answer, and the outcome whether that is right."""
+    if data.kind != "binary":
+        return data.kind != "multilabel"
+    if data.classes[1].lower() in CORRECTNESS_WORDS:
+        return True
+    label_words = name_words(data.model_output.origin.label or "")
+    return bool(CORRECTNESS_WORDS.intersection(label_words) and known_pair(data.classes))
 
 
 @dataclass(frozen=True, eq=False)
-class Examined:
+class Examination:
     """One view's bins and tests. Whether it is off depends on how many others were examined."""
 
-    shown: Binned
-    fine: Binned
-    finding: Finding
+    shown: Bins  # the user's bins
+    fine: Bins  # the fixed bins of the tests
+    miscalibration: Miscalibration
     groups: int | None
-    top_label: bool
+    is_confidence: bool
+    has_one_outcome: bool  # as a file does that was filtered by its labels
 
     @property
     def rows(self) -> int:
-        return int(self.shown.design.observed.sum())
+        return self.shown.total_rows
 
-    def labels(self) -> tuple[str, str]:
-        """The verdict if it is not called off, and if it is."""
-        few = self.rows < MIN_ROWS or (self.groups or MIN_GROUPS) < MIN_GROUPS
-        quiet = TOO_FEW if few or self.shown.noise_floor > BLUNT_FLOOR else NO_EVIDENCE
-        if self.finding.p_value > RISK:
-            return quiet, quiet
-        if self.top_label:
-            return quiet, _top_label_fault(self.shown, self.finding.place)
-        return quiet, _binary_fault(self.fine)
+    @property
+    def p_value(self) -> float:
+        return 1.0 if self.has_one_outcome else self.miscalibration.p_value
+
+    @property
+    def verdict(self) -> str:
+        return self.verdict_if(is_off=self.p_value <= RISK)
+
+    def verdict_if(self, is_off: bool) -> str:
+        if is_off:
+            return self._fault
+        few_units = self.rows < MIN_ROWS or (self.groups is not None and self.groups < MIN_GROUPS)
+        if few_units or self.lacks_events or self.shown.noise_floor > MAX_NOISE_FLOOR:
+            return TOO_FEW
+        return NO_EVIDENCE
+
+    @property
+    def lacks_events(self) -> bool:
+        """Whether one outcome is so rare, both as seen and as stated, that no test can tell."""
+        rows = self.fine.equivalent
+        size, positives, expected = rows.rows.sum(), rows.positives.sum(), rows.expected.sum()
+        fewest = min(max(positives, expected), size - min(positives, expected))
+        return self.has_one_outcome or bool(fewest < MIN_EVENTS)
+
+    @cached_property
+    def place(self) -> Place:
+        """Where the fault is clearest, among the ranges of scores that show a fault of its kind."""
+        return self.miscalibration.ranges.clearest(self._shows_the_fault)
+
+    def _shows_the_fault(self, stated: Array, observed: Array) -> Array:
+        too_high, too_low = stated > observed, stated < observed
+        mean = self.fine.mean_probability
+        if self._fault == UNEVEN:
+            return too_high | too_low
+        if self._fault == SHIFTED or self.is_confidence:
+            return too_high if mean > self.fine.rate else too_low
+        is_low_score = stated < min(mean, 0.5)
+        if self._fault == OVER_CONFIDENT:
+            return np.where(is_low_score, too_low, too_high)
+        return np.where(is_low_score, too_high, too_low)
+
+    @cached_property
+    def _fault(self) -> str:
+        if self.is_confidence:
+            return _fault_of_confidence(self.shown, self.miscalibration.place)
+        return _fault_of_probability(self.fine)
 
 
-def verdict_columns(p_values: Array, labels: list[tuple[str, str]]) -> dict[str, Any]:
-    """The verdicts of several views, allowing for their number."""
-    p_values = adjusted(p_values)
+def examine(view: View, shown: Bins, is_confidence: bool, is_part: bool = False) -> Examination:
+    """Run the tests. A part, such as a segment, may hold one outcome alone and be off for that."""
+    fine = log_odds_bins(view, shown.weight_ratio)
+    return Examination(
+        shown,
+        fine,
+        find_miscalibration(fine).with_ece_of(shown),
+        groups=None if view.groups is None else independent_units(view),
+        is_confidence=is_confidence,
+        has_one_outcome=not is_part and view.positives in (0, view.rows),
+    )
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """What is kept of an examination until all the others are done."""
+
+    p_value: float
+    verdict_if_off: str
+    verdict_if_not: str
+
+    @classmethod
+    def of(cls, examination: Examination) -> "Candidate":
+        return cls(examination.p_value, examination.verdict, examination.verdict_if(is_off=False))
+
+
+def verdict_columns(candidates: list[Candidate]) -> dict[str, Any]:
+    """The columns p_value, off and verdict of several views, allowing for their number."""
+    p_values = holm_adjusted(np.array([each.p_value for each in candidates]))
     off = p_values <= RISK
-    verdicts = [pair[is_off] for pair, is_off in zip(labels, off.tolist(), strict=True)]
+    verdicts = [
+        each.verdict_if_off if is_off else each.verdict_if_not
+        for each, is_off in zip(candidates, off, strict=True)
+    ]
     return {"p_value": p_values, "off": off, "verdict": verdicts}
 
 
-def examine(view: View, shown: Binned, top_label: bool) -> Examined:
-    fine = log_odds_bins(view)
-    groups = None if view.groups is None else independent_units(view)
-    return Examined(shown, fine, with_ece(find_miscalibration(fine), shown), groups, top_label)
+def _fault_of_confidence(bins: Bins, clearest: Place) -> str:
+    """More sure than right, or less; uneven if the gaps mostly cancel, or the clearest differs."""
+    excess = bins.mean_probability - bins.rate
+    excess_where_clearest = clearest.probability - clearest.observed
+    if abs(excess) < bins.ece / 3 or excess * excess_where_clearest <= 0:
+        return UNEVEN
+    return OVER_CONFIDENT if excess > 0 else UNDER_CONFIDENT
 
 
-def verdict(examined: Examined) -> Verdict:
-    _, label = examined.labels()
-    if label in (TOO_FEW, NO_EVIDENCE):
-        return Verdict(label, _nothing_found(label, examined))
-    shown, place = examined.shown, examined.finding.place
-    ece, floor = points(shown.ece), points(shown.noise_floor)
-    size = (
-        f": off by {ece} (ECE), where chance alone explains up to {floor}."
-        if shown.above_noise
-        else f", although its average error (ECE) of {ece} is within the {floor} of chance."
-    )
-    where = "" if place.rows == examined.rows else _where(examined)
-    return Verdict(label, _opening(label, examined) + size + where, place)
-
-
-def _nothing_found(label: str, examined: Examined) -> str:
-    shown = examined.shown
-    ece, floor = points(shown.ece), points(shown.noise_floor)
-    rows = counted(examined.rows)
-    if examined.groups is not None:
-        rows += f" in {counted(examined.groups, 'group')}"
-    opening = f"Too few rows to tell: on {rows}" if label == TOO_FEW else f"{label.capitalize()}:"
-    if shown.above_noise:
-        return (
-            f"{opening} the error (ECE) of {ece} is above the noise floor of {floor}, but too "
-            "narrowly to rule out chance."
-        )
-    if label == TOO_FEW:
-        return (
-            f"{opening} even a perfect model can show an error (ECE) of {floor}, and this one "
-            f"shows {ece}."
-        )
-    return f"{opening} the error (ECE) of {ece} is within the {floor} that chance alone can give."
-
-
-def _opening(label: str, examined: Examined) -> str:
-    shown = examined.shown
-    stated, seen = (sums.sum() / shown.rows.sum() for sums in (shown.expected, shown.positives))
-    if label == "uneven":
-        return "The model's calibration is uneven"
-    if label == "shifted":
-        return (
-            f"The model's probabilities are shifted too {'high' if stated > seen else 'low'}, "
-            f"averaging {_rate(stated)} where {_rate(seen)} of rows are positive"
-        )
-    if examined.top_label:
-        return (
-            f"The model is {label}, {_rate(stated)} sure on average but right {_rate(seen)} "
-            "of the time"
-        )
-    return f"The model is {label}"
-
-
-def _where(examined: Examined) -> str:
-    place, word = examined.finding.place, "right" if examined.top_label else "positive"
-    return (
-        f" It is clearest on the {counted(place.rows)} scored {place.scores}: "
-        f"{_rate(place.probability)} stated, {_rate(place.observed)} {word}."
-    )
-
-
-def _rate(share: float) -> str:
-    """With two digits where it is small, so that rare events can be told apart."""
-    if not 1e-7 < share < 0.01:
-        return percent(share)
-    return f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"
-
-
-def _top_label_fault(binned: Binned, place: Place) -> str:
-    excess = (binned.expected - binned.positives).sum() / binned.rows.sum()
-    if abs(excess) < binned.ece / 3 or excess * (place.probability - place.observed) <= 0:
-        return "uneven"
-    return "over-confident" if excess > 0 else "under-confident"
-
-
-def _binary_fault(binned: Binned) -> str:
+def _fault_of_probability(bins: Bins) -> str:
     """Which repair of the log-odds closes most of the gap: a shift, or a change of slope."""
-    z, rate = logit(binned.probability.clip(1e-8, 1 - 1e-8)), binned.observed
-    rows = binned.rows / binned.design.unit / binned.design.bin_inflation()
+    log_odds = logit(bins.probability.clip(1e-8, 1 - 1e-8))
+    equivalent = bins.equivalent
+    rows = bins.weight / equivalent.row_weight / equivalent.bin_design_effects()
 
-    def loss(logits: Array) -> float:
-        return float(excess_loss(rows, rate, expit(logits)).sum())
+    def loss(repaired: Array) -> float:
+        return float(excess_loss(rows, bins.observed, expit(repaired)).sum())
 
     shifts = np.linspace(-20, 20, 801)
-    shifted = loss(z + np.interp(rate @ rows, expit(z + shifts[:, None]) @ rows, shifts))
-    scaled = loss(z * fit_logistic([z], rate, rows, intercept=False).x[0])
-    slope, intercept = fit_logistic([z], rate, rows).x
-    stated, both = loss(z), loss(slope * z + intercept)
-    noise = len(z) / 2  # what a true repair would still leave
-    if both - noise > 0.75 * max(stated - noise, 0):
-        return "uneven"
-    if shifted <= scaled + 1e-3 and shifted - both <= stated - shifted:
-        return "shifted"
-    return "over-confident" if slope < 1 else "under-confident"
+    expected_by_shift = expit(log_odds + shifts[:, None]) @ rows
+    shift = np.interp(bins.observed @ rows, expected_by_shift, shifts)
+    (scale,) = fit_logistic([log_odds], bins.observed, rows, intercept=False).x
+    slope, intercept = fit_logistic([log_odds], bins.observed, rows).x
+
+    as_stated = loss(log_odds)
+    after_shift = loss(log_odds + shift)
+    after_scale = loss(log_odds * scale)
+    after_both = loss(slope * log_odds + intercept)
+    by_chance = len(log_odds) / 2  # what a true repair would still leave
+    if after_both - by_chance > 0.75 * max(as_stated - by_chance, 0):
+        return UNEVEN
+    shift_does_most = as_stated - after_shift >= after_shift - after_both
+    if shift_does_most and after_shift <= after_scale + 1e-3:
+        return SHIFTED
+    return OVER_CONFIDENT if slope < 1 else UNDER_CONFIDENT

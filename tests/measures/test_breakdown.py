@@ -48,6 +48,7 @@ def test_the_worst_raw_class_stays_first_after_calibration():
     assert table.attrs["order"].startswith("Worst first, before calibration")
 
 
+@pytest.mark.slow
 def test_many_calibrated_groups_raise_few_false_alarms():
     random, alarms = np.random.default_rng(0), 0
     data, frame = with_columns(site=np.arange(2400) % 12)
@@ -61,8 +62,8 @@ def test_many_calibrated_groups_raise_few_false_alarms():
 def test_numbers_are_cut_into_ranges():
     age = np.append(np.arange(2399) % 80 + 10.0, np.nan)
     table = cc.breakdown(with_columns(age=age)[0], "age").set_index("group")
-    assert len(table) == 9
-    assert table["rows"][["10 to 19", "(missing)"]].tolist() == [300, 1]
+    assert len(table) == 6
+    assert table["rows"][["under 26", "(missing)"]].tolist() == [480, 1]
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,7 @@ def test_many_rows_sort_and_tie_as_few_do(digits):
 
 def test_rows_left_out_of_the_slope_are_noted():
     result = cc.evaluate(cc.read_predictions(FILES / "slope_without_zeros_and_ones.csv"))
-    assert any("36 rows left out of the slope" in note for note in result.notes)
+    assert any("leave out 36 rows" in note for note in result.notes)
 
 
 @pytest.mark.parametrize("shift", [0.5, -12, 30])

@@ -12,8 +12,8 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 import calib_core as cc
-from calib_core.data import checked_rows
-from calib_core.measures import bin_free, effective_size, mean_and_error
+from calib_core.data import checked_rows, effective_size, mean_and_error
+from calib_core.measures import bin_free
 
 from .. import made
 from .simulation import SAMPLINGS, coverage, sample
@@ -83,6 +83,7 @@ def test_copies_within_a_group_add_nothing():
     assert widths[1] == approx(widths[0], rel=0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sampling", ["weights", "negatives weigh 20", "by score", "groups"])
 def test_noise_floors_bins_and_bands_hold_a_calibrated_model(sampling):
     random = np.random.default_rng(0)
@@ -105,6 +106,7 @@ def test_a_bin_of_downsampled_negatives_has_the_exact_interval_of_its_odds():
     assert [row["observed_low"], row["observed_high"]] == approx(expit(logit(share) - np.log(20)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sampling", SAMPLINGS)
 def test_intervals_cover_the_truth(sampling):
     held = coverage(1000, sampling, 600)

@@ -32,12 +32,11 @@ def test_overall_figures_are_means_over_tags():
     assert len(bin_free(result.data).band)
 
 
-def test_every_attribute_works_or_is_none_with_a_note():
+def test_every_attribute_works_or_is_none():
     data = tags(np.random.default_rng(0), 300, 3)
     result = cc.evaluate(from_multilabel(data.scores, data.labels * [0, 1, 1]))
     missing = {n for n in dir(Evaluation) if n[0] != "_" and getattr(result, n) is None}
     assert missing == {"slope", "intercept", "intercept_in_the_large", "place"}
-    assert "no one slope or intercept" in " ".join(result.notes)
     assert "The AUC leaves out 1 tag " in " ".join(result.notes)
     assert set(dict(result.intervals)) == {"auc", "brier", "nll", "accuracy", "observed_expected"}
 
@@ -53,6 +52,7 @@ def test_a_rare_tag_cannot_hide_behind_a_mean_or_a_common_tag():
     assert set(cc.breakdown(data).query("off")["group"]) == {"<b>rare", "common"}
 
 
+@pytest.mark.slow
 def test_calibrated_tags_raise_few_false_alarms():
     assert share_found(partial(tags, rows=400, count=8), 100) <= 0.05
 
