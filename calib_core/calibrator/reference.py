@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from ..data import Kind, Predictions, require_labels, values_of
-from ..measures import kish_size
+from ..data import Kind, Predictions, independent_units, kish_size, require_labels, values_of
 from ..util import Array
 from .calibrator import Calibrator
 
 # A large file is sampled, so that the summary costs little beside the fit.
 MAX_ROWS, MAX_CELLS, MIN_SHARE = 1 << 15, 1 << 18, 0.02
 DECIMALS = 8
+MAX_SCORE_DECIMALS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,7 @@ class Reference:
     # After a fit at another base rate: the classes' shares in that population, and in the sample.
     population: Array | None = None
     sampled: Array | None = None
+    missing: float = 0.0  # the share of the file's rows that had no score
 
 
 def _grid(kind: Kind) -> tuple[float, int]:
@@ -64,64 +65,100 @@ def score_cells(kind: Kind, q: Array, predicted: Array | None) -> Array:
 
 def with_reference(calibrator: Calibrator, data: Predictions) -> Calibrator:
     """The calibrator with a summary of these rows, which it was fitted on."""
-    sample, size = data.design, data.design.size
-    fit_rows = kish_size(sample)
-    if sample.groups is not None:
-        fit_rows = min(fit_rows, int(np.count_nonzero(np.bincount(sample.groups))))
-    drawn = min(MAX_ROWS, max(MAX_CELLS // data.model_output.width, int(MIN_SHARE * size)))
-    chosen: Array | slice = slice(None)
-    mass, rows = sample.row_weights, fit_rows
-    if size > drawn:
-        chosen, mass = _draw(size, drawn, mass), None
-        rows = drawn if fit_rows == size else 1 / (1 / fit_rows + 1 / drawn)
-    q, predicted = calibrator.apply(values_of(data)[chosen]), data.model_output.predicted
+    design = data.design
+    fit_rows = min(kish_size(design), independent_units(design))
+    chosen, weights, rows = _sample(data, fit_rows)
+    values, predicted = values_of(data)[chosen], data.model_output.predicted
+    codes = None
+    if calibrator.segments and data.columns is not None:
+        codes = calibrator.inputs.segment_codes(data.columns.iloc[chosen])
+    q = calibrator.apply(values, codes)
+
     cells = score_cells(data.kind, q, None if predicted is None else predicted[chosen])
-    each = None if mass is None else mass.repeat(cells.shape[1])
-    sizes = np.bincount(cells.ravel(), each, cell_count(calibrator))
+    cell_weights = None if weights is None else weights.repeat(cells.shape[1])
+    sizes = np.bincount(cells.ravel(), cell_weights, cell_count(calibrator))
     shares = {
-        "shares": sizes / (len(q) if mass is None else mass.sum()),
-        "means": np.atleast_1d(np.average(q, axis=0, weights=mass)),
+        "shares": sizes / (len(q) if weights is None else weights.sum()),
+        "means": np.atleast_1d(np.average(q, axis=0, weights=weights)),
     }
-    if sample.fixed_shares:
-        for name, part in (("population", sample.row_weights), ("sampled", sample.counts)):
-            shares[name] = np.bincount(require_labels(data), part, len(data.classes)) / data.rows
-    entry = {name: values.round(DECIMALS).tolist() for name, values in shares.items()}
-    entry = {"rows": max(round(rows), 1), "fit_rows": max(round(fit_rows), 1), **entry}
-    return replace(calibrator, fitted={**calibrator.fitted, "reference": entry})
+    if design.fixed_shares:
+        labels, classes = require_labels(data), len(data.classes)
+        shares["population"] = np.bincount(labels, design.row_weights, classes) / data.rows
+        shares["sampled"] = np.bincount(labels, design.counts, classes) / data.rows
+
+    entry: dict[str, Any] = {"rows": max(round(rows), 1), "fit_rows": max(round(fit_rows), 1)}
+    entry |= {name: values.round(DECIMALS).tolist() for name, values in shares.items()}
+    entry["missing"] = round(design.missing_score_share, DECIMALS)
+    fitted = calibrator.fitted | {"reference": entry}
+    if data.scale == "score":
+        fitted["decimals"] = _decimals(values_of(data))
+    return replace(calibrator, fitted=fitted)
 
 
-def _draw(size: int, drawn: int, mass: Array | None) -> Array:
-    """One row from each of `drawn` equal stretches: a fixed stride could follow a pattern."""
+def _sample(data: Predictions, fit_rows: float) -> tuple[Array | slice, Array | None, float]:
+    """The rows to summarise, their weights, and how many independent rows they are worth.
+
+    A large file gives one row from each of many equal stretches: a fixed stride could follow a
+    pattern. Stretches have equal weight, so the rows that are drawn need none.
+    """
+    size, weights = data.design.size, data.design.row_weights
+    drawn = min(MAX_ROWS, max(MAX_CELLS // data.model_output.width, int(MIN_SHARE * size)))
+    if size <= drawn:
+        return slice(None), weights, fit_rows
     within = np.random.default_rng(0).random(drawn)
-    if mass is None:
+    if weights is None:
         ends = np.arange(drawn + 1) * size // drawn
-        return ends[:-1] + (within * np.diff(ends)).astype(np.intp)
-    running = mass.cumsum()
-    return running[:-1].searchsorted((np.arange(drawn) + within) * (running[-1] / drawn))
+        chosen = ends[:-1] + (within * np.diff(ends)).astype(np.intp)
+    else:
+        running = weights.cumsum()
+        chosen = running[:-1].searchsorted((np.arange(drawn) + within) * (running[-1] / drawn))
+    return chosen, None, drawn if fit_rows == size else 1 / (1 / fit_rows + 1 / drawn)
+
+
+def _decimals(values: Array) -> int | None:
+    """How many decimals the scores are written with, so that a rule can be too; None if many."""
+    for decimals in range(MAX_SCORE_DECIMALS + 1):
+        if (values.round(decimals) == values).all():
+            return decimals
+    return None
 
 
 def reference_of(calibrator: Calibrator) -> Reference | None:
     """None if the calibrator has no summary, or a damaged one."""
-    entry: Any = calibrator.fitted.get("reference")
     try:
-        rows = float(entry["rows"]), float(entry["fit_rows"])
-        names = ("shares", "means", *(("population", "sampled") if "sampled" in entry else ()))
-        shares, means, *by_class = parts = [np.array(entry[name], np.float64) for name in names]
-    except (TypeError, KeyError, ValueError, OverflowError):
+        reference = _read(calibrator.fitted["reference"], calibrator)
+    except (TypeError, KeyError, ValueError, AttributeError):
         return None
-    if not all(part.ndim == 1 and ((part >= 0) & (part <= 1)).all() for part in parts):
-        return None
+    return reference if _is_whole(reference, calibrator) else None
+
+
+def _read(entry: dict[str, Any], calibrator: Calibrator) -> Reference:
+    names = ["shares", "means"]
+    if "sampled" in entry:
+        names += ["population", "sampled"]
+    arrays = {name: np.array(entry[name], np.float64) for name in names}
+    if calibrator.kind == "top-label":  # its policy may have added classes since
+        added = max(cell_count(calibrator) - len(arrays["shares"]), 0)
+        arrays |= {name: np.pad(arrays[name], (0, added)) for name in names if name != "means"}
+    rows, fit_rows = float(entry["rows"]), float(entry["fit_rows"])
+    return Reference(rows, fit_rows, missing=float(entry.get("missing", 0)), **arrays)
+
+
+def _is_whole(reference: Reference, calibrator: Calibrator) -> bool:
     kind, classes = calibrator.kind, len(calibrator.classes)
-    if kind == "top-label":  # its policy may have added classes since
-        missing = max(cell_count(calibrator) - len(shares), 0)
-        shares = np.pad(shares, (0, missing))
-        by_class = [np.pad(part, (0, missing)) for part in by_class]
     cells_per_row = {"binary": 1, "multilabel": classes}.get(kind, 2)
-    is_whole = (
-        all(1 <= count < 1e18 for count in rows)
-        and len(shares) == cell_count(calibrator)
-        and abs(shares.sum() - cells_per_row) < 0.01
-        and len(means) == (classes if kind in ("multiclass", "multilabel") else 1)
-        and all(len(part) == classes and abs(part.sum() - 1) < 0.01 for part in by_class)
+    width = classes if kind in ("multiclass", "multilabel") else 1
+    by_class = [part for part in (reference.population, reference.sampled) if part is not None]
+    return (
+        all(1 <= count < 1e18 for count in (reference.rows, reference.fit_rows))
+        and 0 <= reference.missing <= 1
+        and _are_shares(reference.means, width)
+        and _are_shares(reference.shares, cell_count(calibrator), total=cells_per_row)
+        and all(_are_shares(part, classes, total=1) for part in by_class)
     )
-    return Reference(*rows, shares, means, *by_class) if is_whole else None
+
+
+def _are_shares(values: Array, count: int, total: float | None = None) -> bool:
+    if values.shape != (count,) or not ((values >= 0) & (values <= 1)).all():
+        return False
+    return total is None or abs(values.sum() - total) < 0.01

@@ -47,6 +47,10 @@ class Inputs:
         names += [column.name for column in self.segments]
         return tuple(dict.fromkeys(names))
 
+    def cleaned(self, scores: Array) -> Array:
+        """Check and repair scores that are in class order, as `scales.clean` does."""
+        return scales.clean(scores, self.scale, independent=self.kind == "multilabel")[0]
+
     def segment_codes(self, frame: pd.DataFrame | None) -> Array | None:
         """Each row's code in each of `segments`, with the shape (rows, segments); None if none."""
         if not self.segments:
@@ -62,6 +66,12 @@ class Inputs:
         for position, column in enumerate(self.segments):
             codes[:, position] = column.codes(frame.iloc[:, headers.index(column.name)])
         return codes
+
+    def codes_in(self, column: SegmentColumn | None, codes: Array | None) -> Array | None:
+        """One column's part of `segment_codes`, such as the one that a policy has its cuts for."""
+        if column is None or codes is None:
+            return None
+        return codes[:, self.segments.index(column)]
 
     def unseen_counts(self, codes: Array | None) -> dict[str, int]:
         """For each segment column with values that the fit had not seen, how many rows have one."""

@@ -1,9 +1,10 @@
 """The calibration methods, one file each, and the maps that they fit."""
 
-from . import epsilon, isotonic, maps, platt
+from . import isotonic, maps
 from .logistic import fit_logistic
 from .registry import (
     METHODS,
+    baseline_of,
     default_methods,
     fit_map,
     options_for,
@@ -12,3 +13,5 @@ from .registry import (
     why_left_out,
     why_one_outcome,
 )
+from .segment_fit import fit_segments
+from .segment_model import LEAST_PROBABILITY, SegmentModel, Term

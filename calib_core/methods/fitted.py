@@ -16,6 +16,7 @@ SEPARATED = (
 )
 NOT_CONVERGED = "The fit did not converge, so it may be short of its best. Prefer a simpler method."
 SEPARATED_LOSS = 1e-6
+FLIPPED_SLOPE = -1e-6
 
 
 @dataclass(frozen=True)
@@ -23,17 +24,20 @@ class Fitted:
     map: Map
     converged: bool = True
     notes: tuple[str, ...] = ()
-
-    @property
-    def separated(self) -> bool:
-        return SEPARATED in self.notes
+    separated: bool = False  # the scores separate the rows, so the fit ran away
 
 
-def by_log_loss(mapping: Map, loss: float, converged: bool, flipped: bool = False) -> Fitted:
+def by_log_loss(mapping: Map, loss: float, converged: bool, *, flipped: bool = False) -> Fitted:
     """The outcome of minimising log loss, with a note for each way in which that goes wrong."""
     separated = loss < SEPARATED_LOSS
-    notes = {FLIPPED: flipped, SEPARATED: separated, NOT_CONVERGED: not (converged or separated)}
-    return Fitted(mapping, converged and not separated, tuple(n for n in notes if notes[n]))
+    notes = []
+    if flipped:
+        notes.append(FLIPPED)
+    if separated:
+        notes.append(SEPARATED)
+    elif not converged:
+        notes.append(NOT_CONVERGED)
+    return Fitted(mapping, converged and not separated, tuple(notes), separated)
 
 
 def combined(shape: type, names: Sequence[str], fits: Sequence[Fitted]) -> Fitted:

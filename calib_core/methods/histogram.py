@@ -1,4 +1,8 @@
-"""Histogram binning: a bin's value is its mean outcome (Zadrozny and Elkan 2001)."""
+"""Histogram binning: a bin's value is its mean outcome.
+
+Zadrozny and Elkan 2001, "Obtaining calibrated probability estimates from decision trees and naive
+Bayesian classifiers".
+"""
 
 import numpy as np
 from scipy.special import logit
@@ -16,18 +20,25 @@ EDGE_SLACK = 1e-7
 
 def fit(view: View, *, bins: int = 15, binning: str = "width") -> Fitted:
     check_bins(bins, binning)
-    if binning == "mass":
-        pooled = view.pooled
-        starts = mass_starts(pooled.rows.cumsum(), bins)
-        values = np.add.reduceat(pooled.positives, starts) / np.add.reduceat(pooled.rows, starts)
-        return Fitted(Steps(cuts_before(pooled.scores, starts), values))
+    return Fitted(_equal_mass(view, bins) if binning == "mass" else _equal_width(view, bins))
+
+
+def _equal_mass(view: View, bins: int) -> Steps:
+    pooled = view.pooled
+    starts = mass_starts(pooled.rows.cumsum(), bins)
+    rates = np.add.reduceat(pooled.positives, starts) / np.add.reduceat(pooled.rows, starts)
+    return Steps(cuts_before(pooled.scores, starts), rates)
+
+
+def _equal_width(view: View, bins: int) -> Steps:
     edges = width_edges(bins)
-    cuts = logit(edges[1:-1]) + LOGIT_EDGE_SLACK if view.is_logit else edges[1:-1] + EDGE_SLACK
-    index = np.searchsorted(cuts, view.score)
-    rows = np.bincount(index, view.row_weights, bins)
-    positives = np.bincount(
-        index, view.outcome * (1 if view.row_weights is None else view.row_weights), bins
-    )
+    inner = edges[1:-1]
+    cuts = inner + EDGE_SLACK if view.logit is None else logit(inner) + LOGIT_EDGE_SLACK
+    index = cuts.searchsorted(view.score)
+    weights = view.row_weights
+    rows = np.bincount(index, weights, bins)
+    positive_weights = None if weights is None else weights[view.outcome]
+    positives = np.bincount(index[view.outcome], positive_weights, bins)
     # An empty bin knows nothing, so it leaves its scores about where they were.
-    values = np.divide(positives, rows, out=(edges[:-1] + edges[1:]) / 2, where=rows > 0)
-    return Fitted(Steps(cuts, values))
+    middles = (edges[:-1] + edges[1:]) / 2
+    return Steps(cuts, np.divide(positives, rows, out=middles, where=rows > 0))

@@ -1,33 +1,39 @@
 """The few shapes that a fitted calibrator can have.
 
-A map is called with cleaned float64 scores (see `scales.clean`) and returns probabilities of the
-same shape. Its fields are its parameters in the calibrator file.
+A map takes cleaned scores and returns probabilities of the same shape; `apply` calls one. Its
+fields are its parameters in the calibrator file. In the formulas, z is the logit of a score.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, TypeAlias, get_args
 
 import numpy as np
 import scipy
 from scipy.special import expit
 
-from ..data import against_rest, log_sides, log_softmax, softmax, to_logits, to_probabilities
+from ..data import Scale, log_softmax, softmax
 from ..util import Array
+from .map_inputs import Logits, MapInput, map_input
 
 
 def product(a: Array, b: Array) -> Array:
     """a @ b by SciPy's BLAS, as in L-BFGS: NumPy's has threads of its own that would fight it."""
     gemm = scipy.linalg.get_blas_funcs("gemm", (a, b))
+    # BLAS reads columns, so computing (b' a')' takes row-major arrays without a copy.
     flip_a, flip_b = not a.flags.c_contiguous, not b.flags.c_contiguous
-    return gemm(1, b if flip_b else b.T, a if flip_a else a.T, trans_a=flip_b, trans_b=flip_a).T
+    first = b if flip_b else b.T
+    second = a if flip_a else a.T
+    return gemm(1, first, second, trans_a=flip_b, trans_b=flip_a).T
 
 
 @dataclass(frozen=True, eq=False)
 class Identity:
+    """The model's own probabilities."""
+
     shape: ClassVar = "identity"
 
-    def __call__(self, scores: Array, is_logit: bool) -> Array:
-        return to_probabilities(scores, is_logit)
+    def __call__(self, scores: MapInput) -> Array:
+        return scores.probabilities()
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +44,11 @@ class Temperature:
     temperature: float
     epsilon: float
 
-    def __call__(self, scores: Array, is_logit: bool) -> Array:
-        return to_probabilities(to_logits(scores, is_logit, self.epsilon) / self.temperature, True)
+    def logits(self, scores: MapInput) -> Array:
+        return scores.logits(self.epsilon) / self.temperature
+
+    def __call__(self, scores: MapInput) -> Array:
+        return Logits(self.logits(scores)).probabilities()
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +60,11 @@ class Sigmoid:
     b: float
     epsilon: float
 
-    def __call__(self, scores: Array, is_logit: bool) -> Array:
-        return expit(self.a * to_logits(scores, is_logit, self.epsilon) + self.b)
+    def logits(self, scores: MapInput) -> Array:
+        return self.a * scores.logits(self.epsilon) + self.b
+
+    def __call__(self, scores: MapInput) -> Array:
+        return expit(self.logits(scores))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +77,12 @@ class Beta:
     c: float
     epsilon: float
 
-    def __call__(self, scores: Array, is_logit: bool) -> Array:
-        log_p, log_rest = log_sides(scores, is_logit, self.epsilon)
-        return expit(self.a * log_p - self.b * log_rest + self.c)
+    def logits(self, scores: MapInput) -> Array:
+        log_p, log_rest = scores.log_sides(self.epsilon)
+        return self.a * log_p - self.b * log_rest + self.c
+
+    def __call__(self, scores: MapInput) -> Array:
+        return expit(self.logits(scores))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +98,8 @@ class Softmax:
     epsilon: float
     temperature: float | None = None
 
-    def __call__(self, scores: Array, is_logit: bool) -> Array:
-        x = to_logits(scores, is_logit, self.epsilon)
+    def __call__(self, scores: MapInput) -> Array:
+        x = scores.logits(self.epsilon)
         if self.temperature is not None:
             x = log_softmax(x / self.temperature)
         mixed = x * self.weights if self.weights.ndim == 1 else product(x, self.weights.T)
@@ -99,8 +114,8 @@ class Steps:
     cuts: Array
     values: Array
 
-    def __call__(self, scores: Array, is_logit: bool) -> Array:
-        return self.values[np.searchsorted(self.cuts, scores)]
+    def __call__(self, scores: MapInput) -> Array:
+        return self.values[self.cuts.searchsorted(scores.values)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +126,8 @@ class Curve:
     x: Array
     y: Array
 
-    def __call__(self, scores: Array, is_logit: bool) -> Array:
-        return np.interp(scores, self.x, self.y).clip(0, 1)
+    def __call__(self, scores: MapInput) -> Array:
+        return np.interp(scores.values, self.x, self.y).clip(0, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,16 +139,30 @@ class LogitCurve:
     y: Array
     epsilon: float
 
-    def __call__(self, scores: Array, is_logit: bool) -> Array:
-        return expit(np.interp(to_logits(scores, is_logit, self.epsilon), self.x, self.y))
+    def logits(self, scores: MapInput) -> Array:
+        return np.interp(scores.logits(self.epsilon), self.x, self.y)
+
+    def __call__(self, scores: MapInput) -> Array:
+        return expit(self.logits(scores))
 
 
-BinaryMap: TypeAlias = Identity | Temperature | Sigmoid | Beta | Steps | Curve | LogitCurve
+SmoothMap: TypeAlias = Temperature | Sigmoid | Beta | LogitCurve
+BinaryMap: TypeAlias = Identity | SmoothMap | Steps | Curve
+
+
+def _by_column(parts: tuple[BinaryMap, ...], scores: MapInput) -> Array:
+    """Each map on its own column of the scores. The result has the shape (columns, rows)."""
+    columns = np.ascontiguousarray(scores.values.T)
+    as_input = type(scores)
+    calibrated = np.empty(columns.shape)
+    for index, part in enumerate(parts):
+        calibrated[index] = part(as_input(columns[index]))
+    return calibrated
 
 
 @dataclass(frozen=True, eq=False)
 class OneVersusRest:
-    """One map per class on `scales.against_rest`, divided by their sum.
+    """One map per class on its score against the rest, divided by their sum.
 
     A row whose outputs are all zero keeps the model's own probabilities.
     """
@@ -141,14 +170,14 @@ class OneVersusRest:
     shape: ClassVar = "one-versus-rest"
     maps: tuple[BinaryMap, ...]
 
-    def __call__(self, scores: Array, is_logit: bool) -> Array:
-        by_class = np.ascontiguousarray(against_rest(scores, is_logit).T)
-        out = np.array([part(row, is_logit) for part, row in zip(self.maps, by_class, strict=True)])
-        total = out.sum(axis=0)
+    def __call__(self, scores: MapInput) -> Array:
+        by_class = _by_column(self.maps, replace(scores, values=scores.against_rest()))
+        total = by_class.sum(axis=0)
         all_zero = total == 0
-        out = (out / np.where(all_zero, 1, total)).T
-        out[all_zero] = to_probabilities(scores[all_zero], is_logit)
-        return out
+        by_class /= np.where(all_zero, 1, total)
+        calibrated = by_class.T
+        calibrated[all_zero] = replace(scores, values=scores.values[all_zero]).probabilities()
+        return calibrated
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,18 +187,54 @@ class PerTag:
     shape: ClassVar = "per-tag"
     maps: tuple[BinaryMap, ...]
 
-    def __call__(self, scores: Array, is_logit: bool) -> Array:
-        by_tag = zip(self.maps, np.ascontiguousarray(scores.T), strict=True)
-        return np.array([part(column, is_logit) for part, column in by_tag]).T
+    def __call__(self, scores: MapInput) -> Array:
+        return _by_column(self.maps, scores).T
 
 
-Map: TypeAlias = BinaryMap | Softmax | OneVersusRest | PerTag
+@dataclass(frozen=True, eq=False)
+class RankStep:
+    """From a plain score to the logit of its rank among the fit rows.
+
+    Straight lines join the points (x, y), where x is `direction` times the score. Beyond them the
+    logit goes on rising, so that scores keep their order, but by less than 1.
+    """
+
+    direction: int
+    x: Array
+    y: Array
+
+    def __call__(self, values: Array) -> Array:
+        oriented = self.direction * values.astype(np.float64, copy=False)
+        first, last = self.x[0], self.x[-1]
+        beyond = (oriented - oriented.clip(first, last)) / (last - first)
+        return np.interp(oriented, self.x, self.y) + beyond / (1 + np.abs(beyond))
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """For plain scores: the step to a logit, and then an ordinary map on that logit."""
+
+    shape: ClassVar = "ranked"
+    step: RankStep
+    then: BinaryMap
+
+
+Map: TypeAlias = BinaryMap | Softmax | OneVersusRest | PerTag | Ranked
 SHAPES: dict[str, Any] = {shape.shape: shape for shape in get_args(Map)}
 
 
+def apply(mapping: Map, values: Array, scale: Scale) -> Array:
+    """The calibrated probabilities of scores that `scales.clean` has passed."""
+    if isinstance(mapping, Ranked):
+        return mapping.then(Logits(mapping.step(values)))
+    return mapping(map_input(values, scale))
+
+
 def is_increasing(mapping: Map) -> bool:
-    """Whether a higher binary score, or tag's score, never gets a lower probability."""
+    """Whether a score that is more in favour of its class or tag never gets a lower probability."""
     match mapping:
+        case Ranked():
+            return is_increasing(mapping.then)
         case PerTag():
             return all(map(is_increasing, mapping.maps))
         case Sigmoid():
@@ -182,8 +247,10 @@ def is_increasing(mapping: Map) -> bool:
 
 
 def keeps_order(mapping: Map) -> bool:
-    """Whether a higher binary score, or tag's score, always gets a higher probability."""
+    """Whether such a score always gets a higher probability, so that the map makes no ties."""
     match mapping:
+        case Ranked():
+            return keeps_order(mapping.then)
         case PerTag():
             return all(map(keeps_order, mapping.maps))
         case Sigmoid():
@@ -198,6 +265,8 @@ def keeps_order(mapping: Map) -> bool:
 def claims_certainty(mapping: Map) -> bool:
     """Whether a whole range of scores gets exactly 0 or 1."""
     match mapping:
+        case Ranked():
+            return claims_certainty(mapping.then)
         case OneVersusRest() | PerTag():
             return any(map(claims_certainty, mapping.maps))
         case Steps(values=heights) | Curve(y=heights):
@@ -207,11 +276,16 @@ def claims_certainty(mapping: Map) -> bool:
 
 def describe(mapping: Map) -> dict[str, Any]:
     """The shape's name and its parameters, as plain JSON values."""
-    if isinstance(mapping, OneVersusRest | PerTag):
-        parameters: dict[str, Any] = {"maps": [describe(part) for part in mapping.maps]}
-    else:
-        values = {item.name: getattr(mapping, item.name) for item in fields(mapping)}
-        parameters = {
-            name: np.asarray(value).tolist() for name, value in values.items() if value is not None
-        }
+    match mapping:
+        case OneVersusRest() | PerTag():
+            parameters: dict[str, Any] = {"maps": [describe(part) for part in mapping.maps]}
+        case Ranked():
+            parameters = _numbers_of(mapping.step) | {"then": describe(mapping.then)}
+        case _:
+            parameters = _numbers_of(mapping)
     return {"shape": mapping.shape, "parameters": parameters}
+
+
+def _numbers_of(part: Any) -> dict[str, Any]:
+    values = {item.name: getattr(part, item.name) for item in fields(part)}
+    return {name: np.asarray(value).tolist() for name, value in values.items() if value is not None}

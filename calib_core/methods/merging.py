@@ -1,4 +1,4 @@
-"""Merge rows whose scores are too close to tell a fit anything apart."""
+"""Merge rows whose scores are too close for a fit to tell apart."""
 
 from dataclasses import replace
 
@@ -6,10 +6,12 @@ import numpy as np
 from scipy.special import expit
 
 from ..data import View
+from ..util import Array
 
 MERGE_FROM = 20_000  # rows
 CELLS_PER_LOGIT = 64
-WIDEST_LOGIT = 30  # rows beyond this, exact 0 and 1 among them, stay as they are
+LOWEST_LOGIT = -200
+HIGHEST_LOGIT = 30  # above this, a probability has too few digits to stand for its logit
 
 
 def without_near_ties(view: View) -> View:
@@ -20,29 +22,53 @@ def without_near_ties(view: View) -> View:
     return replace(view, logit=np.where(np.abs(rounded - view.logit) < 1e-12, rounded, view.logit))
 
 
-def merged(view: View) -> View:
-    """A few thousand counted rows, on which a logistic fit gives the same to about 1e-5."""
+def merged(view: View, cells_per_logit: int = CELLS_PER_LOGIT) -> View:
+    """A few thousand counted rows, on which a logistic fit gives nearly the same.
+
+    Rows with one outcome in one cell of logits become one row at their mean logit. With 64 cells
+    per logit, the fit moves by about 1e-5. Extreme rows, such as exact 0 and 1, stay as they are.
+    """
     if len(view.outcome) < MERGE_FROM:
         return view
     with np.errstate(divide="ignore"):
-        p = view.probability
-        z = np.log(p / (1 - p)) if view.logit is None else view.logit
-    far = np.abs(z) > WIDEST_LOGIT
-    near, rest = (view.part(~far), view.part(far)) if far.any() else (view, view.part(slice(0)))
-    z = z[~far] if far.any() else z
-    cell = 2 * ((z + WIDEST_LOGIT) * CELLS_PER_LOGIT).astype(np.intp) + near.outcome
-    counts = np.bincount(cell, near.counts)
+        z = view.logits(epsilon=0)
+    if z.min() >= LOWEST_LOGIT and z.max() <= HIGHEST_LOGIT:
+        return _by_cell(view, z, cells_per_logit)
+    is_extreme = (z < LOWEST_LOGIT) | (z > HIGHEST_LOGIT)
+    ordinary = _by_cell(view.part(~is_extreme), z[~is_extreme], cells_per_logit)
+    return joined([ordinary, view.part(is_extreme)])
+
+
+def _by_cell(view: View, z: Array, cells_per_logit: int) -> View:
+    cell = ((z - LOWEST_LOGIT) * cells_per_logit).astype(np.intp)
+    cell *= 2
+    cell += view.outcome
+    counts = np.bincount(cell, view.counts)
     used = np.flatnonzero(counts)
-    each = near.counts
-    if near.weights is not None:
-        each = near.weights if each is None else each * near.weights
-    total = counts[used] if near.weights is None else np.bincount(cell, each)[used]
-    means = np.bincount(cell, z if each is None else z * each)[used] / total
-    rest_counts = np.ones(len(rest.outcome)) if rest.counts is None else rest.counts
+    counts = counts[used].astype(np.int64)
+
+    row_weights, totals, weights = view.counts, counts, None
+    if view.weights is not None:
+        row_weights = view.weights if view.counts is None else view.weights * view.counts
+        totals = np.bincount(cell, row_weights)[used]
+        weights = totals / counts
+    means = np.bincount(cell, z if row_weights is None else z * row_weights)[used] / totals
+    logits = None if view.logit is None else means
+    return View(expit(means), outcome=used % 2 == 1, counts=counts, logit=logits, weights=weights)
+
+
+def joined(views: list[View]) -> View:
+    """The rows of all these views, which have the same kind of scores and weights."""
+
+    def whole(name: str) -> Array | None:
+        parts = [getattr(view, name) for view in views]
+        return None if parts[0] is None else np.concatenate(parts)
+
+    counts = [np.ones(len(v.outcome), np.int64) if v.counts is None else v.counts for v in views]
     return View(
-        np.append(expit(means), rest.probability),
-        np.append(used % 2 == 1, rest.outcome),
-        np.append(counts[used], rest_counts).astype(np.int64),
-        None if rest.logit is None else np.append(means, rest.logit),
-        None if rest.weights is None else np.append(total / counts[used], rest.weights),
+        probability=np.concatenate([view.probability for view in views]),
+        outcome=np.concatenate([view.outcome for view in views]),
+        counts=np.concatenate(counts),
+        logit=whole("logit"),
+        weights=whole("weights"),
     )

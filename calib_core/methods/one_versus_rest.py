@@ -1,46 +1,55 @@
-"""Use a binary method on K classes: one fit for each class against the rest."""
+"""Use a binary method on K classes: one fit for each class against the rest.
 
-from collections.abc import Callable
+Zadrozny and Elkan 2002, "Transforming classifier scores into accurate multiclass probability
+estimates".
+"""
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..data import (
-    COLUMN_CELLS,
-    Predictions,
-    View,
-    against_rest,
-    require_labels,
-    values_of,
-    view_of_scores,
-)
+from ..data import COLUMN_CELLS, Predictions, View, require_labels, values_of, view_of_scores
 from ..util import Array, fill_blocks, stop_if_asked
 from .fitted import Fitted, combined
+from .map_inputs import map_input
 from .maps import Identity, OneVersusRest
+from .merging import merged
 
 NO_ROWS = "There are no fit rows, so no correction of its own is fitted."
 # Log-odds that differ by rounding alone must pool, or a knot between them would be a cliff that
 # each export falls off differently.
 LOG_ODDS_DECIMALS = 6
+CELLS_PER_LOGIT = 16  # moves a smooth fit by about 1e-4, far less than its sampling error
 
 
-def fit(data: Predictions, fit_view: Callable[[View], Fitted]) -> Fitted:
-    labels, is_logit = require_labels(data), data.scale == "logit"
-    fits: list[Fitted] = []
-    step = max(1, COLUMN_CELLS // len(labels))
-    for start in range(0, len(data.classes), step):
-        for index, scores in enumerate(_scores(data, start, step).T, start):
-            stop_if_asked()
-            view = view_of_scores(scores, is_logit, labels == index, data.design)
-            fits.append(fit_view(view) if view.positives else Fitted(Identity(), notes=(NO_ROWS,)))
+def fit(data: Predictions, fit_view: Callable[[View], Fitted], smooth: bool) -> Fitted:
+    """A `smooth` method has a few parameters, so merged rows serve it as well as all do."""
+    fits = []
+    for view in _class_views(data):
+        stop_if_asked()
+        if view.positives:
+            fits.append(fit_view(merged(view, CELLS_PER_LOGIT) if smooth else view))
+        else:
+            fits.append(Fitted(Identity(), notes=(NO_ROWS,)))
     return combined(OneVersusRest, data.classes, fits)
 
 
-def _scores(data: Predictions, start: int, step: int) -> Array:
-    values, is_logit = values_of(data), data.scale == "logit"
+def _class_views(data: Predictions) -> Iterator[View]:
+    """Each class's score against the rest. A wide table is gone through a part at a time."""
+    labels, count = require_labels(data), len(data.classes)
+    step = max(1, COLUMN_CELLS // len(labels))
+    for start in range(0, count, step):
+        columns = _against_rest(data, slice(start, min(start + step, count)))
+        for index, scores in enumerate(columns.T, start):
+            yield view_of_scores(scores, data.scale == "logit", labels == index, data.design)
+
+
+def _against_rest(data: Predictions, classes: slice) -> Array:
+    values = values_of(data)
 
     def block(rows: slice) -> Array:
-        scores = against_rest(values[rows], is_logit)[:, start : start + step]
-        return scores.round(LOG_ODDS_DECIMALS) if is_logit else scores
+        scores = map_input(values[rows], data.scale).against_rest(classes)
+        return scores.round(LOG_ODDS_DECIMALS) if data.scale == "logit" else scores
 
-    out = np.empty((len(values), min(step, values.shape[1] - start)), order="F")
+    out = np.empty((len(values), classes.stop - classes.start), order="F")
     return fill_blocks(out, block, values.shape[1])

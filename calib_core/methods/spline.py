@@ -1,18 +1,22 @@
 """A smooth, increasing curve in logit space, by penalised log loss.
 
-The curve's slope is a quadratic B-spline with non-negative coefficients. The penalty on their
-differences leaves one constant slope, which is Platt scaling, when rows are few. Its strength is
-chosen by marginal likelihood.
+The curve's slope is a quadratic B-spline with non-negative coefficients (Ramsay 1988, "Monotone
+regression splines in action"). A penalty on their differences (Eilers and Marx 1996) leaves one
+constant slope, which is Platt scaling, when rows are few. Its strength is chosen by marginal
+likelihood.
 """
+
+from dataclasses import replace
 
 import numpy as np
 import scipy
 
-from ..data import View, to_logits
-from ..util import Array, mass_starts
+from ..data import View
+from ..util import Array, Pooled, mass_starts
 from . import platt
-from .fitted import Fitted, by_log_loss
+from .fitted import FLIPPED_SLOPE, Fitted, by_log_loss
 from .logistic import fit_logistic
+from .map_inputs import input_of
 from .maps import LogitCurve
 from .newton import Solution
 
@@ -24,53 +28,70 @@ REACH = 50  # how far past the fit rows, in logits, the end slopes carry on
 
 
 def fit(view: View) -> Fitted:
-    e = platt.fitted_epsilon(view)
-    z, rows, positives = _grouped(view, e)
-    knots = _knots(z, rows, positives)
-    line = fit_logistic([z], positives / rows, rows)
+    epsilon = platt.fitted_epsilon(view)
+    groups = _grouped(view, epsilon)
+    z, knots = groups.scores, _knots(groups)
+    platt_slope = float(fit_logistic([z], groups.positives / groups.rows, groups.rows).x[0])
+
     # Slopes are penalised relative to Platt's, so the scale of the logits does not matter.
-    unit = max(abs(float(line.x[0])), 1e-3 / (knots[-1] - knots[0]))
+    unit = max(abs(platt_slope), 1e-3 / (knots[-1] - knots[0]))
     basis = unit * _basis(z, knots)
-    differences = np.diff(np.eye(len(basis)), axis=0)
+    fits = [_penalised_fit(basis, groups, view.rows, strength) for strength in PENALTIES]
+    solution, _ = max(fits, key=lambda scored: scored[1])
+    slopes, intercept = solution.x[:-1], solution.x[-1]
 
-    def solve(strength: float) -> tuple[float, Solution]:
-        penalty = strength / view.rows * differences.T @ differences
-        found = fit_logistic(list(basis), positives / rows, rows, least_weight=0, penalty=penalty)
-        volume = np.linalg.slogdet(found.hessian + 1e-12 * np.eye(len(found.x)))[1]
-        return view.rows * found.loss + (volume - len(differences) * np.log(strength)) / 2, found
-
-    solution = min(map(solve, PENALTIES), key=lambda scored: scored[0])[1]
     inner = np.linspace(knots[:-1], knots[1:], POINTS_A_PIECE, endpoint=False).ravel()
-    x = np.unique([*inner, knots[-1], min(z[0], knots[0]) - REACH, max(z[-1], knots[-1]) + REACH])
-    y = np.maximum.accumulate(solution.x[:-1] @ (unit * _basis(x, knots)) + solution.x[-1])
-    flipped = line.x[0] < -1e-6
-    return by_log_loss(LogitCurve(x, y, e), solution.loss, solution.converged, flipped)
-
-
-def _grouped(view: View, e: float) -> tuple[Array, Array, Array]:
-    """Merge close neighbours, so that the fit costs the same at any number of rows."""
-    pooled = view.pooled
-    z = to_logits(pooled.scores, view.is_logit, e)
-    even_steps = np.sinh(np.linspace(np.arcsinh(z[0]), np.arcsinh(z[-1]), GROUPS, endpoint=False))
-    starts = np.union1d(mass_starts(pooled.rows.cumsum(), GROUPS), np.searchsorted(z, even_steps))
-    total, rows, positives = (
-        np.add.reduceat(values, starts[starts < len(z)])
-        for values in (z * pooled.rows, pooled.rows, pooled.positives)
+    ends = np.floor(min(z[0], knots[0])) - REACH, np.ceil(max(z[-1], knots[-1])) + REACH
+    x = np.unique([*inner, knots[-1], *ends])
+    y = np.maximum.accumulate(slopes @ (unit * _basis(x, knots)) + intercept)
+    flipped = platt_slope < FLIPPED_SLOPE
+    return by_log_loss(
+        LogitCurve(x, y, epsilon), solution.loss, solution.converged, flipped=flipped
     )
-    return total / rows, rows, positives
 
 
-def _knots(z: Array, rows: Array, positives: Array) -> Array:
+def _penalised_fit(
+    basis: Array, groups: Pooled, rows: int, strength: float
+) -> tuple[Solution, float]:
+    """The fit at one strength, and its log marginal likelihood by Laplace's approximation."""
+    differences = np.diff(np.eye(len(basis)), axis=0)
+    penalty = strength / rows * differences.T @ differences
+    rates = groups.positives / groups.rows
+    solution = fit_logistic(list(basis), rates, groups.rows, least_weight=0, penalty=penalty)
+    curvature = solution.hessian + 1e-12 * np.eye(len(solution.x))
+    complexity = np.linalg.slogdet(curvature).logabsdet - len(differences) * np.log(strength)
+    return solution, -rows * solution.loss - complexity / 2
+
+
+def _grouped(view: View, epsilon: float) -> Pooled:
+    """Merge close neighbours into their mean logit, so that any number of rows costs the same."""
+    pooled = view.pooled
+    z = replace(input_of(view), values=pooled.scores).logits(epsilon)
+    # Groups of equal mass serve the bulk, and even steps the sparse tails.
+    even_steps = np.sinh(np.linspace(np.arcsinh(z[0]), np.arcsinh(z[-1]), GROUPS, endpoint=False))
+    starts = np.union1d(mass_starts(pooled.rows.cumsum(), GROUPS), z.searchsorted(even_steps))
+    starts = starts[starts < len(z)]
+    rows = np.add.reduceat(pooled.rows, starts)
+    means = np.add.reduceat(z * pooled.rows, starts) / rows
+    return Pooled(means, rows, np.add.reduceat(pooled.positives, starts))
+
+
+def _knots(groups: Pooled) -> Array:
     """Quantiles with both outcomes weighted equally, so that a rare class gets its share."""
-    negatives = rows - positives
+    positives, negatives = groups.positives, groups.rows - groups.positives
     weights = positives / max(positives.sum(), 1) + negatives / max(negatives.sum(), 1)
     shares = np.linspace(0.005, 0.995, PIECES + 1)
-    knots = np.unique(np.quantile(z, shares, weights=weights, method="inverted_cdf").round(6))
+    quantiles = np.quantile(groups.scores, shares, weights=weights, method="inverted_cdf")
+    # Among few rows a quantile is one row's score, so it is rounded.
+    spread = quantiles[-1] - quantiles[0]
+    decimals = 2 - int(np.floor(np.log10(np.clip(spread, 1e-4, 1))))
+    knots = np.unique(quantiles.round(decimals))
     return knots if len(knots) > 1 else knots[0] + np.array([-1.0, 1.0])
 
 
 def _basis(z: Array, knots: Array) -> Array:
-    """The integrals of the slope's B-splines, a row each, continued straight past the ends."""
-    slopes = scipy.interpolate.BSpline(np.pad(knots, 2, mode="edge"), np.eye(len(knots) + 1), 2)
+    """The integrals of the slope's B-splines, continued straight past the ends: (splines, rows)."""
+    padded = np.pad(knots, 2, mode="edge")
+    slopes = scipy.interpolate.BSpline(padded, np.eye(len(knots) + 1), k=2)
     inside = z.clip(knots[0], knots[-1])
     return (slopes.antiderivative()(inside) + slopes(inside) * (z - inside)[:, None]).T

@@ -1,13 +1,13 @@
 """Multi-label data: one map for all tags, one per tag, or one per tag shrunk towards the first.
 
 The shrunk maps are Platt's, with a normal prior around the shared map. The prior's covariance is
-estimated from how much the tags differ (empirical Bayes), so rare tags lean on the others.
+estimated from how much the tags differ (empirical Bayes; Efron and Morris 1972), so rare tags lean
+on the others.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -23,10 +23,10 @@ from ..data import (
 )
 from ..util import Array, in_parallel, stop_if_asked
 from . import platt
-from .fitted import Fitted, by_log_loss, combined
+from .fitted import FLIPPED_SLOPE, Fitted, by_log_loss, combined
 from .logistic import fit_logistic
 from .maps import PerTag, Sigmoid
-from .merging import merged
+from .merging import joined, merged
 from .newton import Solution
 from .separation import finite_fit
 
@@ -48,31 +48,38 @@ def fit_each(data: Predictions, fit_view: Callable[[View], Fitted], smooth: bool
     fits = []
     for view in _merged_views(data) if smooth else class_views(data):
         stop_if_asked()
-        has_both = 0 < view.positives < view.rows
-        fits.append(fit_view(view) if has_both else replace(_shared(data), notes=(ONE_OUTCOME,)))
+        if _has_both_outcomes(view):
+            fits.append(fit_view(view))
+        else:
+            fits.append(replace(_shared(data), notes=(ONE_OUTCOME,)))
     return combined(PerTag, data.classes, fits)
 
 
 def fit_shrunk(data: Predictions) -> Fitted:
     shared = _shared(data).map
     assert isinstance(shared, Sigmoid)
-    views = (view for view in _merged_views(data) if 0 < view.positives < view.rows)
-    rough = [_solve(view, shared, WIDE_PRIOR) for view in views]
-    prior = _prior(rough, data.rows, np.array([shared.a, shared.b]))
+    prior = _prior([view for view in _merged_views(data) if _has_both_outcomes(view)], shared)
     return fit_each(data, partial(_fit_with_prior, shared=shared, prior=prior), smooth=True)
+
+
+def _has_both_outcomes(view: View) -> bool:
+    return 0 < view.positives < view.rows
 
 
 @cached
 def _merged_views(data: Predictions) -> list[View]:
+    """Each tag's rows that have a label for it, merged where there are many."""
     step = max(1, COLUMN_CELLS // data.design.size // 8)  # a few tags at a time stay in the cache
-    starts = range(0, len(data.classes), step)
+    starts, known = range(0, len(data.classes), step), data.design.known_cells
 
     def some_tags(start: int) -> list[View]:
         scores = np.array(values_of(data)[:, start : start + step].T, np.float64, order="C")
         labels = np.ascontiguousarray(require_labels(data)[:, start : start + step].T)
-        is_logit = data.scale == "logit"
-        pairs = zip(scores, labels, strict=True)
-        return [merged(view_of_scores(z, is_logit, y, data.design)) for z, y in pairs]
+        views = []
+        for tag, (tag_scores, outcome) in enumerate(zip(scores, labels, strict=True), start):
+            view = view_of_scores(tag_scores, data.scale == "logit", outcome, data.design)
+            views.append(merged(view if known is None else view.part(known[:, tag])))
+        return views
 
     return [view for views in in_parallel(some_tags, starts, fewest=2) for view in views]
 
@@ -80,14 +87,11 @@ def _merged_views(data: Predictions) -> list[View]:
 @cached
 def _shared(data: Predictions) -> Fitted:
     """Platt scaling of all tags together."""
-    views = _merged_views(data)
-    parts = ("probability", "outcome", "counts", "logit", "weights")
-    columns = ([getattr(view, name) for view in views] for name in parts)
-    joined: list[Any] = [None if each[0] is None else np.concatenate(each) for each in columns]
-    return finite_fit(platt.fit, merged(View(*joined)))
+    return finite_fit(platt.fit, merged(joined(_merged_views(data))))
 
 
 def _solve(view: View, shared: Sigmoid, prior: Array) -> Solution:
+    """The most probable (a, b) of one tag. `prior` is their covariance around the shared map's."""
     stop_if_asked()
     centre, penalty = np.array([shared.a, shared.b]), np.linalg.inv(prior) / (2 * view.rows)
     z = view.logits(shared.epsilon)
@@ -97,17 +101,29 @@ def _solve(view: View, shared: Sigmoid, prior: Array) -> Solution:
 def _fit_with_prior(view: View, shared: Sigmoid, prior: Array) -> Fitted:
     solution = _solve(view, shared, prior)
     a, b = solution.x.tolist()
-    return by_log_loss(Sigmoid(a, b, shared.epsilon), np.inf, solution.converged, flipped=a < -1e-6)
+    return by_log_loss(
+        Sigmoid(a, b, shared.epsilon), np.inf, solution.converged, flipped=a < FLIPPED_SLOPE
+    )
 
 
-def _prior(rough: list[Solution], rows: int, centre: Array) -> Array:
-    """EM for the covariance, with each tag's likelihood taken as normal around its rough fit."""
-    precision = np.array([solution.hessian * rows for solution in rough]).reshape(-1, 2, 2)
-    offsets = np.array([solution.x - centre for solution in rough]).reshape(-1, 2, 1)
-    pull, information = precision @ offsets, precision - np.linalg.inv(WIDE_PRIOR)
+def _prior(views: list[View], shared: Sigmoid) -> Array:
+    """The covariance of the tags' (a, b) around the shared map's, by EM.
+
+    Each tag's likelihood is taken as normal around a first fit under a wide prior.
+    """
+    precisions, offsets = np.empty((len(views), 2, 2)), np.empty((len(views), 2, 1))
+    for tag, view in enumerate(views):
+        first_fit = _solve(view, shared, WIDE_PRIOR)
+        precisions[tag] = first_fit.hessian * view.rows
+        offsets[tag, :, 0] = first_fit.x - [shared.a, shared.b]
+    # The likelihood alone, without the wide prior: its gradient at the shared map, and curvature.
+    gradients = precisions @ offsets
+    information = precisions - np.linalg.inv(WIDE_PRIOR)
+
     prior = WIDE_PRIOR
     for _ in range(PRIOR_STEPS):
-        spread = np.linalg.inv(information + np.linalg.inv(prior))
-        means = spread @ pull
-        prior = ((spread + means @ means.mT).sum(axis=0) + MIN_PRIOR) / (len(rough) + 1)
+        posterior_covariances = np.linalg.inv(information + np.linalg.inv(prior))
+        posterior_means = posterior_covariances @ gradients
+        second_moments = posterior_covariances + posterior_means @ posterior_means.mT
+        prior = (second_moments.sum(axis=0) + MIN_PRIOR) / (len(views) + 1)
     return prior

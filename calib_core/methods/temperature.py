@@ -1,103 +1,130 @@
-"""Temperature scaling: q = softmax(z / T), or sigmoid(z / T), T > 0 (Guo et al. 2017).
+"""Temperature scaling: q = softmax(z / T), or sigmoid(z / T), T > 0.
 
-The log loss is convex in 1 / T, so that is what is solved for.
+Guo, Pleiss, Sun and Weinberger 2017, "On calibration of modern neural networks". The log loss is
+convex in 1 / T, the inverse temperature, so that is what is solved for.
 """
 
 import numpy as np
 
 from ..data import Predictions, View, cached, require_labels, values_of
 from ..util import Array, sum_blocks
-from . import epsilon
+from .epsilon import UNSEEN_MISTAKE, fit_epsilon, negligible_epsilon, search_epsilon
 from .fitted import Fitted, by_log_loss
 from .logistic import fit_logistic
 from .maps import Temperature
 from .newton import Objective, Solution, minimise
 
 MIN_INVERSE = 1e-6
-SEARCH_CELLS = 1_000_000
+SEARCH_CELLS = 1_000_000  # the search for epsilon samples a larger table
 NARROW = 48  # NumPy reduces rows shorter than this faster when they are laid out as columns
 
 
 def fit(view: View) -> Fitted:
-    e = epsilon.for_view(view, lambda rows, e: _solve_binary(rows, e).loss)
-    return _fitted(_solve_binary(view, e), e)
+    epsilon = fit_epsilon(view, _solve_binary)
+    return _fitted(_solve_binary(view, epsilon), epsilon)
 
 
 def fit_classes(data: Predictions) -> Fitted:
     return _fitted(*solve_classes(data))
 
 
-def _fitted(solution: Solution, e: float) -> Fitted:
+def _fitted(solution: Solution, epsilon: float) -> Fitted:
     inverse = float(solution.x[0])
+    mapping = Temperature(1 / inverse, epsilon)
     flipped = inverse < 2 * MIN_INVERSE
-    return by_log_loss(Temperature(1 / inverse, e), solution.loss, solution.converged, flipped)
+    return by_log_loss(mapping, solution.loss, solution.converged, flipped=flipped)
+
+
+def _solve_binary(view: View, epsilon: float) -> Solution:
+    features = [view.logits(epsilon)]
+    return fit_logistic(
+        features, view.outcome, view.row_weights, intercept=False, least_weight=MIN_INVERSE
+    )
 
 
 @cached
 def solve_classes(data: Predictions) -> tuple[Solution, float]:
-    """1 / T and e. The vector and matrix methods start from these too."""
-    values, labels = values_of(data), require_labels(data)
+    """1 / T and epsilon. The vector and matrix methods start from these too."""
+    values, labels, weights = values_of(data), require_labels(data), data.design.row_weights
     if data.scale == "logit":
-        return _solve_multiclass(values, None, labels, data.design.row_weights), 0.0
-    e = epsilon.negligible(values)
+        return _solve_multiclass(values, None, labels, weights), 0.0
+    epsilon = negligible_epsilon(values)
     if values.min() == 0:
-        # Rows whose truth got an exact zero decide e, so the sample keeps them all.
-        stride = max(1, values.size // SEARCH_CELLS)
-        decisive = values[np.arange(len(values)), labels] == 0
-        kept = np.flatnonzero(decisive | (np.arange(len(values)) % stride == 0))
-        weights = np.where(decisive, 1, stride) * (
-            1 if data.design.row_weights is None else data.design.row_weights
-        )
-        sample = values[kept], labels[kept], weights[kept]
-        e = epsilon.search(lambda e: _solve_multiclass(sample[0], e, *sample[1:]).loss, e)
-    return _solve_multiclass(values, e, labels, data.design.row_weights), e
+        epsilon = _epsilon_for_zeros(values, labels, weights, epsilon)
+    return _solve_multiclass(values, epsilon, labels, weights), epsilon
 
 
-def _solve_binary(view: View, e: float) -> Solution:
-    z = view.logits(e)
-    return fit_logistic(
-        [z], view.outcome, view.row_weights, intercept=False, least_weight=MIN_INVERSE
-    )
+def _epsilon_for_zeros(
+    values: Array, labels: Array, weights: Array | None, smallest: float
+) -> float:
+    """Search on a sample. Rows whose true class got an exact zero decide it, so all are kept."""
+    rows = np.arange(len(values))
+    stride = max(1, values.size // SEARCH_CELLS)
+    is_decisive = values[rows, labels] == 0
+    kept = np.flatnonzero(is_decisive | (rows % stride == 0))
+    sample, truth = values[kept], labels[kept]
+    sample_weights = np.where(is_decisive[kept], 1.0, stride)
+    if weights is not None:
+        sample_weights *= weights[kept]
+    if not is_decisive.any():
+        surest = values[np.where(values.min(axis=1) == 0, values.max(axis=1), 0).argmax()]
+        sample, truth = np.vstack([sample, surest]), np.append(truth, surest.argmin())
+        sample_weights = np.append(sample_weights, UNSEEN_MISTAKE)
+
+    def loss_at(epsilon: float) -> float:
+        return _solve_multiclass(sample, epsilon, truth, sample_weights).loss
+
+    return search_epsilon(loss_at, smallest)
 
 
-def logit_block(block: Array, e: float | None) -> Array:
-    """Logits in the block's own precision, unless e is too small for float32 to hold."""
-    if e is None:
+def logit_block(block: Array, epsilon: float | None) -> Array:
+    """log(p + epsilon), in the block's own precision where that holds it. None: given as logits."""
+    if epsilon is None:
         return block
-    return np.log((block if e > 1e-37 else block.astype(np.float64, copy=False)) + e)
+    if epsilon < 1e-37:
+        block = block.astype(np.float64, copy=False)
+    return np.log(block + epsilon)
 
 
 def _solve_multiclass(
-    values: Array, e: float | None, labels: Array, mass: Array | None
+    values: Array, epsilon: float | None, labels: Array, weights: Array | None
 ) -> Solution:
     def on_every(stride: int) -> Objective:
         table, truth = values[::stride], labels[::stride]
-        weights = np.ones(len(truth)) if mass is None else mass[::stride].astype(np.float64)
+        row_weights = None if weights is None else weights[::stride]
+        total = len(truth) if row_weights is None else row_weights.sum()
 
         def objective(x: Array) -> tuple[float, Array, Array]:
             def block(rows: slice) -> Array:
-                terms = _row_terms(logit_block(table[rows], e), truth[rows], float(x[0]))
-                return np.einsum("ij,j->i", terms, weights[rows])
+                terms = _row_terms(logit_block(table[rows], epsilon), truth[rows], float(x[0]))
+                if row_weights is not None:
+                    terms = terms * row_weights[rows]
+                return terms.sum(axis=1, dtype=np.float64)
 
-            sums = sum_blocks(block, len(table), max(1, table.shape[1] // 2)) / weights.sum()
-            return sums[0], sums[1:2], sums[2:, None].clip(min=0)
+            width = max(1, table.shape[1] // 2)
+            loss, slope, curvature = sum_blocks(block, len(table), width) / total
+            return loss, np.array([slope]), np.array([[max(curvature, 0)]])
 
         return objective
 
     least = np.array([MIN_INVERSE])
-    return minimise(on_every, len(values), least, least)
+    return minimise(on_every, len(values), start=least, lower=least)
 
 
 def _row_terms(z: Array, truth: Array, inverse: float) -> Array:
-    """Each row's loss, and its first and second derivatives in 1 / T."""
-    z = np.ascontiguousarray(z.T) if z.shape[1] < NARROW else z.T
-    below = z - z.max(axis=0)
-    shares = below * inverse
-    np.exp(shares, out=shares)
-    total = np.einsum("ij->j", shares)
-    shares *= below
-    mean = np.einsum("ij->j", shares) / total
-    square = np.einsum("ij,ij->j", shares, below) / total
-    of_truth = below[truth, np.arange(len(truth))]
-    terms = [np.log(total) - inverse * of_truth, mean - of_truth, square - mean * mean]
-    return np.array(terms, np.float64)
+    """Each row's loss, and its first and second derivatives in 1 / T: the shape (3, rows).
+
+    Under the calibrated probabilities, those are the mean logit less the true class's, and the
+    variance of the logits.
+    """
+    by_class = np.ascontiguousarray(z.T) if z.shape[1] < NARROW else z.T
+    below_top = by_class - by_class.max(axis=0)
+    powers = below_top * inverse
+    np.exp(powers, out=powers)
+    total = np.einsum("ij->j", powers)
+    powers *= below_top
+    mean = np.einsum("ij->j", powers) / total
+    mean_square = np.einsum("ij,ij->j", powers, below_top) / total
+    of_truth = below_top[truth, np.arange(len(truth))]
+    loss = np.log(total) - inverse * of_truth
+    return np.array([loss, mean - of_truth, mean_square - mean * mean])

@@ -18,7 +18,7 @@ LOGITS = st.floats(-50, 50) | st.sampled_from([0, 800, -1e9, np.inf])
 
 
 def test_these_tests_know_every_method():
-    assert {*made.METHODS, "shared-platt", "shrunk-platt"} == set(METHODS)
+    assert {*made.METHODS, "shared-platt", "shrunk-platt", "base-rate"} == set(METHODS)
 
 
 @pytest.mark.parametrize(("method", "classes"), EVERY_FIT)
