@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from ..data import Kind, Predictions, independent_units, kish_size, require_labels, values_of
+from ..data import (
+    Kind,
+    Predictions,
+    independent_units,
+    kish_size,
+    main_view,
+    require_labels,
+    values_of,
+)
 from ..util import Array
 from .calibrator import Calibrator
 
@@ -29,6 +37,7 @@ class Reference:
     population: Array | None = None
     sampled: Array | None = None
     missing: float = 0.0  # the share of the file's rows that had no score
+    positive_share: float | None = None  # of the labels, for two classes
 
 
 def _grid(kind: Kind) -> tuple[float, int]:
@@ -89,6 +98,8 @@ def with_reference(calibrator: Calibrator, data: Predictions) -> Calibrator:
     entry: dict[str, Any] = {"rows": max(round(rows), 1), "fit_rows": max(round(fit_rows), 1)}
     entry |= {name: values.round(DECIMALS).tolist() for name, values in shares.items()}
     entry["missing"] = round(design.missing_score_share, DECIMALS)
+    if data.kind == "binary":
+        entry["positive_share"] = round(main_view(data).rate, DECIMALS)
     fitted = calibrator.fitted | {"reference": entry}
     if data.scale == "score":
         fitted["decimals"] = _decimals(values_of(data))
@@ -140,8 +151,14 @@ def _read(entry: dict[str, Any], calibrator: Calibrator) -> Reference:
     if calibrator.kind == "top-label":  # its policy may have added classes since
         added = max(cell_count(calibrator) - len(arrays["shares"]), 0)
         arrays |= {name: np.pad(arrays[name], (0, added)) for name in names if name != "means"}
-    rows, fit_rows = float(entry["rows"]), float(entry["fit_rows"])
-    return Reference(rows, fit_rows, missing=float(entry.get("missing", 0)), **arrays)
+    positive_share = entry.get("positive_share")
+    return Reference(
+        rows=float(entry["rows"]),
+        fit_rows=float(entry["fit_rows"]),
+        missing=float(entry.get("missing", 0)),
+        positive_share=None if positive_share is None else float(positive_share),
+        **arrays,
+    )
 
 
 def _is_whole(reference: Reference, calibrator: Calibrator) -> bool:
@@ -151,7 +168,7 @@ def _is_whole(reference: Reference, calibrator: Calibrator) -> bool:
     by_class = [part for part in (reference.population, reference.sampled) if part is not None]
     return (
         all(1 <= count < 1e18 for count in (reference.rows, reference.fit_rows))
-        and 0 <= reference.missing <= 1
+        and all(0 <= share <= 1 for share in (reference.missing, reference.positive_share or 0))
         and _are_shares(reference.means, width)
         and _are_shares(reference.shares, cell_count(calibrator), total=cells_per_row)
         and all(_are_shares(part, classes, total=1) for part in by_class)

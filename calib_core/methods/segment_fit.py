@@ -30,8 +30,9 @@ from .segment_model import SegmentModel, Term, cells_of, logits_of
 MAX_PAIRED_COLUMNS = 8  # pairs are formed among this many of the columns that matter most
 MAX_PAIR_CELLS = 2_500
 MIN_CELL_ROWS = 5  # a smaller cell gets no adjustment of its own, which would show its labels
-# A term must gain this many nats of marginal likelihood, plus the log of the number of its rivals.
-MIN_GAIN = 1.0
+# The nats of marginal likelihood that a term must gain. Noise seldom gains as much.
+MIN_GAIN = 3.5  # and the log of the number of terms that are tried with it
+MIN_PAIR_GAIN = 1.0  # for a pair of columns that each matter alone
 VARIANCES = np.array([0, *np.geomspace(0.01, 3, 15) ** 2])  # those that a prior can have
 OVERALL_VARIANCE = 25.0  # of a and b
 MAX_ROUNDS, SWEEPS = 20, 4
@@ -61,6 +62,8 @@ class _Effects:
     values: Array  # u and v: the shape (2, cells)
     min_gain: float
     gain: float = 0.0
+    variances: tuple[float, float] = (0.0, 0.0)  # of the priors of u and v
+    is_settled: bool = False  # its variances are not estimated any more
 
     def sums(self, by_profile: Array) -> Array:
         return np.bincount(self.cell, by_profile, len(self.rows)) * (self.rows >= MIN_CELL_ROWS)
@@ -118,15 +121,22 @@ def fit_segments(
             cell = cells_of(columns, positions, rows.profile_codes)
             size = math.prod(columns[position].size for position in positions)
             cell_rows = np.bincount(cell, profile_rows, size)
-            min_gain = MIN_GAIN * len(positions) + math.log(len(candidates))
+            min_gain = MIN_GAIN + math.log(len(candidates))
             terms.append(_Effects(positions, cell, cell_rows, np.zeros((2, size)), min_gain))
         return terms
 
     one_cell = np.zeros(len(profile_rows), np.intp)
     overall = _Effects((), one_cell, profile_rows.sum(keepdims=True), np.zeros((2, 1)), 0)
+    overall.variances, overall.is_settled = (OVERALL_VARIANCE, OVERALL_VARIANCE), True
     singles = new_terms([(position,) for position in range(len(columns))])
     _fit(rows, [overall, *singles])
+
+    for term in singles:  # or else a pair would take over what one column can say
+        term.is_settled = True
     pairs = new_terms(_pairs(columns, singles))
+    for term in pairs:
+        if all(singles[position].values.any() for position in term.columns):
+            term.min_gain = MIN_PAIR_GAIN
     if pairs:
         _fit(rows, [overall, *singles, *pairs])
     return SegmentModel(columns, _as_terms(rows, overall, singles, pairs))
@@ -173,27 +183,24 @@ def _backfit(terms: list[_Effects], gradient: Array, curvature: _Curvature) -> N
         for term in terms:
             own = by_cell[term]
             without_term = np.array([*map(term.sums, gradient)]) + own.times(term.values)
-            variances = _prior_variances(term, without_term, own)
-            values = _posterior(without_term, own, *variances)[0]
+            if not term.is_settled:
+                term.gain, variances = _best_variances(without_term, own)
+                term.variances = variances if term.gain >= term.min_gain else (0.0, 0.0)
+            values = _posterior(without_term, own, *term.variances)[0]
             if (values != term.values).any():
                 gradient -= curvature.times((values - term.values).take(term.cell, axis=1))
                 term.values = values
         terms = [term for term in terms if term.values.any()]
 
 
-def _prior_variances(term: _Effects, gradient: Array, curvature: _Curvature) -> tuple[float, float]:
-    """The variances of u and v with the highest marginal likelihood; 0 if it gains too little."""
-    if not term.columns:
-        return OVERALL_VARIANCE, OVERALL_VARIANCE
+def _best_variances(gradient: Array, curvature: _Curvature) -> tuple[float, tuple[float, float]]:
+    """The highest gain in log marginal likelihood, and the variances of u and v that give it."""
     used = curvature.shift > 0
     in_use = _Curvature(*(part[used] for part in curvature))
     of_shift, of_slope = VARIANCES[:, None, None], VARIANCES[None, :, None]
     gains = _posterior(gradient[:, used], in_use, of_shift, of_slope)[1].sum(axis=-1)
     best_shift, best_slope = np.unravel_index(gains.argmax(), gains.shape)
-    term.gain = float(gains.max())
-    if term.gain < term.min_gain:
-        return 0.0, 0.0
-    return VARIANCES[best_shift], VARIANCES[best_slope]
+    return float(gains.max()), (VARIANCES[best_shift], VARIANCES[best_slope])
 
 
 def _posterior(
