@@ -9,8 +9,9 @@ from .printing import write
 
 def run(flags: Flags) -> None:
     require_choice("scale", flags["scale"], SCALES)
-    flags.pop("by")
-    if (rows := flags.pop("sample")) is None:
-        write(summary_query(**flags).encode())
-    else:
-        write(sample_query(dialect=flags["dialect"], table=flags["table"], rows=rows).encode())
+    rows = flags.pop("sample")
+    if rows is None:
+        query = summary_query(**flags)
+    else:  # whole rows, which hold every segment column anyway
+        query = sample_query(dialect=flags["dialect"], table=flags["table"], rows=rows)
+    write(query.encode())

@@ -12,6 +12,7 @@ from calib_core.decisions.choice import ThresholdChoice
 from calib_core.methods import maps
 
 EDGES = np.arange(1, 10) / 10
+SCALES = ("probability", "logit", "log-probability", "percent")
 CLASSES = ("ant", "bee", "cat", "dog")
 
 
@@ -146,7 +147,7 @@ def _cases():
             yield f"binary-{name}-{scale}", _case(mapping, "binary", scale, 1)
         for name, mapping in multiclass_maps(scale == "logit").items():
             yield f"multiclass-{name}-{scale}", _case(mapping, "multiclass", scale, 4)
-    for scale in scales.SCALES:
+    for scale in SCALES:
         binary, several = binary_maps(scale == "logit"), multiclass_maps(scale == "logit")
         yield f"top-label-{scale}", _case(binary["steps"], "top-label", scale, 1)
         yield f"two-columns-{scale}", _case(binary["beta"], "binary", scale, 2, "no")

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import onnx
 import onnxruntime
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -80,12 +81,19 @@ def onnx_results(calibrator, frame, **options):
     """The same from ONNX, which is fed the columns that its metadata names."""
     session = onnx_session(calibrator, **options)
     columns = json.loads(session.get_modelmeta().custom_metadata_map["columns"])
+    first, *others = session.get_inputs()
     given = {}
-    if len(session.get_inputs()) == 2:
-        given["predicted"] = frame[columns.pop()].astype(str).fillna("").to_numpy(object)
-    scores = np.array(frame[columns[0]].tolist() if len(columns) == 1 else frame[columns], float)
-    shape = [len(frame), *session.get_inputs()[0].shape[1:]]
-    outputs = session.run(None, given | {"scores": scores.reshape(shape)})
+    for tensor in others:
+        column = columns[1] if tensor.name == "predicted" else tensor.name
+        given[tensor.name] = _as_tensor(frame[column], tensor.type)
+    columns = columns[: len(columns) - len(others)]
+    if first.type == "tensor(string)":
+        scores = _as_tensor(frame[columns[0]], first.type)
+    else:
+        scores = np.array(
+            frame[columns[0]].tolist() if len(columns) == 1 else frame[columns], float
+        )
+    outputs = session.run(None, given | {"scores": scores.reshape([len(frame), *first.shape[1:]])})
     results = {item.name: out for item, out in zip(session.get_outputs(), outputs, strict=True)}
     q = results["calibrated"]
     if calibrator.kind == "multiclass":
@@ -95,6 +103,12 @@ def onnx_results(calibrator, frame, **options):
     if "decided_class" in results:
         results["decided_class"] = [name or None for name in results["decided_class"]]
     return results
+
+
+def _as_tensor(cells, item_type):
+    if item_type == "tensor(double)":
+        return cells.to_numpy(float)
+    return np.array(["" if pd.isna(cell) else str(cell).strip() for cell in cells], object)
 
 
 def sql_results(engine, calibrator, table, conversions=(), **options):

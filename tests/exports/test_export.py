@@ -16,6 +16,7 @@ from .cases import CASES, calibrator_of
 from .runtimes import run_onnx, run_sql, score_columns
 
 TAKES = {name: method.takes for name, method in METHODS.items() if method.takes != "multilabel"}
+del TAKES["base-rate"]  # which is for plain scores
 FITS = [(name, 3) for name in TAKES] + [(name, 2) for name in TAKES if TAKES[name] != "multiclass"]
 
 
@@ -49,8 +50,8 @@ def test_every_method_decides_alike_on_the_rows_of_its_threshold(duckdb, method,
     [
         ("sql", 201, "temperature", "Python or ONNX"),
         ("sql", 100, "steps", "smaller method"),
-        ("python", 1000, "matrix", "Export to ONNX"),
-        ("onnx", 1500, "steps", "smaller method"),
+        ("python", 1000, "matrix", "export to ONNX"),
+        pytest.param("onnx", 1500, "steps", "smaller method", marks=pytest.mark.slow),
     ],
 )
 def test_too_large_an_export_is_refused_with_the_alternative(to, count, shape, alternative):

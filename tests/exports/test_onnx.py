@@ -1,11 +1,7 @@
 import json
-import sys
 
 import numpy as np
 import pytest
-
-from calib_core import CalibrationError
-from calib_core.deploy.exports import export
 
 from .cases import CASES, CLASSES, binary_maps, calibrator_of
 from .runtimes import assert_matches, onnx_session, run_onnx
@@ -35,9 +31,3 @@ def test_model_names_its_classes_and_scale():
     session = onnx_session(CASES["one-class-percent"][0])
     facts = session.get_modelmeta().custom_metadata_map
     assert (tuple(json.loads(facts["classes"])), facts["scale"]) == (CLASSES, "percent")
-
-
-def test_without_onnx_says_how_to_install_it(monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(CalibrationError, match="pip install onnx"):
-        export(CASES["no-threshold"][0], "onnx")

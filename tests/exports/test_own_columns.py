@@ -110,23 +110,27 @@ def test_sql(engine, name, positive):
     if name == "spark_vector.parquet" and engine.dialect == "postgresql":  # it has no records
         vectors = [cell["values"] for cell in table["probability"].to_pylist()]
         table = pa.table({"probability": vectors})
-    needed = [each for each in expects.needed_for(parsed) if "pyspark" not in each.code]
+    needed = expects.needed_for(parsed)
     code = [line for each in needed for line in for_each_class(calibrator, expects, each)]
     columns = expects.columns if calibrator.origin.form == "named" else None
     assert_results(sql_results(engine, calibrator, table, code, columns=columns), wanted)
 
 
-@pytest.mark.parametrize(
-    "name", ["percent.csv", "spreadsheet_semicolons.csv", "spark_vector.parquet"]
-)
-def test_unconverted_cells_get_no_number(duckdb, name):
-    calibrator, _, table, _ = fitted(name, None)
+def test_unconverted_cells_get_no_number(duckdb):
+    calibrator, _, table, _ = fitted("spreadsheet_semicolons.csv", None)
     assert set(sql_results(duckdb, calibrator, table)["calibrated"]) == {None}
 
 
 @pytest.mark.parametrize("to", ["python", "sql", "onnx"])
 @pytest.mark.parametrize("name", ["binary_clean.csv", "pycaret.csv", "weka.csv", "tidymodels.csv"])
 def test_plain_columns_need_no_conversion(name, to):
+    calibrator, parsed, _, _ = fitted(name, None)
+    assert export_input(calibrator, to).needed_for(parsed) == ()
+
+
+@pytest.mark.parametrize("to", ["python", "sql"])
+@pytest.mark.parametrize("name", ["percent.csv", "spark_vector.parquet"])
+def test_percentages_and_spark_vectors_need_no_conversion(name, to):
     calibrator, parsed, _, _ = fitted(name, None)
     assert export_input(calibrator, to).needed_for(parsed) == ()
 
@@ -153,11 +157,10 @@ def test_python_never_takes_a_confidence_for_the_positive_score():
     exec(export(calibrator, "python"), module)
     predict_proba, own = module["predict_proba"], frame[module["COLUMNS"]]
     confidence, predicted = own["prediction_score"], own["prediction_label"]
-    for given in (frame, own.iloc[:, ::-1], own.to_numpy(), own.to_numpy().tolist(), dict(own)):
+    for given in (frame, own.iloc[:, ::-1], dict(own)):
         np.testing.assert_allclose(predict_proba(given), wanted["calibrated"])
     np.testing.assert_allclose(predict_proba(confidence, predicted), wanted["calibrated"])
     np.testing.assert_allclose(predict_proba(own.iloc[3]), wanted["calibrated"][3])
-    np.testing.assert_allclose(predict_proba([[0.99, 0]]), calibrator.predict_proba([0.01]))
     for given in (confidence, own[["prediction_score"]], own.assign(prediction_label=2)):
         with pytest.raises(ValueError, match="class"):
             predict_proba(given)
@@ -166,17 +169,14 @@ def test_python_never_takes_a_confidence_for_the_positive_score():
 
 
 @pytest.mark.engines
-def test_a_spark_ml_vector_column_after_the_stated_conversion(spark):
-    import pyspark.ml.functions
+def test_a_spark_ml_vector_column_is_taken_as_it_is(spark):
     from pyspark.ml.linalg import Vectors
 
-    calibrator, parsed, table, _ = fitted("spark_vector.parquet", None)
+    calibrator, _, table, _ = fitted("spark_vector.parquet", None)
     dense = [cell["values"] for cell in table["probability"].to_pylist()]
     vectors = [*map(Vectors.dense, dense), Vectors.sparse(2, [1], [1.0])]
     frame = spark.session.createDataFrame(list(enumerate(vectors)), ["id", "probability"])
-    names = {"frame": frame, "pyspark": pyspark}
-    exec(export_input(calibrator, "sql", dialect="spark").needed_for(parsed)[0].code, names)
-    names["frame"].createOrReplaceTempView("predictions")
+    frame.createOrReplaceTempView("predictions")
     found = spark.run(export(calibrator, "sql", dialect="spark")).sort_values("id")
     scores = np.array([*dense, [0, 1]])[:, 1]
     wanted = {

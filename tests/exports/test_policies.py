@@ -44,16 +44,16 @@ def _cases():
     cuts = rule(0.4, NAMES[0]), rule(0.5, NAMES[1]), rule(0.3, NAMES[3])
     for name, mapping in (("raw", same), ("beta", one["beta"])):
         given = "binary", mapping, GRID
-        yield f"band-{name}", case(*given, policies.Band, rule(0.55), rule(0.3))
-        yield f"clear-only-{name}", case(*given, policies.Band, None, rule(0.3))
+        yield f"band-{name}", case(*given, policies.band, rule(0.55), rule(0.3))
+        yield f"clear-only-{name}", case(*given, policies.band, None, rule(0.3))
         yield (
             f"either-{name}",
-            case(*given, policies.EitherClass, rule(0.5 if name == "raw" else 0.7)),
+            case(*given, policies.either_class, rule(0.5 if name == "raw" else 0.7)),
         )
-        yield f"two-classes-{name}", case(*given, policies.PerClass, cuts[:2])
-        yield f"negative-{name}", case(*given, policies.Threshold, rule(0.6, PAIR[0]))
-        yield f"top-label-{name}", case("top-label", mapping, GRID, policies.PerClass, cuts)
-    yield "top-label-one-cut", case("top-label", same, GRID, policies.Threshold, rule(0.6))
+        yield f"two-classes-{name}", case(*given, policies.per_class, cuts[:2])
+        yield f"negative-{name}", case(*given, policies.threshold, rule(0.6, PAIR[0]))
+        yield f"top-label-{name}", case("top-label", mapping, GRID, policies.per_class, cuts)
+    yield "top-label-one-cut", case("top-label", same, GRID, policies.threshold, rule(0.6))
     for name, mapping in (
         ("raw", same),
         ("sharp", maps.Temperature(0.7, 1e-12)),
@@ -64,14 +64,16 @@ def _cases():
             f"per-class-{name}",
             case(
                 *given,
-                policies.PerClass,
+                policies.per_class,
                 tuple(replace(c, value=c.value - 0.001 * (name != "raw")) for c in cuts),
             ),
         )
         yield f"costs-{name}", case(*given, policies.LeastCost, COSTS)
         yield f"review-{name}", case(*given, policies.LeastCost, tuple((*r, 0.4) for r in COSTS))
-    yield "one-cut", case("multiclass", same, TENTHS, policies.Threshold, rule(0.4))
-    yield "one-class", case("multiclass", same, TENTHS, policies.Threshold, rule(0.2, NAMES[2]))
+    yield "one-cut", case("multiclass", same, TENTHS, policies.threshold, rule(0.4))
+    yield "one-class", case("multiclass", same, TENTHS, policies.threshold, rule(0.2, NAMES[2]))
+    for name, rules in (("sets", [rule(0.2)]), ("all-sets", [rule(0.0)]), ("class-sets", cuts)):
+        yield name, case("multiclass", same, TENTHS, policies.all_that_match, rules)
     tags = np.random.default_rng(0).choice(GRID, (200, 4))
     for scale, scores in (
         ("probability", tags),
@@ -85,7 +87,7 @@ def _cases():
             rules = tuple(cut for cut in cuts if cut.of_class in NAMES[:count])
             yield (
                 f"tags-{count}-{scale}",
-                case(*given, policies.PerTag, rules, scale=scale, classes=NAMES[:count]),
+                case(*given, policies.all_that_match, rules, scale=scale, classes=NAMES[:count]),
             )
     yield (
         "tags-raw",
@@ -109,11 +111,11 @@ def library_results(calibrator, frame):
         return results, None
     decided = calibrator.decide(scores, **options)
     selected = pd.notna(decided) if options else calibrator.predict(scores)
-    if calibrator.kind == "multilabel":
+    if calibrator.policy.all_matches:
         results |= {f"decision_{n}": selected[:, i] for i, n in enumerate(calibrator.classes)}
     else:
         results["decision"] = selected
-    if not isinstance(calibrator.policy, policies.Threshold | policies.PerTag):
+    if calibrator.policy.form not in ("threshold", "per-tag", "sets"):
         results["decided_class"] = decided
     return results, decided
 

@@ -66,8 +66,8 @@ def test_imports_numpy_alone(name):
 
 def test_defines_only_what_it_uses():
     module = loaded(CASES["no-threshold"][0])
-    assert "_curve_map" in module
-    assert not {"predict", "THRESHOLD", "_sigmoid", "_steps_map"} & set(module)
+    assert {"X", "Y"} < set(module)
+    assert not {"predict", "THRESHOLD", "_sigmoid", "_Columns", "_texts"} & set(module)
 
 
 @pytest.mark.parametrize(

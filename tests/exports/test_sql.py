@@ -117,7 +117,8 @@ def test_fifty_classes_can_be_filtered_on_the_decision(engine):
 
 
 def test_header_says_what_is_expected():
-    query = export(calibrator_of(STEPS, scale="percent"), "sql", dialect="postgres", columns="pct")
+    calibrator = calibrator_of(STEPS, scale="percent")
+    query = export(calibrator, "sql", dialect="postgresql", columns="pct")
     assert "for PostgreSQL" in query
     assert "-- Expects the probability in percent of 'yes' in 'pct'." in query
 

@@ -11,6 +11,7 @@ from calib_core.deploy.exports import export, sample_query, summary_query
 from calib_core.reading import read_predictions
 
 from ..made import from_scores
+from .cases import SCALES
 
 
 def overconfident(rows):
@@ -49,7 +50,7 @@ def assert_same_rows_selected(engine, data, scores, labels, method):
     assert (rows, hits) == ((scores >= lowest).sum(), labels[scores >= lowest].sum())
 
 
-@pytest.mark.parametrize("scale", scales.SCALES)
+@pytest.mark.parametrize("scale", SCALES)
 def test_summary_has_the_measures_of_the_table(engine, scale):
     p, labels = overconfident(20_000)
     scores = logit(p.astype(float)) if scale == "logit" else scales.on_scale(p.astype(float), scale)
@@ -109,7 +110,7 @@ def test_ends_stay_apart_and_a_bucket_shows_its_lowest_score(engine):
     assert rows == sorted([[score, 1, 1] for score in [*apart, 0.500001]] + [[0.500001, 0, 1]])
 
 
-@pytest.mark.parametrize("scale", scales.SCALES)
+@pytest.mark.parametrize("scale", SCALES)
 def test_unusable_rows_are_counted_apart(engine, scale):
     table = {"score": [None, np.nan, -np.inf, np.inf, 0.0, 0.0], "label": [1, 1, 1, 1, 1, None]}
     rows = set(map(tuple, summarised(engine, table, scale=scale).to_numpy()))

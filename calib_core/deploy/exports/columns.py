@@ -1,15 +1,17 @@
-"""Which columns an export reads, and what they hold."""
+"""Which columns an export reads: those of the fit, or others that the user names."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from ...calibrator import Calibrator
+from ...data import Inputs, SegmentColumn
 from ...util import CalibrationError, counted, listed
 from ..outputs import names_class
 
 Columns: TypeAlias = str | Sequence[str] | None
+
+LARGEST_EXACT_WHOLE = 2**53  # in a float64
 
 
 @dataclass(frozen=True)
@@ -17,10 +19,15 @@ class InputColumns:
     scores: tuple[str, ...]  # the score columns, in class order; or one column of vectors
     order: tuple[str, ...] = ()  # for vectors: the class of each entry
     predicted: str | None = None  # the column of the classes that the score is a confidence in
+    segments: tuple[SegmentColumn, ...] = ()
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.scores if self.predicted is None else (*self.scores, self.predicted)
+        names = list(self.scores)
+        if self.predicted is not None:
+            names.append(self.predicted)
+        names += [column.name for column in self.segments]
+        return tuple(dict.fromkeys(names))
 
     @property
     def width(self) -> int:
@@ -33,36 +40,29 @@ class InputColumns:
         return [place[name] for name in classes if name in place]
 
 
+def is_numeric(column: SegmentColumn) -> bool:
+    """Whether exports read a segment column as numbers. Very long codes only survive as text."""
+    if column.form == "whole" and column.values:
+        return all(abs(int(value)) < LARGEST_EXACT_WHOLE for value in column.values)
+    return column.form == "ranges"
+
+
 def input_columns(calibrator: Calibrator, columns: Columns, to: str) -> InputColumns:
-    """The columns of the fit, or those that the user named in their place."""
-    origin, classes, kind = calibrator.origin, calibrator.classes, calibrator.kind
-    several = kind in ("multiclass", "multilabel")
-    fitted = classes if origin.form == "named" else origin.scores
-    names = _names(columns) or fitted or (classes if several else ("score",))
-    if _reads_predicted(calibrator) and len(names) <= 2:
-        return InputColumns(names[:1], predicted=(*names, origin.predicted or "predicted")[1])
+    inputs = calibrator.inputs
+    names = _checked_names(columns) or _fitted_names(inputs)
+    needs_class = inputs.kind == "top-label" and names_class(calibrator)
+    if (inputs.reads_predicted or needs_class) and len(names) <= 2:
+        predicted = names[1] if len(names) == 2 else inputs.origin.predicted or "predicted"
+        return InputColumns(names[:1], predicted=predicted, segments=inputs.segments)
     # An ONNX input has no columns, so there one name asks for the positive class's score alone.
-    is_pair = (kind, origin.form) == ("binary", "vector") and not (to == "onnx" and columns)
-    if len(names) == 1 and (is_pair or (several and len(classes) > 1)):
-        order = origin.order if origin.form == "vector" and origin.order else classes
-        if sorted(order) not in (sorted(classes), [classes[-1]] if kind == "binary" else None):
-            raise CalibrationError(
-                f"The entries of {listed(names)} are not those of the classes {listed(classes)}.",
-                "Name one column per class with {}.",
-                "columns",
-            )
-        return InputColumns(names, order)
-    _require_width(calibrator, names)
-    return InputColumns(names)
+    asks_for_one_score = to == "onnx" and bool(columns) and inputs.kind == "binary"
+    if len(names) == 1 and _takes_vector(inputs) and not asks_for_one_score:
+        return InputColumns(names, _vector_order(inputs, names), segments=inputs.segments)
+    _require_width(inputs, names)
+    return InputColumns(names, segments=inputs.segments)
 
 
-def _reads_predicted(calibrator: Calibrator) -> bool:
-    if calibrator.kind == "top-label":
-        return names_class(calibrator)
-    return (calibrator.kind, calibrator.origin.form) == ("binary", "confidence")
-
-
-def _names(columns: Columns) -> tuple[str, ...]:
+def _checked_names(columns: Columns) -> tuple[str, ...]:
     if columns is None:
         return ()
     several = isinstance(columns, Iterable) and not isinstance(columns, str)
@@ -74,14 +74,47 @@ def _names(columns: Columns) -> tuple[str, ...]:
     return tuple(map(str, names))
 
 
-def _require_width(calibrator: Calibrator, names: Sequence[str]) -> None:
-    count = len(calibrator.classes)
-    widths, wanted = {
-        "binary": ((1, 2), "the positive class's column, or the negative's and the positive's"),
-        "top-label": ((1,), "one column: the confidence in the predicted class"),
-        "multiclass": ((count,), f"{count:,} columns, one per class, in the order of its classes"),
-        "multilabel": ((count,), f"{count:,} columns, one per tag, in the order of its tags"),
-    }[calibrator.kind]
+def _fitted_names(inputs: Inputs) -> tuple[str, ...]:
+    if inputs.origin.form == "named":
+        return inputs.classes
+    if inputs.origin.scores:
+        return inputs.origin.scores
+    return inputs.classes if inputs.kind in ("multiclass", "multilabel") else ("score",)
+
+
+def _takes_vector(inputs: Inputs) -> bool:
+    """Whether a single column holds a score for each class."""
+    if inputs.kind == "binary":
+        return inputs.origin.form == "vector" and inputs.origin.tokens is None
+    return inputs.kind != "top-label" and len(inputs.classes) > 1
+
+
+def _vector_order(inputs: Inputs, names: Sequence[str]) -> tuple[str, ...]:
+    classes, order = inputs.classes, inputs.classes
+    if inputs.origin.form == "vector" and inputs.origin.order:
+        order = inputs.origin.order
+    is_positive_alone = inputs.kind == "binary" and order == classes[1:]
+    if sorted(order) != sorted(classes) and not is_positive_alone:
+        raise CalibrationError(
+            f"The entries of {listed(names)} are not those of the classes {listed(classes)}.",
+            "Name one column per class with {}.",
+            "columns",
+        )
+    return order
+
+
+def _require_width(inputs: Inputs, names: Sequence[str]) -> None:
+    count = len(inputs.classes)
+    if inputs.scale == "score" or inputs.origin.tokens is not None:
+        widths, wanted = [1], "one score column"
+    elif inputs.kind == "binary":
+        widths, wanted = [1, 2], "the positive class's column, or the negative's and the positive's"
+    elif inputs.kind == "top-label":
+        widths, wanted = [1], "one column: the confidence in the predicted class"
+    elif inputs.kind == "multiclass":
+        widths, wanted = [count], f"{count:,} columns, one per class, in the order of its classes"
+    else:
+        widths, wanted = [count], f"{count:,} columns, one per tag, in the order of its tags"
     if len(names) not in widths:
         raise CalibrationError(
             f"The export names {counted(len(names), 'column')}, but this calibrator takes "
@@ -89,16 +122,3 @@ def _require_width(calibrator: Calibrator, names: Sequence[str]) -> None:
             "Change {}.",
             "columns",
         )
-
-
-def spellings(classes: Sequence[str]) -> dict[str, int]:
-    """Each way that a predicted class can read as text, with the class's index."""
-    found: dict[str, int] = {}
-    for index, name in enumerate(classes):
-        others = [f"{name}.0"] if re.fullmatch(r"-?\d+", name) else []
-        if name.lower() in ("true", "false"):
-            others += [name.lower(), name.title(), name.upper()]
-        if len(classes) == 2:
-            others += [f"1:{name}", f"2:{name}"]  # Weka numbers its classes
-        found |= dict.fromkeys(others, index)
-    return found | {name: index for index, name in enumerate(classes)}

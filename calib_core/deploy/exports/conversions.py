@@ -11,15 +11,14 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...calibrator import Calibrator
+from ...data import Inputs
 from ...reading import Table, distinct_names, is_text
 from .columns import InputColumns
-from .sql.dialects import Dialect, PostgreSQL, Spark
+from .sql.dialects import NUMBER, Dialect
 from .wording import shown
 
 CELLS_LOOKED_AT = 2000
-_NUMBER = "-?[0-9]*[.]?[0-9]+(?:[eE][-+]?[0-9]+)?"
-_LEADING_NUMBER = f"(?:^|[(])({_NUMBER})"
+_LEADING_NUMBER = f"(?:^|[(])({NUMBER})"
 
 
 @dataclass(frozen=True)
@@ -51,22 +50,21 @@ def _is_record(cells: pa.ChunkedArray) -> bool:
 
 
 def conversions(
-    calibrator: Calibrator, source: InputColumns, to: str, dialect: Dialect
+    inputs: Inputs, source: InputColumns, to: str, dialect: Dialect
 ) -> tuple[Conversion, ...]:
     sql = dialect if to == "sql" else None
-    first, origin = source.scores[0], calibrator.origin
+    first, origin = source.scores[0], inputs.origin
+    found = []
     if origin.form == "named" and not source.order:
-        return (_named(origin.scores[0], source, calibrator.classes, sql),)
-    if not source.order:
-        found = [_text_number(source, calibrator.scale == "percent", sql)]
-        if source.predicted == "predicted" and len(calibrator.classes) > 2:
-            found.append(_numbered(source.predicted, sql))
-        return tuple(found)
-    found = [_text_vector(first, sql), *_spark_vector(first, sql)]
-    if to == "onnx" and source.order != calibrator.classes[-source.width :]:
-        places = source.places(calibrator.classes)
-        code = _assignment(first, f".map(lambda cell: [cell[i] for i in {places}])")
-        found.append(Conversion("Put each vector's entries in class order:", code, first))
+        found.append(_named(origin.scores[0], source, inputs.classes, sql))
+    elif source.order or origin.tokens is not None:
+        found.append(_text_vector(first, sql))
+        if to == "onnx":
+            found += _vectors_to_tensor(inputs, source)
+    elif not origin.levels:
+        found.append(_text_number(source, inputs.scale == "percent", to, sql))
+    if source.predicted == "predicted" and len(inputs.classes) > 2:
+        found.append(_numbered(source.predicted, sql))
     return tuple(found)
 
 
@@ -74,9 +72,15 @@ def _assignment(column: str, calls: str) -> str:
     return f"frame[{column!r}] = frame[{column!r}]{calls}"
 
 
-def _text_number(source: InputColumns, is_percent: bool, sql: Dialect | None) -> Conversion:
-    column, others = source.scores[0], ", in each column" * (len(source.scores) > 1)
-    words = f"If the scores are text such as 50.09%, 0,5 or tensor(0.5), convert them{others}:"
+def _text_number(
+    source: InputColumns, is_percent: bool, to: str, sql: Dialect | None
+) -> Conversion:
+    column = source.scores[0]
+    examples, marks = "0,5 or tensor(0.5)", "[,(]"
+    if to == "onnx":  # the others read a percent sign themselves
+        examples, marks = f"50.09%, {examples}", "[%,(]"
+    which = "each column" if len(source.scores) > 1 else "them"
+    words = f"If the scores are text such as {examples}, convert {which}:"
     changes = {" ": "", ",": ".", "%": "" if is_percent else "e-2"}
     if sql is None:
         replaced = f".replace({changes}, regex=True)"
@@ -86,33 +90,45 @@ def _text_number(source: InputColumns, is_percent: bool, sql: Dialect | None) ->
         for old, new in changes.items():
             text = f"replace({text}, '{old}', '{new}')"
         code = f"{sql.double(sql.first_match(text, _LEADING_NUMBER))} AS {sql.name(column)}"
-    return Conversion(words, code, column, partial(_matching, "[%,(]"))
+    return Conversion(words, code, column, partial(_matching, marks))
 
 
 def _text_vector(column: str, sql: Dialect | None) -> Conversion:
-    code = _assignment(column, f".str.findall({_NUMBER!r})")
+    code = _assignment(column, f".str.findall({NUMBER!r})")
     if sql:
-        code = f"{sql.all_matches(sql.name(column), _NUMBER)} AS {sql.name(column)}"
-    words = "If the vectors are text such as [0.2 0.8], split them:"
+        code = f"{sql.all_matches(sql.name(column), NUMBER)} AS {sql.name(column)}"
+    words = "If the lists are text such as [0.2 0.8], split them:"
     return Conversion(words, code, column, partial(_matching, "[0-9]"))
 
 
-def _spark_vector(column: str, sql: Dialect | None) -> list[Conversion]:
-    found = {}
-    if isinstance(sql, Spark):
-        array = f"pyspark.ml.functions.vector_to_array({sql.name(column)!r})"
-        words = (
-            "If they are Spark ML vectors, which Spark SQL cannot index, convert them in PySpark:"
-        )
-        found[words] = f"frame = frame.withColumn({column!r}, {array})"
-    if not isinstance(sql, PostgreSQL):  # which has no records
-        code = _assignment(column, ".str.get('values')")
-        if sql:
-            code = f"{sql.name(column)}.{sql.name('values')} AS {sql.name(column)}"
-        found[
-            "If they are records with a `values` field, as Parquet stores Spark ML's dense vectors:"
-        ] = code
-    return [Conversion(words, code, column, _is_record) for words, code in found.items()]
+def _vectors_to_tensor(inputs: Inputs, source: InputColumns) -> list[Conversion]:
+    """A tensor holds neither records nor lists of varying length."""
+    column = source.scores[0]
+    if inputs.origin.tokens is not None:
+        tokens = "np.array(cell, float)"
+        code = _assignment(column, f".map(lambda cell: {token_summary(inputs, tokens)})")
+        return [
+            Conversion("ONNX takes one number per row, so first summarise each list:", code, column)
+        ]
+    words = "If they are records, as Parquet stores Spark ML's vectors, take their values:"
+    found = [Conversion(words, _assignment(column, ".str.get('values')"), column, _is_record)]
+    if source.order != inputs.classes[-source.width :]:
+        places = source.places(inputs.classes)
+        code = _assignment(column, f".map(lambda cell: [cell[i] for i in {places}])")
+        found.append(Conversion("Put each vector's entries in class order:", code, column))
+    return found
+
+
+def token_summary(inputs: Inputs, tokens: str) -> str:
+    """NumPy code for one row of `data.summarise_tokens`, given code for its array of tokens."""
+    how = inputs.origin.tokens
+    if how == "first":
+        return f"{tokens}[0]"
+    if inputs.scale == "probability":
+        return f"np.exp(np.log({tokens}).{how}())"
+    if inputs.scale == "percent":
+        return f"100 * np.exp(np.log({tokens} / 100).{how}())"
+    return f"{tokens}.{how}()"
 
 
 def _named(

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from ...calibrator import Calibrator
+from ...data import Inputs
 from ...reading import Table
-from .columns import InputColumns
+from .columns import InputColumns, is_numeric
 from .conversions import Conversion, conversions
 from .sql.dialects import Dialect
-from .wording import INDENT, SCORE_WORDS, shown
+from .wording import INDENT, score_words, shown
 
 
 @dataclass(frozen=True)
@@ -41,44 +41,73 @@ class ExportInput:
         return tuple(each for each in self.conversions if each.needed_for(table))
 
 
-def describe(
-    calibrator: Calibrator, source: InputColumns, to: str, dialect: Dialect
-) -> ExportInput:
-    takes = f"Expects {_holds(calibrator, source)}."
-    if to != "sql":
-        takes += " " + (_python if to == "python" else _onnx)(calibrator, source)
-    return ExportInput(source.columns, takes, conversions(calibrator, source, to, dialect))
+def describe(inputs: Inputs, source: InputColumns, to: str, dialect: Dialect) -> ExportInput:
+    sentences = [f"Expects {_holds(inputs, source)}."]
+    if inputs.origin.normalize and source.width > 1:
+        sentences.append("Each row's probabilities are divided by their sum.")
+    if source.segments:
+        names = shown(*(column.name for column in source.segments))
+        sentences.append(f"Also reads {names}; a value that is new gets the overall calibration.")
+    if to == "python":
+        sentences += _how_to_pass(inputs, source)
+    elif to == "onnx":
+        sentences += _tensors(inputs, source)
+    return ExportInput(
+        source.columns, " ".join(sentences), conversions(inputs, source, to, dialect)
+    )
 
 
-def _holds(calibrator: Calibrator, source: InputColumns) -> str:
-    score, where = SCORE_WORDS[calibrator.scale], shown(*source.scores)
+def _holds(inputs: Inputs, source: InputColumns) -> str:
+    score, where = score_words(inputs), shown(*source.scores)
+    if inputs.origin.levels:
+        score = f"word ({shown(*inputs.origin.levels)})"
+    if inputs.origin.tokens is not None:
+        score = f"list of the {score} of each token"
     if source.predicted is not None:
-        classes, predicted = shown(*calibrator.classes), shown(source.predicted)
+        classes, predicted = shown(*inputs.classes), shown(source.predicted)
         return f"the predicted class ({classes}) in {predicted}, and its {score} in {where}"
     if source.order:
         return f"an array in {where} with the {score} of each of {shown(*source.order)}"
-    if calibrator.kind == "top-label":
+    if inputs.scale == "score" or inputs.origin.tokens is not None:
+        return f"the {score} in {where}"
+    if inputs.kind == "top-label":
         return f"the {score} of the predicted class in {where}"
-    whose = shown(*calibrator.classes[-source.width :])
-    return f"the {score} of {whose} in {where}" + ", in that order" * (source.width > 1)
+    holds = f"the {score} of {shown(*inputs.classes[-source.width :])} in {where}"
+    return f"{holds}, in that order" if source.width > 1 else holds
 
 
-def _python(calibrator: Calibrator, source: InputColumns) -> str:
-    if source.predicted is None:
-        return (
-            "Pass frame[COLUMNS], or an array"
-            + " in the order of CLASSES" * (source.width > 1)
-            + "."
-        )
-    words = "Pass frame[COLUMNS], or the confidences with predicted=."
-    if calibrator.kind == "binary":
-        words += f" An array alone is taken for the score of {shown(calibrator.classes[1])}."
-    return words
-
-
-def _onnx(calibrator: Calibrator, source: InputColumns) -> str:
-    words = "The input `scores` is float64, with one score per row"
+def _how_to_pass(inputs: Inputs, source: InputColumns) -> list[str]:
+    if source.segments:
+        return ["Pass frame[COLUMNS]."]
+    if source.predicted is not None:
+        sentences = ["Pass frame[COLUMNS], or the confidences with predicted=."]
+        if inputs.kind == "binary":
+            sentences.append(
+                f"An array alone is taken for the score of {shown(inputs.classes[1])}."
+            )
+        return sentences
     if source.width > 1:
-        words = f"The input `scores` is float64, with the shape [rows, {source.width}], in the "
-        words += f"order {shown(*calibrator.classes)}"
-    return words + ("." if source.predicted is None else "; the input `predicted` is text.")
+        return ["Pass frame[COLUMNS], or an array in the order of CLASSES."]
+    return ["Pass frame[COLUMNS], or an array."]
+
+
+def _tensors(inputs: Inputs, source: InputColumns) -> list[str]:
+    if inputs.origin.levels:
+        sentences = ["The input `scores` is text, with one word per row and no spaces around it."]
+    elif source.width > 1:
+        sentences = [
+            f"The input `scores` is float64, with the shape [rows, {source.width}], in the order "
+            f"{shown(*inputs.classes)}."
+        ]
+    else:
+        sentences = ["The input `scores` is float64, with one score per row."]
+    if source.predicted is not None:
+        sentences.append("The input `predicted` is text.")
+    others = [column for column in source.segments if column.name != source.predicted]
+    if texts := [column.name for column in others if not is_numeric(column)]:
+        sentences.append(
+            f"Give {shown(*texts)} as text without spaces around it, empty if missing."
+        )
+    if numbers := [column.name for column in source.segments if is_numeric(column)]:
+        sentences.append(f"Give {shown(*numbers)} as float64, NaN if missing.")
+    return sentences

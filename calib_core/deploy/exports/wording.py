@@ -3,13 +3,21 @@
 import textwrap
 from collections.abc import Iterable
 
+from ...data import Inputs
+
 SCORE_WORDS = {
     "probability": "probability",
     "percent": "probability in percent",
     "log-probability": "natural log of the probability",
     "logit": "logit",
+    "score": "score",
 }
 INDENT = "    "
+
+
+def score_words(inputs: Inputs) -> str:
+    """What one score is, without any text of the user's."""
+    return "word" if inputs.origin.levels else SCORE_WORDS[inputs.scale]
 
 
 def shown(*names: str) -> str:
@@ -26,4 +34,5 @@ def comment(mark: str, paragraphs: Iterable[str]) -> str:
         for line in (text.splitlines() if text.startswith(INDENT) else textwrap.wrap(text, 96))
     ]
     # In Spark, a backslash at the end of a line would draw the next line into the comment.
-    return "".join(f"{mark} {line}" + (" \n" if line.endswith("\\") else "\n") for line in lines)
+    lines = [f"{line} " if line.endswith("\\") else line for line in lines]
+    return "".join(f"{mark} {line}\n" for line in lines)

@@ -1,26 +1,30 @@
 """Everything that the three engines spell differently."""
 
-import re
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from ....util import Array, CalibrationError, listed, require_choice
+from .steps import HELPER, INPUT, Helpers, Step
 
-Step = dict[str, str]  # column name to expression
-Let = Callable[[str, str], str]  # names a value as a helper column
-
-INPUT = "_calib_input"
-HELPER = re.compile(r"_calib_[a-z]+\d+")
 LOWEST_EXPONENT = -745.1332191019411  # exp gives 0 below this
+# Two factors above this cannot underflow, and a term below it cannot move a probability.
+NEGLIGIBLE = 1e-150
+NUMBER = "-?[0-9]*[.]?[0-9]+(?:[eE][-+]?[0-9]+)?"
+# The entries of a list, or of a Spark ML vector, once the engine has written it as text.
+_ENTRIES = r"^(?:[{](?:'type': )?[01], .*)?\[([^\[\]]*)\][}]?$"
 
 
 class Dialect(ABC):
     title: str
     quote = '"'
     text_type = "VARCHAR"
+    has_search = True  # whether it has `count_below`
+    fails_on_underflow = False
+
+    # Names
 
     def name(self, name: str) -> str:
         if not isinstance(name, str) or not name or "\0" in name:
@@ -49,49 +53,107 @@ class Dialect(ABC):
     def _as_stored(self, name: str) -> str:
         return name.lower()
 
+    # Literals
+
     def text(self, value: str) -> str:
         return "'" + value.replace("'", "''") + "'"
 
-    @abstractmethod
     def number(self, value: float) -> str:
         """A literal that is read as this very double, never as a decimal."""
+        if np.isfinite(value):
+            return self._finite_number(float(value))
+        word = {np.inf: "Infinity", -np.inf: "-Infinity"}.get(value, "NaN")
+        return self.cast(self.text(word))
 
-    def double(self, value: str) -> str:
-        return f"TRY_CAST({value} AS DOUBLE)"
+    @abstractmethod
+    def _finite_number(self, value: float) -> str: ...
 
-    def exp(self, value: str, lowest: float = LOWEST_EXPONENT) -> str:
-        """exp, which may be 0 below `lowest`."""
-        return f"exp({value})"
+    def _items(self, values: Array) -> str:
+        return _wrapped(map(self.number if values.dtype.kind == "f" else str, values.tolist()))
 
-    def flushed(self, value: str, below: float) -> str:
-        """A value that is about to be scaled, and may be 0 where its size is `below`."""
-        return value
+    # Reading cells
 
-    def product(self, left: str, right: str) -> str:
-        return f"{left} * {right}"
+    def cast(self, value: str) -> str:
+        return f"CAST({value} AS DOUBLE)"
+
+    def double(self, cell: str) -> str:
+        """A number from a cell of any type. NULL if it is blank."""
+        return f"TRY_CAST({cell} AS DOUBLE)"
+
+    def number_or_null(self, cell: str) -> str:
+        """The same, where other text gives NULL in every engine, and never an error."""
+        return self.double(cell)
+
+    def double_or_percent(self, cell: str, exponent: str) -> str:
+        """As `double`, where text may end in a percent sign, which stands for the exponent."""
+        text = f"regexp_replace(CAST({cell} AS {self.text_type}), ' *%$', '{exponent}')"
+        return f"coalesce({self.double(cell)}, {self.double(text)})"
+
+    def as_text(self, cell: str) -> str:
+        """A cell of any type as text, which is empty for NULL and for a float's NaN."""
+        text = f"CAST({cell} AS {self.text_type})"
+        is_nan = f"{self._is_float(cell)} AND lower({text}) IN ('nan', '-nan')"
+        return f"CASE WHEN {cell} IS NULL OR {is_nan} THEN '' ELSE {text} END"
+
+    def _is_float(self, cell: str) -> str:
+        return f"lower(typeof({cell})) IN ('float', 'double')"
 
     def first_match(self, text: str, pattern: str) -> str:
         """What the pattern's first group matches."""
-        return f"regexp_extract({text}, '{pattern}', 1)"
+        return f"regexp_extract({text}, {self.text(pattern)}, 1)"
 
     def all_matches(self, text: str, pattern: str) -> str:
-        return f"regexp_extract_all({text}, '{pattern}', 0)"
+        return f"regexp_extract_all({text}, {self.text(pattern)}, 0)"
 
     @abstractmethod
     def score_named(self, column: str, label: str) -> str:
         """This label's score, from a list of label and score records."""
 
     @abstractmethod
-    def entry(self, column: str, position: int, length: int) -> str:
-        """An array column's entry, counted from 1. NULL unless the array has this length."""
+    def doubles(self, cell: str) -> str:
+        """A list of doubles, from a list of any numbers or, where it exists, a Spark ML vector."""
+
+    @abstractmethod
+    def length(self, doubles: str) -> str: ...
+
+    def entry(self, doubles: str, position: int) -> str:
+        """A list's entry, counted from 1, or NULL."""
+        return f"({doubles})[{position}]"
+
+    @abstractmethod
+    def list_sum(self, doubles: str, term: Callable[[str], str]) -> str:
+        """The sum of a term of each entry."""
+
+    # Arithmetic and tables
+
+    def exp(self, value: str) -> str:
+        return f"exp({value})"
 
     @abstractmethod
     def pick(self, values: Array, index: str) -> str:
         """values[index], counted from 0."""
 
-    @abstractmethod
-    def count_below(self, cuts: Array, value: str, inclusive: bool, let: Let) -> str:
-        """How many of the rising cuts are below the value, by binary search."""
+    def count_below(self, cuts: Array, value: str, or_equal: bool) -> str:
+        """How many of the rising cuts are below the value."""
+        raise NotImplementedError
+
+    def look_up(self, text: str, indices: Mapping[str, int]) -> str:
+        """The index that goes with a text, or -1."""
+        cases = [f"WHEN {self.text(key)} THEN {index}" for key, index in indices.items()]
+        return "\n    ".join([f"CASE {text}", *cases, "ELSE -1 END"])
+
+    def matrix_product(self, entries: Sequence[str], matrix: Array, helpers: Helpers) -> list[str]:
+        """entries @ matrix."""
+        products = []
+        for weights in matrix.T:
+            pairs = zip(weights, entries, strict=True)
+            terms = [
+                f"{self.number(weight)} * {x}" for weight, x in pairs if abs(weight) > NEGLIGIBLE
+            ]
+            products.append(" + ".join(terms) or self.number(0))
+        return products
+
+    # Whole queries
 
     @abstractmethod
     def select(self, table: str, steps: Sequence[Step], results: Step) -> str:
@@ -105,34 +167,30 @@ class Dialect(ABC):
 
 class DuckDB(Dialect):
     title = "DuckDB"
+    has_search = False
 
-    def number(self, value: float) -> str:
-        digits = repr(float(value))
+    def _finite_number(self, value: float) -> str:
+        digits = repr(value)
         return digits if "e" in digits else digits + "e0"
 
     def score_named(self, column: str, label: str) -> str:
         records = f"(SELECT unnest({self.name(column)}) AS item)"
         return f"(SELECT item.score FROM {records} WHERE item.label = {self.text(label)})"
 
-    def entry(self, column: str, position: int, length: int) -> str:
-        array = f"TRY_CAST({column} AS DOUBLE[])"
-        return f"CASE WHEN len({array}) = {length} THEN {array}[{position}] END"
+    def doubles(self, cell: str) -> str:
+        # Only by way of text can one expression take a list and a record alike.
+        entries = self.first_match(f"CAST({cell} AS VARCHAR)", _ENTRIES)
+        from_text = f"TRY_CAST(string_split({entries}, ',') AS DOUBLE[])"
+        return f"coalesce(TRY_CAST({cell} AS DOUBLE[]),\n    {from_text})"
+
+    def length(self, doubles: str) -> str:
+        return f"len({doubles})"
+
+    def list_sum(self, doubles: str, term: Callable[[str], str]) -> str:
+        return f"list_sum([{term('_calib_x')} FOR _calib_x IN {doubles}])"
 
     def pick(self, values: Array, index: str) -> str:
-        return f"[{_wrapped(map(self.number, values))}][{index} + 1]"
-
-    def count_below(self, cuts: Array, value: str, inclusive: bool, let: Let) -> str:
-        # A step for each level of the search tree, as no syntax for lambdas suits all versions.
-        levels = len(cuts).bit_length()
-        padded = np.pad(cuts, (0, 2**levels - 1 - len(cuts)), mode="edge")
-        node = "0"
-        for stride in (2**power for power in reversed(range(levels))):
-            cut = self.pick(padded[stride - 1 :: 2 * stride][: len(cuts) // stride // 2 + 1], node)
-            below = f"{cut} {'<=' if inclusive else '<'} {value}"
-            node = let(
-                "node", f"least(2 * {node} + CAST({below} AS INTEGER), {len(cuts) // stride})"
-            )
-        return node
+        return f"[{self._items(values)}][{index} + 1]"
 
     def sample(self, table: str, rows: int) -> str:
         # DuckDB would draw the thinning number once for the whole table.
@@ -151,10 +209,13 @@ class DuckDB(Dialect):
 
 
 class PostgreSQL(Dialect):
-    """PostgreSQL raises an error where a result underflows to 0, so those cases are spelled out."""
-
     title = "PostgreSQL"
+    text_type = "text"
+    fails_on_underflow = True
     longest_name = 63
+    # PostgreSQL compiles the expressions of a costly query, which takes minutes for thousands of
+    # terms. Larger matrices and look-ups are therefore written as data.
+    most_terms = 100
 
     def check_columns(self, read: Sequence[str], added: Sequence[str]) -> None:
         for name in added:
@@ -173,27 +234,35 @@ class PostgreSQL(Dialect):
         plain = super().text(value)
         return "E" + plain.replace("\\", "\\\\") if "\\" in value else plain
 
-    def number(self, value: float) -> str:
-        return f"{float(value)!r}::float8"
+    def _finite_number(self, value: float) -> str:
+        return f"{value!r}::float8"
 
-    def double(self, value: str) -> str:
+    def cast(self, value: str) -> str:
         return f"CAST({value} AS float8)"
 
-    def exp(self, value: str, lowest: float = LOWEST_EXPONENT) -> str:
-        return f"CASE WHEN {value} < {self.number(lowest)} THEN 0 ELSE exp({value}) END"
+    def double(self, cell: str) -> str:
+        return self._from_text_or_number(cell, f"{cell}::text")
 
-    def flushed(self, value: str, below: float) -> str:
-        return f"CASE WHEN abs({value}) < {self.number(below)} THEN 0 ELSE {value} END"
+    def number_or_null(self, cell: str) -> str:
+        digits = self.first_match(f"{cell}::text", f"^ *([+]?{NUMBER}) *$")
+        return self._from_text_or_number(cell, digits)
 
-    def product(self, left: str, right: str) -> str:
-        size = f"ln(nullif(abs({left}), 0)) + ln(nullif(abs({right}), 0))"
-        return f"CASE WHEN {size} > -745 THEN {left} * {right} ELSE 0 END"
+    def double_or_percent(self, cell: str, exponent: str) -> str:
+        text = f"regexp_replace({cell}::text, ' *%$', '{exponent}')"
+        return self._from_text_or_number(cell, text)
+
+    def _from_text_or_number(self, cell: str, text: str) -> str:
+        is_text = f"pg_typeof({cell}) = ANY('{{text,varchar}}')"
+        return f"CASE WHEN {is_text} THEN nullif(trim({text}), '')::float8 ELSE {cell}::float8 END"
+
+    def _is_float(self, cell: str) -> str:
+        return f"pg_typeof({cell}) = ANY('{{float4,float8,numeric}}')"
 
     def first_match(self, text: str, pattern: str) -> str:
-        return f"substring({text} FROM '{pattern}')"
+        return f"substring({text} FROM {self.text(pattern)})"
 
     def all_matches(self, text: str, pattern: str) -> str:
-        return f"ARRAY(SELECT (regexp_matches({text}, '{pattern}', 'g'))[1])"
+        return f"ARRAY(SELECT (regexp_matches({text}, {self.text(pattern)}, 'g'))[1])"
 
     def score_named(self, column: str, label: str) -> str:
         records = (
@@ -201,29 +270,64 @@ class PostgreSQL(Dialect):
         )
         return f"(SELECT item.score FROM {records} WHERE item.label = {self.text(label)})"
 
-    def entry(self, column: str, position: int, length: int) -> str:
-        value = self.double(f"{column}[{position}]")
-        return f"CASE WHEN cardinality({column}) = {length} THEN {value} END"
+    def doubles(self, cell: str) -> str:
+        return f"{cell}::float8[]"
+
+    def length(self, doubles: str) -> str:
+        return f"cardinality({doubles})"
+
+    def list_sum(self, doubles: str, term: Callable[[str], str]) -> str:
+        return f"(SELECT sum({term('_calib_x')}) FROM unnest({doubles}) AS _calib_x)"
+
+    def exp(self, value: str) -> str:
+        return f"CASE WHEN {value} < {self.number(LOWEST_EXPONENT)} THEN 0 ELSE exp({value}) END"
 
     def pick(self, values: Array, index: str) -> str:
         return f"({self._array(values)})[{index} + 1]"
 
-    def count_below(self, cuts: Array, value: str, inclusive: bool, let: Let) -> str:
-        if inclusive:
+    def count_below(self, cuts: Array, value: str, or_equal: bool) -> str:
+        if or_equal:
             return f"width_bucket({value}, {self._array(cuts)})"
         return f"{len(cuts)} - width_bucket(-{value}, {self._array(-cuts[::-1])})"
 
+    def look_up(self, text: str, indices: Mapping[str, int]) -> str:
+        if len(indices) <= self.most_terms:
+            return super().look_up(text, indices)
+        keys = ",\n    ".join(map(self.text, indices))
+        position = f"coalesce(array_position(ARRAY[{keys}], {text}), 0)"
+        return self.pick(np.array([-1, *indices.values()]), position)
+
+    def matrix_product(self, entries: Sequence[str], matrix: Array, helpers: Helpers) -> list[str]:
+        negligible = self.number(NEGLIGIBLE)
+        entries = [
+            helpers.let("factor", f"CASE WHEN abs({x}) < {negligible} THEN 0 ELSE {x} END")
+            for x in entries
+        ]
+        if matrix.size <= self.most_terms:
+            return super().matrix_product(entries, matrix, helpers)
+        matrix = np.where(abs(matrix) > NEGLIGIBLE, matrix, 0.0)
+        rows = ",\n    ".join(f"({self._array(weights)})" for weights in matrix.T)
+        terms = " + ".join(f"w[{position}] * {x}" for position, x in enumerate(entries, 1))
+        sums = f"ARRAY(SELECT {terms}\n    FROM (VALUES {rows}) AS _calib_weights(w))"
+        products = helpers.let("products", sums)
+        return [f"{products}[{position + 1}]" for position in range(matrix.shape[1])]
+
     def _array(self, values: Array) -> str:
-        return f"ARRAY[{_wrapped(map(repr, values.tolist()))}]::float8[]"
+        item_type = "float8" if values.dtype.kind == "f" else "integer"
+        return f"ARRAY[{_wrapped(map(repr, values.tolist()))}]::{item_type}[]"
 
     def select(self, table: str, steps: Sequence[Step], results: Step) -> str:
         # OFFSET 0 keeps the planner from copying a step into every place that uses it. A row
         # holds at most 1,664 columns, so each step passes on only what is still needed.
+        last_use = {
+            name: number
+            for number, step in enumerate([*steps, results], 1)
+            for value in step.values()
+            for name in HELPER.findall(value)
+        }
         parts, earlier = [], list[str]()
         for number, step in enumerate(steps, 1):
-            later = (value for after in (*steps[number:], results) for value in after.values())
-            needed = set(HELPER.findall(" ".join(later)))
-            kept = _wrapped(name for name in earlier if name in needed)
+            kept = _wrapped(name for name in earlier if last_use.get(name, 0) > number)
             columns = _columns(step) + (f",\n  {kept}" if kept else "")
             source = f"FROM _calib_step{number - 1} " if earlier else ""
             parts.append(f"_calib_step{number} AS (SELECT\n{columns}\n  {source}OFFSET 0)")
@@ -252,24 +356,41 @@ class Spark(Dialect):
         escaped = value.replace("\\", "\\\\").replace("'", "\\'").replace("${", "$\\u007B")
         return f"'{escaped}'"
 
-    def number(self, value: float) -> str:
-        return f"{float(value)!r}D"
+    def _finite_number(self, value: float) -> str:
+        return f"{value!r}D"
 
     def score_named(self, column: str, label: str) -> str:
         matching = f"filter({self.name(column)}, item -> item.label = {self.text(label)})"
         return f"try_element_at({matching}, 1).score"
 
-    def entry(self, column: str, position: int, length: int) -> str:
-        value = self.double(f"try_element_at({column}, {position})")
-        return f"CASE WHEN size({column}) = {length} THEN {value} END"
+    def doubles(self, cell: str) -> str:
+        # Spark SQL can reach into an ML vector only by way of text. A float's digits must be read
+        # as a float again, or they would give a slightly different double.
+        texts = f"split({self.first_match(f'CAST({cell} AS STRING)', _ENTRIES)}, ',')"
+        floats = f"CAST(TRY_CAST({texts} AS ARRAY<FLOAT>) AS ARRAY<DOUBLE>)"
+        doubles = f"TRY_CAST({texts} AS ARRAY<DOUBLE>)"
+        return (
+            f"CASE WHEN typeof({cell}) = 'array<float>'\n    THEN {floats}\n    ELSE {doubles} END"
+        )
+
+    def length(self, doubles: str) -> str:
+        return f"size({doubles})"
+
+    def entry(self, doubles: str, position: int) -> str:
+        return f"try_element_at({doubles}, {position})"
+
+    def list_sum(self, doubles: str, term: Callable[[str], str]) -> str:
+        return (
+            f"aggregate({doubles}, 0D, (_calib_sum, _calib_x) -> _calib_sum + {term('_calib_x')})"
+        )
 
     def pick(self, values: Array, index: str) -> str:
-        return f"array({_wrapped(map(self.number, values))})[{index}]"
+        return f"array({self._items(values)})[{index}]"
 
-    def count_below(self, cuts: Array, value: str, inclusive: bool, let: Let) -> str:
+    def count_below(self, cuts: Array, value: str, or_equal: bool) -> str:
         strides = ", ".join(str(2**power) for power in reversed(range(len(cuts).bit_length())))
         ahead = f"least(_found + _stride, {len(cuts)})"
-        below = f"{self.pick(cuts, ahead + ' - 1')} {'<=' if inclusive else '<'} {value}"
+        below = f"{self.pick(cuts, ahead + ' - 1')} {'<=' if or_equal else '<'} {value}"
         advance = f"CASE WHEN {below} THEN {ahead} ELSE _found END"
         return f"aggregate(array({strides}), 0, (_found, _stride) -> {advance})"
 
@@ -291,6 +412,7 @@ def _columns(step: Step) -> str:
 
 
 def _wrapped(items: Iterable[str]) -> str:
+    """Numbers or helper names on lines of a readable length. Not for text, which it would break."""
     return "\n    ".join(textwrap.wrap(", ".join(items), 92, break_on_hyphens=False))
 
 
@@ -299,6 +421,5 @@ DIALECTS = tuple(_BY_NAME)
 
 
 def dialect_named(name: str) -> Dialect:
-    name = "postgresql" if name == "postgres" else name
     require_choice("dialect", name, DIALECTS)
     return _BY_NAME[name]
