@@ -1,7 +1,6 @@
 """The names of the results, which batch apply and every export share."""
 
 from ..calibrator import Calibrator
-from ..decisions import policies
 
 DECIDED = "decided_class"
 
@@ -13,17 +12,18 @@ def calibrated_names(calibrator: Calibrator) -> list[str]:
 
 
 def decision_names(calibrator: Calibrator) -> list[str]:
-    """The boolean results, which hold what `predict` gives."""
+    """The boolean results: one for the row, or one for each tag or each class of a set."""
     if calibrator.policy is None:
         return []
-    if calibrator.kind == "multilabel":
+    if calibrator.policy.all_matches:
         return [f"decision_{name}" for name in calibrator.classes]
     return ["decision"]
 
 
 def names_class(calibrator: Calibrator) -> bool:
-    """Whether DECIDED is a result. For one threshold and for tags, the booleans say it all."""
-    return not isinstance(calibrator.policy, policies.Threshold | policies.PerTag | None)
+    """Whether DECIDED is a result. For one cut, tags and sets, the booleans say it all."""
+    policy = calibrator.policy
+    return policy is not None and not (policy.is_one_cut or policy.all_matches)
 
 
 def result_names(calibrator: Calibrator) -> list[str]:
