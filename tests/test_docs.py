@@ -2,11 +2,14 @@
 
 import doctest
 import importlib
+import inspect
 import pkgutil
 import re
 import shlex
+from operator import attrgetter
 from pathlib import Path
 
+import click
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,10 +101,61 @@ def test_links_lead_somewhere(doc):
             assert f"# {anchor}\n".replace("-", " ") in target.read_text().lower().replace("-", " ")
 
 
-def test_the_reference_has_every_public_name_and_flag():
-    pages = ("reference.md", "input-files.md", "thresholds.md", "checking.md")
-    text = "".join((ROOT / "docs" / name).read_text() for name in pages)
-    promised = (ROOT / "tests/public.txt").read_text()
-    names = re.findall(r"^(?:\w+\.)?(\w+)(?:\(|$)", promised, re.M)
-    flags = re.findall(r" (--?[\w-]+)", re.sub("--test-(?!size)", "--", promised))
-    assert [word for word in names + flags if not re.search(rf"{word}\b", text)] == []
+REFERENCE = (ROOT / "docs" / "reference.md").read_text()
+EVERY_DOC = "\n".join(doc.read_text() for doc in DOCS)
+
+
+def table_rows(heading):
+    """The cells of each row of the reference's table whose first heading is this."""
+    table = REFERENCE.split(f"\n| {heading} |")[1].split("\n\n")[0]
+    return [line.strip("| ").split(" | ") for line in table.splitlines()[2:]]
+
+
+@pytest.mark.parametrize("heading", ["To get predictions", "Call", "Calibrator's method"])
+def test_the_calls_in_the_reference_exist_with_their_keywords(heading):
+    for calls, _ in table_rows(heading):
+        for name, arguments in re.findall(r"`([\w.]+)\((.*?)\)`", calls):
+            owner = cc.Calibrator if heading == "Calibrator's method" else cc
+            called = attrgetter(name.replace("data.", "Predictions."))(owner)
+            keywords = re.findall(r"(?:^|, )(\w+)", arguments.partition("*, ")[2])
+            assert set(keywords) <= set(inspect.signature(called).parameters), name
+
+
+def test_the_results_have_what_the_reference_says():
+    data = made.binary_data()
+    calibrator = cc.fit(data, "platt", recall=0.9)
+    results = {
+        "Predictions": data,
+        "Evaluation": cc.evaluate(data),
+        "Comparison": cc.compare(data, methods=["platt"]),
+        "ModelComparison": cc.compare_models({"old": data, "new": data}, methods=["platt"]),
+        "ThresholdChoice": calibrator.threshold,
+        "Calibrator": calibrator,
+        "Check": cc.check(calibrator, made.binary_data(seed=1)),
+    }
+    for kind, text in table_rows("Result"):
+        outside_brackets = re.sub(r"\(.*?\)", "", text)
+        names = re.findall(r"`([a-z_]+)`", outside_brackets)
+        assert names
+        assert [name for name in names if not hasattr(results[kind], name)] == []
+
+
+def test_the_docs_and_the_command_have_the_same_flags():
+    options = [
+        option
+        for command in main.commands.values()
+        for option in command.params
+        if isinstance(option, click.Option)
+    ]
+    existing = {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
+    documented = set(re.findall(r"`(--[a-z-]+)[` ]", EVERY_DOC))
+    assert documented - existing <= {"--help"}
+    assert {option.opts[-1] for option in options if not option.hidden} <= documented
+
+
+def test_every_public_name_is_in_the_reference():
+    assert [name for name in cc.__all__ if not re.search(rf"\b{name}\b", REFERENCE)] == []
+
+
+def test_bad_input_raises_a_value_error():
+    assert issubclass(cc.CalibrationError, ValueError)
