@@ -1,7 +1,7 @@
 """Predictions: their rows, scores, classes and scales, and the views that measures take."""
 
 from . import scales
-from .buckets import is_bucketed
+from .buckets import in_fine_buckets, is_bucketed
 from .building import cleaned_values
 from .columns import as_numbers_or_none, holds_dates, is_id, name_words, named_like_id
 from .coverage import LabelCoverage, LabelGap
@@ -56,8 +56,6 @@ from .scales import (
     SCALES,
     TINY,
     Scale,
-    against_rest,
-    log_sides,
     log_softmax,
     softmax,
     to_logits,

@@ -1,10 +1,16 @@
-"""Tell the summary of a table from rows that each have their own score."""
+"""Rows that each stand for a narrow bucket of scores: recognise them, or make them."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from .design import SamplingDesign
 from .predictions import Predictions, cached, values_of
+from .views import main_view
 
 MIN_BUCKETS = 1_000
+LONG_FILE = 200_000  # rows
+DROPPED_BITS = np.uint64(44)  # leaves a float's sign, its exponent and eight binary digits
 
 
 @cached
@@ -19,3 +25,30 @@ def is_bucketed(data: Predictions) -> bool:
         return False
     scores = values_of(data)
     return len(np.unique(scores[np.abs(scores - scores.round(10)) > 1e-13])) >= MIN_BUCKETS
+
+
+@cached
+def in_fine_buckets(data: Predictions) -> Predictions:
+    """A long file of one score per row as counted rows; any other data as it is.
+
+    The scores in a bucket have odds within 0.4% of each other, or logits within 0.4% of their
+    size, and all get their mean. That moves a log loss in about its seventh decimal.
+    """
+    is_plain_sample = data.design.row_weights is None and data.groups is None
+    is_long = data.design.size >= LONG_FILE and data.kind in ("binary", "top-label")
+    if not (is_long and is_plain_sample) or data.scale == "score":
+        return data
+    scores, outcome = values_of(data), main_view(data).outcome
+    with np.errstate(divide="ignore"):
+        keys = scores if data.scale == "logit" else scores / (1 - scores)
+    bucket = (keys.view(np.uint64) >> DROPPED_BITS).view(np.int64)
+    sums = np.bincount(bucket, scores)
+    counts = np.bincount(2 * bucket + outcome, minlength=2 * len(sums)).reshape(-1, 2)
+    filled, is_positive = np.nonzero(counts)
+    means = sums[filled] / counts[filled].sum(axis=1)
+
+    labels, predicted = is_positive.astype(np.int8), None
+    if data.kind == "top-label":  # which class was predicted is of no use to a map
+        predicted = np.ones(len(means), np.int32)
+    design = SamplingDesign(len(means), labels, counts[filled, is_positive], gaps=data.design.gaps)
+    return Predictions(design, replace(data.model_output, values=means, predicted=predicted))

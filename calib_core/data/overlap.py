@@ -34,7 +34,7 @@ class RowSample:
 def rows_digest(data: Predictions) -> str:
     """32 bits that recognise the same set of rows in any order, and say nothing of any one row."""
     hashes = _hashes(data).astype(np.uint64)
-    squares = hashes * hashes  # so that swapping two rows' labels changes the sum
+    squares = np.square(hashes, out=hashes)  # so that swapping two rows' labels changes the sum
     if data.counts is not None:
         squares *= data.counts.astype(np.uint64)
     return hashlib.sha256(f"{data.rows}:{squares.sum()}".encode()).hexdigest()[:8]
@@ -74,6 +74,7 @@ def shares_rows(sample: RowSample, data: Predictions) -> bool:
     return bool(np.sum(pair_products / in_both) < -CLEAR_SIGN * error - 1e-9)
 
 
+@cached
 def _hashes(data: Predictions) -> Array:
     """Scores are rounded to float32, so that a copy in that type is recognised."""
     values, labels = values_of(data), require_labels(data)

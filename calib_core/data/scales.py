@@ -7,7 +7,7 @@ and K for more. Exports repeat these steps exactly, so a change here changes sto
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from ..util import Array, CalibrationError, counted, extremes
 
@@ -194,22 +194,3 @@ def to_logits(values: Array, is_logit: bool, epsilon: float) -> Array:
     if values.ndim == 1:
         return np.log((values + epsilon) / (1 - values + epsilon))
     return np.log(values + epsilon)
-
-
-def log_sides(values: Array, is_logit: bool, epsilon: float) -> tuple[Array, Array]:
-    """log p and log(1 - p) of one score per row."""
-    if is_logit:
-        return log_expit(values), log_expit(-values)
-    return np.log(values + epsilon), np.log(1 - values + epsilon)
-
-
-def against_rest(values: Array, is_logit: bool) -> Array:
-    """Each class's binary score: its probability as given, or from logits its log-odds."""
-    values = values.astype(np.float64, copy=False)
-    if not is_logit:
-        return values
-    shares = softmax(values)
-    # 1 - p has no digits left near 1, so there the other classes are added up instead.
-    leading = shares > 0.75
-    others = np.where(leading, 0, shares).sum(axis=1, keepdims=True)
-    return np.log((shares + TINY) / (np.where(leading, others, 1 - shares) + TINY))

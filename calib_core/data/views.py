@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from ..util import Array, CalibrationError, Pooled, fill_blocks, log_odds_bin, pool
+from ..util import Array, CalibrationError, Pooled, fill_blocks, pool
 from .design import SamplingDesign, row_weights_of
 from .labels import class_index
 from .plain_scores import mid_ranks
@@ -26,7 +26,6 @@ class View:
     logit: Array | None = None  # where the input was logits, whose order outlasts saturation
     weights: Array | None = None
     groups: Array | None = None
-    whole: "View | None" = None  # the view that this one is a part of
     # For a score that is no probability: its values, turned so that higher means positive.
     # `probability` then holds their ranks, which serve to bin rows and must not be shown.
     plain: Array | None = None
@@ -67,15 +66,6 @@ class View:
         return self.positives / self.rows if self.weights is None else self.mean(self.outcome)
 
     @cached_property
-    def weight_ratio(self) -> float:
-        """How much a positive row weighs against a negative row with the same score."""
-        if self.whole is not None:
-            return self.whole.weight_ratio
-        if self.weights is None or self.positives in (0, self.rows):
-            return 1.0
-        return _weight_ratio(self, np.log(self.weights))
-
-    @cached_property
     def pooled(self) -> Pooled:
         return pool(self.score, self.outcome, self.row_weights)
 
@@ -96,31 +86,11 @@ class View:
         return float(np.average(values, weights=self.row_weights))
 
     def part(self, rows: Array | slice) -> "View":
-        """These rows. Their mass sums to their own number: compare parts by `weights`."""
+        """These rows. Their `row_weights` sum to their own number: compare parts by `weights`."""
         per_row = ("probability", "outcome", "counts", "logit", "weights", "groups", "plain")
         arrays = {name: getattr(self, name) for name in per_row}
         taken = {name: array[rows] for name, array in arrays.items() if array is not None}
-        return replace(self, whole=None if self.weights is None else self, **taken)
-
-
-def _weight_ratio(view: View, logs: Array) -> float:
-    """Compare log weights within bins. Exact where weights depend on the outcome alone."""
-    cell = 2 * log_odds_bin(view.probability) + view.outcome
-    size = 2 * (cell.max() // 2 + 1)
-    rows = np.bincount(cell, view.counts, size).reshape(-1, 2)
-    sums = np.bincount(cell, logs if view.counts is None else logs * view.counts, size)
-    means = sums.reshape(-1, 2) / np.maximum(rows, 1)
-    pairs = rows.prod(axis=1, dtype=float) / np.maximum(rows.sum(axis=1), 1)
-    if not pairs.any():  # the scores separate the outcomes
-        return float(np.exp(logs[view.outcome].mean() - logs[~view.outcome].mean()))
-    difference = np.average(means[:, 1] - means[:, 0], weights=pairs)
-    variance = np.average((logs - means.ravel()[cell]) ** 2, weights=view.counts) / pairs.sum()
-    # Shrunk to nothing within two standard errors, as few positives give a noisy ratio.
-    return (
-        float(np.exp(difference - 4 * variance / difference))
-        if difference**2 > 4 * variance
-        else 1.0
-    )
+        return replace(self, **taken)
 
 
 def view_of_scores(scores: Array, is_logit: bool, outcome: Array, sample: SamplingDesign) -> View:

@@ -9,14 +9,7 @@ from ..decisions import goal_of
 from ..util import CalibrationError, listed
 from .comparison import Comparison
 from .fitting import final_fit
-from .study import Options, Search, Study
-
-
-class _Unasked(float):
-    """A default that can be told from the same number given on purpose."""
-
-
-HALF = _Unasked(0.5)
+from .study import Options, Search, Study, as_names
 
 
 def compare(
@@ -24,17 +17,18 @@ def compare(
     *,
     methods: Sequence[str] | None = None,
     test: Predictions | None = None,
-    test_size: float = HALF,
+    test_size: float | None = None,
     folds: int | None = None,
     bins: int = 15,
     binning: str = "width",
     seed: int = 0,
     group: str | None = None,
     options: Options | None = None,
+    by: str | Sequence[str] | None = None,
 ) -> Comparison:
     """Fit each method, rank them by held-out log loss, and recommend one.
 
-    Unless told otherwise it holds out half the rows: the later half if the data has times, and
+    Unless told otherwise it holds out half the rows: the later half if you gave times, and
     otherwise a random one. Under 500 rows it cross-validates instead.
 
     Parameters
@@ -55,11 +49,12 @@ def compare(
         An id column of the file. Rows with one id stay on one side of a split.
     options : dict, optional
         Each method's own options, such as {"histogram": {"bins": 10}}.
+    by : column names, optional
+        Also calibrate by these columns. `segments` then has the gain over the best single map.
     """
     require_labels(data)
-    share = None if test_size is HALF else test_size
-    study = Study(grouped_by(data, group), test=test, test_size=share, folds=folds, seed=seed)
-    return study.compare(Search(methods, options or {}, bins, binning))
+    study = Study(grouped_by(data, group), test=test, test_size=test_size, folds=folds, seed=seed)
+    return study.compare(Search(methods, options or {}, bins, binning, by=_columns(by)))
 
 
 def fit(
@@ -81,11 +76,13 @@ def fit(
     folds: int | None = None,
     seed: int = 0,
     group: str | None = None,
+    by: str | Sequence[str] | None = None,
     **options: Any,
 ) -> Calibrator:
     """Fit a calibrator, with a policy if a goal is given. It does what `calib fit` does.
 
-    Every row is used to fit, unless a goal, `test` or `test_size` holds some out.
+    Every row is used to fit, unless a goal, `test` or `test_size` holds some out. If the scores
+    drift, only the recent rows are used.
 
     Parameters
     ----------
@@ -112,6 +109,8 @@ def fit(
         How many models this one was picked from on these rows. The guarantee allows for that.
     test, test_size, folds, seed, group
         As in `compare`.
+    by : column names, optional
+        Calibrate each segment of these columns, such as a country. Later rows must have them too.
     **options
         The method's own: "histogram" takes `bins` and `binning`.
 
@@ -133,5 +132,9 @@ def fit(
     scope = {"each_class": each_class, "of_class": of_class, "chosen_from": chosen_from}
     goal = goal_of(precision, recall, confidence, **targets, **scope)
     study = Study(grouped_by(data, group), test=test, test_size=test_size, folds=folds, seed=seed)
-    search = Search(options={method: options} if options else {})
+    search = Search(options={method: options} if options else {}, by=_columns(by))
     return final_fit(study, method, goal, search).reached()
+
+
+def _columns(by: str | Sequence[str] | None) -> tuple[str, ...]:
+    return () if by is None else as_names(by, "by")

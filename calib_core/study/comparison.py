@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..calibrator import Calibrator
-from ..data import Predictions
-from ..measures import Evaluation, evaluate, t_quantile
+from ..data import Predictions, t_quantile
+from ..measures import Evaluation, evaluate
+from ..methods import baseline_of
 from ..util import Displayed
 from .ranking import Ranking
+from .segment_gain import SegmentGain
 from .trial import Trial
 
 METRICS = ("nll", "ece", "noise_floor", "mce", "classwise_ece", "brier", "accuracy", "auc")
@@ -39,6 +41,17 @@ class Comparison(Displayed):
     ranking: Ranking
     bins: int
     binning: str
+    segments: SegmentGain | None = None  # the recommended method by segment, if columns were named
+
+    @property
+    def baseline(self) -> str:
+        """What a method must beat: "none", or "base-rate" for scores that are no probabilities."""
+        return baseline_of(self.test)
+
+    @property
+    def details(self) -> str:
+        """Why a method with a lower loss is passed over. Empty if there is none."""
+        return self.ranking.details
 
     @property
     def recommended(self) -> str:
@@ -48,7 +61,7 @@ class Comparison(Displayed):
     @property
     def reason(self) -> str:
         """Why that method, in a sentence."""
-        if set(self.trials) != {"none"}:
+        if set(self.trials) != {self.baseline}:
             return self.ranking.reason
         because = next(iter(self.failures.values()), "")
         return f"No method was fitted to compare with. {because}".strip()

@@ -7,10 +7,10 @@ import pandas as pd
 
 from ..data import Predictions, take
 from ..measures import evaluate
-from ..methods import default_methods
+from ..methods import baseline_of, default_methods
 from ..util import CalibrationError, counted, stop_if_asked
-from .study import Search, Study
-from .trial import fit_method
+from .study import Search, Study, as_names
+from .trial import Recipe, fit_calibrator
 
 MIN_ROWS = 25
 MAX_SIZES = 9
@@ -39,14 +39,15 @@ def learning_curve(
 
 def learning_curve_of(study: Study, methods: Sequence[str] | None = None) -> pd.DataFrame:
     study = study.without_folds
-    names = list(dict.fromkeys(["none", *(methods or default_methods(study.data))]))
+    asked = as_names(methods or default_methods(study.data), "methods")
+    names = list(dict.fromkeys([baseline_of(study.data), *asked]))
     whole = study.compare(Search(names))
     rows = [(name, study.train.rows, each.nll) for name, each in whole.evaluations.items()]
     for size, sample in _samples(study.train, study.seed):
         for name in whole.trials:
             stop_if_asked()
             try:
-                calibrator = fit_method(sample, name, {})
+                calibrator = fit_calibrator(sample, Recipe(name))
             except CalibrationError:  # these few rows hold one outcome
                 continue
             rows.append((name, size, evaluate(calibrator.calibrate(study.test)).nll))

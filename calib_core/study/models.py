@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data import Predictions, grouped_by, require_labels
+from ..data import Predictions, drift_of, grouped_by, mean_and_error, require_labels
 from ..decisions import Goal, choose_policy, goal_of
-from ..measures import Evaluation, evaluate, mean_and_error, row_losses
+from ..measures import Evaluation, evaluate, row_losses
 from ..reading import on_shared_rows
 from ..util import CalibrationError, Displayed, Note, listed
 from .comparison import difference_columns
 from .fitting import final_fit
+from .ranking import log_loss
 from .study import Search, Study
 
 
@@ -42,21 +43,29 @@ class ModelComparison(Displayed):
         return next(iter(self.entries))
 
     @property
+    def has_winner(self) -> bool:
+        """Whether the best model leads every other beyond chance."""
+        return not self._standings["tied"].iloc[1:].any()
+
+    @property
     def reason(self) -> str:
         """Which model to ship, and whether its lead is real."""
         best, *others = self._standings.itertuples()
-        lead = f'Ship "{best.model}": after calibration its log loss is {best.nll:.4f}'
-        if tied := [row.model for row in others if row.tied]:
-            return (
-                f'No clear winner: "{best.model}" has the lowest log loss after calibration '
-                f"({best.nll:.4f}), but is tied with {listed(tied, 4)} within chance. Choose on "
-                "other grounds, or add rows."
-            )
-        second = others[0]
+        if not self.has_winner:
+            tied = listed((row.model for row in others if row.tied), 4)
+            return f'No clear winner: "{best.model}" is ahead, but tied with {tied} within chance.'
         return (
-            f'{lead}, against {second.nll:.4f} for "{second.model}". The lead is real (95% '
-            f"interval {second.difference_low:.2g} to {second.difference_high:.2g})."
+            f'Ship "{best.model}": after calibration its log loss is {best.nll:.4f}, against '
+            f'{others[0].nll:.4f} for "{others[0].model}".'
         )
+
+    @property
+    def details(self) -> str:
+        if not self.has_winner:
+            return "Choose on other grounds, or add rows."
+        second = self._standings.iloc[1]
+        interval = f"{second['difference_low']:.4f} to {second['difference_high']:.4f}"
+        return f"The lead is beyond chance: its 95% interval is {interval}."
 
     @property
     def description(self) -> str:
@@ -167,7 +176,9 @@ def model_studies(models: Mapping[str, Predictions], **split: Any) -> dict[str, 
             "scores",
         )
     models = on_shared_rows(dict(models))
-    shared = Study(next(iter(models.values())), **split).split
+    # If any model drifts, all are judged on the recent rows.
+    drifting = [data for data in models.values() if drift_of(data)]
+    shared = Study((drifting or list(models.values()))[0], **split).split
     return {name: Study(data, **split, split=shared) for name, data in models.items()}
 
 
@@ -178,7 +189,7 @@ def rank_models(studies: Mapping[str, Study], search: Search, goal: Goal | None)
         raw = evaluate(study.test, bins=search.bins, binning=search.binning)
         method = comparison.recommended
         entries[name] = Entry(method, raw, comparison.evaluations[method])
-    best_first = sorted(entries, key=lambda name: entries[name].calibrated.nll)
+    best_first = sorted(entries, key=lambda name: log_loss(entries[name].calibrated.data))
     ranked = ModelComparison(studies, {name: entries[name] for name in best_first}, search, goal)
     first = studies[ranked.recommended].data
     if goal and first.kind == "multilabel" and goal.of_class is None:

@@ -1,17 +1,18 @@
 """Which rows fit and which rows test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 
-from ..data import Predictions, take
+from ..data import Drift, Predictions, at_shares_of, recent_rows, take, with_drift_settled
 from ..util import Array, CalibrationError, counted, require_whole
 from .folds import MIN_GROUPS, assign_parts
 
 MIN_ROWS = 10
 SMALL_FILE = 500  # rows; half of fewer is too little to fit or to measure on
+SMALL_DRIFTING_FILE = 20_000
 FOLDS = 5
 MAX_FOLDS = 100
 
@@ -32,6 +33,7 @@ class Split:
     """It holds positions alone, so several models can be judged on the same rows.
 
     With folds both parts hold all rows, and `fold` says which fit left out each test row.
+    Positions are among the `current_rows`, except in a split by time.
     """
 
     kind: Literal["held out", "by time", "cross-validation", "test file"]
@@ -39,6 +41,7 @@ class Split:
     train: Part = Part()
     test: Part = Part()
     fold: Array | None = None
+    drift: Drift | None = None
 
     @property
     def is_random(self) -> bool:
@@ -46,23 +49,42 @@ class Split:
         return self.kind in ("held out", "cross-validation")
 
     def test_rows(self, test: Predictions) -> str:
+        """The test rows, in words."""
         if self.kind == "by time":
             return f"the {counted(test.rows)} from {self.settings['test_from']} on"
-        noun = {"held out": "held-out row", "test file": "test row"}.get(self.kind)
-        return counted(test.rows, noun) if noun else f"all {counted(test.rows)}"
+        if self.kind == "test file":
+            return counted(test.rows, "test row")
+        since = f" from {self.drift.start} on" if self.drift else ""
+        if self.kind == "held out":
+            return counted(test.rows, "held-out row") + since
+        return f"all {counted(test.rows)}{since}"
 
     def description(self, train: Predictions, test: Predictions) -> str:
         measured = f"Measured on {self.test_rows(test)}"
         if self.kind == "cross-validation":
             return f"{measured} by {self.settings['folds']}-fold cross-validation."
-        others = {"by time": "earlier ones", "test file": "of the first file"}.get(
-            self.kind, "others"
-        )
-        return f"{measured}, with each method fitted on the {train.rows:,} {others}."
+        others = {"by time": "earlier ones", "test file": "of the first file", "held out": "others"}
+        return f"{measured}, with each method fitted on the {train.rows:,} {others[self.kind]}."
 
 
-def make_split(data: Predictions, test_size: float | None, folds: int | None, seed: int) -> Split:
-    """With nothing asked: by time if there are times, in folds if the file is small, or in half."""
+def current_rows(data: Predictions, drift: Drift | None) -> Predictions:
+    """The rows that stand for future ones. Their dates have then had their say."""
+    if data.times is None:
+        return data
+    rows = data
+    if drift is not None and len(recent := recent_rows(data, drift)) < data.design.size:
+        rows = at_shares_of(take(data, recent), data)
+    rows = with_drift_settled(rows, drift)
+    return replace(rows, design=replace(rows.design, time_is_stated=False))
+
+
+def make_split(
+    data: Predictions, drift: Drift | None, test_size: float | None, folds: int | None, seed: int
+) -> Split:
+    """With nothing asked: by time if the user gave times; in folds if rows are scarce; or in half.
+
+    Of a drifting file only the recent rows are split, and those are scarce.
+    """
     if data.rows < MIN_ROWS:
         raise CalibrationError(
             f"Comparing methods needs at least {MIN_ROWS} rows, to fit on some and measure on "
@@ -72,19 +94,23 @@ def make_split(data: Predictions, test_size: float | None, folds: int | None, se
         raise CalibrationError(
             f"The test size must be between 0 and 1, like 0.5, not {test_size!r}."
         )
-    if data.times is not None:
+    if data.times is not None and data.design.time_is_stated:
         if folds is not None:
             raise CalibrationError(
                 "Random folds would fit on rows later than those that they test.",
                 "Leave out {} or {}.",
-                *("folds", "time"),
+                "folds",
+                "time",
             )
-        return _by_time(data, data.times, test_size or 0.5)
-    if folds is None and test_size is None and data.rows < SMALL_FILE:
-        folds = default_folds(data)
+        return replace(_by_time(data, data.times, test_size or 0.5), drift=drift)
+
+    rows = current_rows(data, drift)
+    are_scarce = rows.rows < (SMALL_DRIFTING_FILE if drift else SMALL_FILE)
+    if folds is None and test_size is None and are_scarce:
+        folds = default_folds(rows)
     if folds is None:
-        return _held_out(data, test_size or 0.5, seed)
-    return _in_folds(data, folds, seed)
+        return replace(_held_out(rows, test_size or 0.5, seed), drift=drift)
+    return replace(_in_folds(rows, folds, seed), drift=drift)
 
 
 def default_folds(data: Predictions) -> int:
@@ -98,10 +124,11 @@ def _held_out(data: Predictions, test_size: float, seed: int) -> Split:
         raise CalibrationError(
             f"A test share of {test_size:g} leaves one side without rows. Choose one nearer to 0.5."
         )
-    parts = (Part(np.flatnonzero(c), None if data.counts is None else c[c > 0]) for c in copies)
-    return Split(
-        "held out", {"test_size": float(test_size), "seed": seed}, next(parts), next(parts)
+    train, test = (
+        Part(np.flatnonzero(counts), None if data.counts is None else counts[counts > 0])
+        for counts in copies
     )
+    return Split("held out", {"test_size": float(test_size), "seed": seed}, train, test)
 
 
 def _in_folds(data: Predictions, folds: int, seed: int) -> Split:
@@ -114,7 +141,8 @@ def _in_folds(data: Predictions, folds: int, seed: int) -> Split:
 
 def _by_time(data: Predictions, times: Array, test_size: float) -> Split:
     """Cut between two instants, as near to the asked share as that allows."""
-    instants, index = np.unique(times, return_inverse=True)
+    dated = np.where(np.isnat(times), np.nanmin(times), times)  # a row without one counts as early
+    instants, index = np.unique(dated, return_inverse=True)
     if len(instants) == 1:
         raise CalibrationError(
             "Every row has the same time, so none is later than another.", "Leave out {}.", "time"

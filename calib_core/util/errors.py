@@ -5,6 +5,7 @@ The core knows a setting by its Python keyword. Each front end spells it in its 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Self
 
 from .wording import listed
@@ -20,7 +21,10 @@ class Setting:
     def __str__(self) -> str:
         if self.name == "models":  # in Python it is a call, not a keyword
             return "read_models and compare_models"
-        return f"{self.name}=" + ("" if self.value is None else repr(self.value))
+        value = "" if self.value is None else repr(self.value)
+        if self.name.startswith("test_") and self.name != "test_size":
+            return f"{self.name.removeprefix('test_')}={value} on reading the test file"
+        return f"{self.name}={value}"
 
 
 class Note(str):
@@ -70,7 +74,7 @@ def require_choice(what: str, value: object, choices: Sequence[str]) -> None:
 
 
 def require_whole(what: str, value: object, low: int, high: int) -> None:
-    whole = hasattr(value, "__index__") and not isinstance(value, bool)
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
     if not whole or not low <= value <= high:  # type: ignore[operator]
         raise CalibrationError(
             f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}."

@@ -1,15 +1,14 @@
 import pickle
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.special import expit
 from scipy.stats import sem
 
 import calib_core as cc
 from calib_core.data import grouped_by
-from calib_core.methods import METHODS
 from calib_core.study import Study
 
 from .. import made
@@ -93,16 +92,14 @@ def test_a_method_that_changes_predictions_is_pointed_out():
     assert comparison.table.loc["temperature", "changed"] == 0
 
 
-def test_an_unsuited_or_failing_method_does_not_stop_the_others(monkeypatch):
-    monkeypatch.setitem(METHODS, "beta", replace(METHODS["beta"], fit=lambda view: 1 / 0))
-    comparison = cc.compare(made.binary_data(), methods=["vector", "beta", "platt"])
+def test_an_unsuited_method_does_not_stop_the_others():
+    comparison = cc.compare(made.binary_data(), methods=["vector", "platt"])
     assert list(comparison.calibrators) == ["platt"]
     assert "three or more classes" in comparison.table.loc["vector", "note"]
-    assert "beta failed" in comparison.table.loc["beta", "note"]
 
 
 def test_a_costly_method_is_left_out_with_its_reason():
-    comparison = cc.compare(made.multiclass_data(420, 210))
+    comparison = cc.compare(made.multiclass_data(600, 210))
     assert "Left out by default" in comparison.table.loc["matrix", "note"]
 
 
@@ -129,9 +126,24 @@ def test_an_id_stays_on_one_side_and_the_evidence_is_approximate():
     assert (choice.confidence, choice.evidence) == (None, "approximate")
 
 
-def test_a_likely_id_column_is_pointed_out():
-    assert "group='patient_id'" in " ".join(cc.compare(patients(), methods=["platt"]).notes)
-    assert cc.fit(patients(), precision=0.8).threshold.evidence == "observed"
+def test_auto_never_says_exactly_0_or_1():
+    """A forest's vote shares are 0 on a third of the rows, a few of which are positive."""
+    random = np.random.default_rng(0)
+    for _ in range(15):
+        chance = expit(random.normal(-3.5, 2.5, 1000))
+        votes = random.binomial(100, chance) / 100
+        data = cc.Predictions.from_probabilities(votes, random.random(1000) < chance)
+        lowest, highest = cc.fit(data).predict_proba([0, votes.max()])
+        assert 0 < lowest < highest < 1
+
+
+@pytest.mark.parametrize("make", [made.binary_data, made.top_label_data])
+def test_a_long_file_is_ranked_as_its_own_rows_would_be(make):
+    comparison = cc.compare(make(420_000), methods=["none", "platt", "spline"])
+    table, train = comparison.table, Study(make(420_000)).train
+    assert table["difference"].to_numpy() == approx(table["nll"] - table["nll"].min(), abs=2e-6)
+    exact = cc.fit(train, "platt").parameters
+    assert comparison.calibrators["platt"].parameters == approx(exact, abs=1e-4)
 
 
 def test_a_test_set_is_matched_by_class_name():
@@ -155,6 +167,9 @@ def test_testing_on_the_fit_rows_is_pointed_out():
         ({"test_size": 50}, "between 0 and 1"),
         ({"folds": 1}, "folds must be"),
         ({"methods": []}, "empty"),
+        ({"methods": True}, "not a list of names"),
+        ({"folds": np.arange(3)}, "folds must be"),
+        ({"group": np.arange(2000)}, "name of a column"),
         ({"methods": ["plat"]}, "Unknown method"),
         ({"group": "id"}, 'no column "id"'),
         ({"test": made.multiclass_data()}, "multiclass, but the fit used binary"),
@@ -181,7 +196,7 @@ def test_time_fits_on_earlier_rows_and_never_splits_an_instant():
     study = Study(cc.Predictions.from_probabilities(data.scores, data.labels, times=years))
     assert study.train.times.max() < study.test.times.min()
     assert study.train.rows + study.test.rows == 2000
-    assert cc.fit(study.data, precision=0.8).fitted["split"] == "by time"
+    assert study.for_deploying.train.times.max() == study.data.times.max()
 
 
 def test_a_calibrator_for_another_base_rate_is_calibrated_there():

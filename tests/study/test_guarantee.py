@@ -25,6 +25,7 @@ PATHS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PATHS)
 def test_at_most_one_guarantee_in_twenty_misses(name):
     (whole, rows, method, options), random, missed = PATHS[name], np.random.default_rng(0), []
@@ -67,17 +68,14 @@ def test_a_test_file_that_proves_nothing_gives_no_guarantee(rows, cause):
     assert cause in " ".join(rule.notes)
 
 
-def test_an_unused_weight_column_blocks_the_guarantee_until_it_is_settled(tmp_path):
-    frame = made.binary_frame(4000)
-    frame["sample_weight"] = np.where(frame["label"], 1, 20)
-    cc.fit(cc.read_predictions(frame), precision=0.6).save(tmp_path / "c.json")
-    rule = cc.load(tmp_path / "c.json").threshold
-    assert (rule.confidence, "sample_weight" in " ".join(rule.notes)) == (None, True)
-    for weight in ("sample_weight", ""):
-        data = cc.read_predictions(frame, weight=weight)
-        assert cc.fit(data, precision=0.5).threshold.confidence == 0.95
+@pytest.mark.parametrize("decimals", [2, 4, 6])
+def test_the_fit_file_rounded_is_no_test_file(decimals):
+    data = take(BINARY, np.arange(2000))
+    test = cc.Predictions.from_probabilities(data.scores.round(decimals), data.labels)
+    assert cc.fit(data, "platt", recall=0.8, test=test).threshold.evidence == "observed"
 
 
+@pytest.mark.slow
 def test_picking_the_best_of_many_models_keeps_the_guarantee():
     """Twenty models are equally good, and the one that looks best is deployed."""
     random, missed = np.random.default_rng(0), 0
@@ -99,6 +97,7 @@ def shifted_rows(random, rows, rate):
     return expit(random.normal(2.0 * labels - 1, 1)), labels
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("later", ["by time", "test file"])
 def test_a_base_rate_holds_for_test_rows_with_another_mix(later):
     random, missed = np.random.default_rng(0), []
@@ -119,12 +118,15 @@ def test_a_base_rate_holds_for_test_rows_with_another_mix(later):
     assert calibrator.predict_proba(scores).mean() == approx(0.05, abs=0.005)
 
 
-def test_unweighted_test_rows_prove_nothing_for_a_weighted_fit_unless_that_is_meant():
+def test_test_rows_that_seem_to_lack_their_weights_are_asked_about():
     first, second = made.binary_frame(), made.binary_frame(seed=1)
     data = cc.read_predictions(first.assign(w=np.where(first["label"], 1, 5)), weight="w")
-    for weight, confidence in ((None, None), ("", 0.95)):
-        test = cc.read_predictions(second, weight=weight)
-        assert cc.fit(data, precision=0.7, test=test).threshold.confidence == confidence
+    with pytest.raises(cc.CalibrationError, match="weight='' on reading the test file"):
+        cc.fit(data, precision=0.7, test=cc.read_predictions(second))
+    declined = cc.read_predictions(second, weight="")
+    plain_sample = cc.read_predictions(second[(second["label"] == 0) | (second.index % 5 == 0)])
+    for test in (declined, plain_sample):
+        assert cc.fit(data, precision=0.4, test=test).threshold.confidence == 0.95
 
 
 def test_a_class_rule_loses_its_guarantee_as_a_cut_on_all_rows():

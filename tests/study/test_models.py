@@ -29,6 +29,7 @@ def two_models(seed, rows=1500, noise=(1, 1), size=1, weighted=False):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sampling", [{}, {"rows": 300}, {"size": 10}, {"weighted": True}])
 def test_equally_good_models_are_tied(sampling):
     runs = [cc.compare_models(two_models(s, **sampling), methods=METHODS) for s in range(100)]
@@ -43,7 +44,7 @@ def test_a_model_that_ranks_better_wins_although_its_raw_loss_is_worse():
     ranked = cc.compare_models(models, precision=0.85)
     table = ranked.table
     assert (ranked.recommended, table["raw_nll"].idxmin()) == ("new", "old")
-    assert "The lead is real" in ranked.reason
+    assert ranked.has_winner
     alone = {name: cc.compare(data) for name, data in models.items()}
     losses = {}
     for name, each in alone.items():

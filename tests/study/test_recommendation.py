@@ -49,10 +49,12 @@ def loss_ratios(model):
     return ratios
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["calibrated", "sharp", "rare positives", "five classes"])
 def test_auto_doubles_the_loss_at_most_one_time_in_a_hundred(model):
     assert np.mean(loss_ratios(model) > 2) <= 0.01
 
 
+@pytest.mark.slow
 def test_auto_still_fixes_an_over_confident_model():
     assert loss_ratios("over-confident").mean() < 0.6
