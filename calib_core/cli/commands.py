@@ -27,11 +27,24 @@ def _exit_on_signal(number: int, frame: object) -> None:
     sys.exit(128 + number)
 
 
+class _Command(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the flags under their headings."""
+        by_heading: dict[str, list[tuple[str, str]]] = {name: [] for name in flags.HEADINGS}
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
+                by_heading[getattr(param, "heading", "Options")].append(record)
+        for heading, records in by_heading.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records)
+
+
 def _command(name: str, help: str, *params: click.Parameter, **more: Any) -> click.Command:
     def run(**given: Any) -> None:
         import_module(f"{__package__}.{name}").run(given)
 
-    return click.Command(name, callback=run, params=list(params), help=help, **more)
+    return _Command(name, callback=run, params=list(params), help=help, **more)
 
 
 class _Commands(click.Group):
@@ -99,7 +112,13 @@ _COMMANDS = [
     _command(
         "compare",
         "Compare methods on held-out rows of FILE, and recommend one.",
-        *(*flags.DATA, flags.METHODS, *flags.TEST_FILE, *flags.SPLIT, *flags.BINS, *flags.GOAL),
+        *flags.DATA,
+        flags.METHODS,
+        flags.BY,
+        *flags.GOAL,
+        *flags.TEST_FILE,
+        *flags.SPLIT,
+        *flags.BINS,
         option("--learning-curve", is_flag=True, help="Also say whether more labels would help."),
         option("--report", "report_file", type=FILE, help="Write an offline HTML report."),
         flags.JSON,
@@ -116,15 +135,16 @@ _COMMANDS = [
         "Fit a calibrator on FILE, with a policy if a goal is given, and save it.\n\n"
         "Every row is used to fit, unless a goal, --test or --test-size holds some out.",
         *flags.DATA,
+        option("-o", "--output", type=FILE, required=True, help="The calibrator file."),
         option(
             "--method", default="auto", help="A method's name, or auto for the recommended one."
         ),
         flags.METHODS,
+        flags.BY,
         option("--histogram-bins", type=int, help="The bins that histogram fits with."),
         option("--histogram-binning", help="width or mass."),
         *(*flags.GOAL, *flags.TEST_FILE, *flags.SPLIT, *flags.BINS),
         option("--counted-rows", type=FILE, help="Write the rows that the policy counted, as CSV."),
-        option("-o", "--output", type=FILE, required=True, help="The calibrator file."),
     ),
     _command(
         "apply",

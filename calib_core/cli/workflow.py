@@ -31,8 +31,8 @@ def searching(flags: Flags) -> Iterator[Search]:
     method = flags.get("method", "auto")
     options = {"histogram" if method == "auto" else method: own} if own else {}
     with tqdm(disable=None, leave=False, bar_format="Fitting {desc} [{elapsed}]") as bar:
-        bins = flags["bins"], flags["binning"]
-        yield Search(flags["methods"], options, *bins, on_start=bar.set_description_str)
+        bins, by = (flags["bins"], flags["binning"]), tuple(flags.get("by") or ())
+        yield Search(flags["methods"], options, *bins, on_start=bar.set_description_str, by=by)
 
 
 def goal_from(flags: Flags) -> Goal | None:
