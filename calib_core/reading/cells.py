@@ -3,6 +3,7 @@
 import re
 import string
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -21,15 +22,20 @@ _NUMBER = r"-?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf|infini
 _WRAPPED = r"^(?:np\.\w+|[\w.]*(?i:tensor|array|float[0-9]*))\(([^,()]*)(?:, .*)?\)$"
 _LOOKS_NUMERIC = re.compile(rf"[*+]?{_NUMBER}\s*%?")
 _LOOKS_LIKE_VECTOR = re.compile(
+    # [0.1, 0.9], {0.1,0.9} or tensor([0.1, 0.9])
     rf"(?:[A-Za-z_][\w.]*\()?[\[{{]+\s*(?:np\.\w+\()?{_NUMBER}(?:[\s,;)\]}}]|$)"
+    # c(0.1, 0.9)
     rf"|c?\(\s*{_NUMBER}\s*,"
+    # 0.1;0.9 or 0.1 0.9
     rf"|(?=.*[0-9]\.[0-9]){_NUMBER}(?:(?:\s*[;|]\s*|,?\s+){_NUMBER})+$"
+    # 0.1,0.9
     rf"|(?=.*\..*\.){_NUMBER}(?:,{_NUMBER})+$"
 )
 _SPARSE = r"^\(([0-9]{1,6}),\s*\[([0-9,\s]*)\],\s*\[(.*)\]\)$"  # Spark: (3,[0,2],[0.4,0.6])
-_GROUPED = r"^[0-9]{1,3}(?:[,.' \x{a0}\x{202f}][0-9]{3})+$"
+_GROUPED = r"^[0-9]{1,3}(?:[,.' \x{a0}\x{202f}][0-9]{3})+$"  # 1,319 or 1 319
+# 1,319.08 or 1.319,08
 _GROUPED_FRACTION = r"^-?[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+\.|(?:[. ][0-9]{3})+,)[0-9]+$"
-_THOUSANDS = r"^-?[1-9][0-9]{0,2},[0-9]{3}$"
+_THOUSANDS = r"^-?[1-9][0-9]{0,2},[0-9]{3}$"  # 1,869: either mark
 _HALF_WIDTH = {ord(c) + 0xFEE0: c for c in string.ascii_letters + string.digits}
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,17}))(?:[.,]0*)?|-?[0-9]\.[0-9]+[eE]\+[0-9]{2}")
 
@@ -108,6 +114,14 @@ def to_lists(text: pa.ChunkedArray) -> pa.ChunkedArray:
         if _holds(text, separator):
             text = pc.replace_substring(text, separator, " ")
     return pc.ascii_split_whitespace(pc.ascii_trim(text, "[](){} \t\r\n"))
+
+
+def numbers_among(names: Sequence[str]) -> Array:
+    """The names that are numbers, also as single precision holds them."""
+    if not names:
+        return np.empty(0)
+    numbers = to_numbers(pa.chunked_array([names], pa.string()))
+    return np.concatenate([numbers, numbers.clip(-1e38, 1e38).astype(np.float32)])
 
 
 def typed(text: pa.ChunkedArray) -> pa.ChunkedArray:

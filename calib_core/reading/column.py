@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
@@ -30,7 +30,7 @@ class Lines:
     unit: str = "row"
     first: int = 1
     numbers: Array | None = None  # where the rows are not consecutive
-    of: str = ""
+    of: str = ""  # such as " of the labels file"
 
     def number(self, row: int) -> int:
         return self.first + int(row) if self.numbers is None else int(self.numbers[row])
@@ -43,8 +43,10 @@ class Lines:
 
     def places(self, rows: Sequence[int] | Array, most: int = 8) -> str:
         shown = ", ".join(str(self.number(row)) for row in rows[:most])
-        more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
-        return f"{self.unit}{'s' * (len(rows) > 1)} {shown}{more}{self.of}"
+        if len(rows) > most:
+            shown += f" and {len(rows) - most:,} more"
+        unit = self.unit if len(rows) == 1 else f"{self.unit}s"
+        return f"{unit} {shown}{self.of}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +57,21 @@ class Categories:
     names: tuple[str, ...]
     declared: dict[str, int] = field(default_factory=dict)  # Weka numbers its classes: "2:yes"
 
+    def per_row(
+        self, of_each_name: Sequence[Any] | Array, of_empty: Any, dtype: Any = None
+    ) -> Array:
+        """Spread a value for each of `names` over the rows."""
+        return np.array([*of_each_name, of_empty], dtype)[self.codes]
+
+    def holding(self, wanted: Container[str]) -> Array:
+        """A mask of the rows with one of these names."""
+        return self.per_row([name in wanted for name in self.names], False)
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """A header with its cells. The methods read the cells in different ways."""
+
     name: str
     data: Any  # an Arrow ChunkedArray, or a NumPy array with a vector per row
     lines: Lines = Lines()
@@ -70,6 +84,12 @@ class Column:
     @property
     def is_text(self) -> bool:
         return not isinstance(self.data, np.ndarray) and is_text(self.data.type)
+
+    @property
+    def is_single_precision(self) -> bool:
+        if isinstance(self.data, np.ndarray):
+            return self.data.dtype == np.float32
+        return bool(self.data.type == pa.float32())
 
     @cached_property
     def holds_vectors(self) -> bool:
@@ -91,6 +111,10 @@ class Column:
             if filled := [cell for cell in head if not cells.is_missing(cell)]:
                 return filled[:12]
         return []
+
+    def means_nothing(self, cell: str) -> bool:
+        """Whether a cell says "missing", or repeats the header as joined files do."""
+        return cells.is_missing(cell) or cell.strip() == self.name
 
     def take(self, rows: Array) -> "Column":
         data = self.data[rows] if isinstance(self.data, np.ndarray) else _take(self.data, rows)
@@ -114,6 +138,15 @@ class Column:
         vectors = _vectors(cells.to_lists(self.data) if self.is_text else self.data, percent_points)
         return vectors[:, 0] if vectors.shape[1] == 1 else vectors
 
+    def lists(self, percent_points: bool = False) -> tuple[Array, Array]:
+        """For lists of any length: the numbers of all rows in turn, and how many each row has."""
+        if isinstance(self.data, np.ndarray) or not (self.is_text or is_list(self.data.type)):
+            numbers = self.numbers(percent_points)
+            return numbers.ravel(), np.full(len(numbers), numbers[:1].size)
+        lists = cells.to_lists(self.data) if self.is_text else self.data
+        lengths = np.asarray(pc.list_value_length(lists).fill_null(0), np.int64)
+        return _numbers(pc.list_flatten(lists), percent_points), lengths
+
     def counts(self) -> Array:
         return cells.to_counts(self.data) if self.is_text else self.numbers()
 
@@ -123,9 +156,12 @@ class Column:
             return None
         values = self.data if kept is None else self.data.filter(kept)
         if self.is_text or pa.types.is_decimal(values.type):
-            return cells.typed(pc.utf8_trim_whitespace(as_text(values))).to_pandas()
-        is_plain = is_number(values.type) or values.type == pa.bool_() or is_dictionary(values.type)
-        return (values if is_plain else as_text(values)).to_pandas()
+            values = cells.typed(pc.utf8_trim_whitespace(as_text(values)))
+        elif not _suits_pandas(values):
+            values = as_text(values)
+        series = values.to_pandas(date_as_object=False)
+        series.name = self.name
+        return series
 
     @cached_property
     def categories(self) -> Categories:
@@ -143,20 +179,27 @@ class Column:
 
 
 def _merged(parts: list[pa.Array], spelled: list[str], header: str) -> Categories:
-    """Give the spellings of one class one code."""
+    """Give the spellings of one class one code. `parts` hold each row's position in `spelled`."""
     spelled = ["" if name == "?" else name for name in spelled]
-    numbered = [_WEKA_CLASS.fullmatch(name) for name in spelled if name]
+
     declared = {}
-    if header in ("actual", "predicted") and all(numbered):
-        declared = {match[2]: int(match[1]) for match in numbered if match}
+    weka_classes = [_WEKA_CLASS.fullmatch(name) for name in spelled if name]
+    if header in ("actual", "predicted") and all(weka_classes):
+        declared = {match[2]: int(match[1]) for match in weka_classes if match}
         spelled = [name.partition(":")[2] for name in spelled]
-    first: dict[str, str] = {}
-    spelled = [first.setdefault(n.lower(), n) if n.lower() in _PAIR_WORDS else n for n in spelled]
-    position = {name: index for index, name in enumerate(dict.fromkeys(filter(None, spelled)))}
-    dtype = np.min_scalar_type(-len(spelled) - 1)
-    lookup = np.array([*(position.get(name, -1) for name in spelled), -1], dtype)
+
+    # Yes, yes and YES are one class, but other words that differ in case are not.
+    first_spelling: dict[str, str] = {}
+    for index, name in enumerate(spelled):
+        if name.lower() in _PAIR_WORDS:
+            spelled[index] = first_spelling.setdefault(name.lower(), name)
+
+    names = tuple(dict.fromkeys(name for name in spelled if name))
+    code_of = {name: code for code, name in enumerate(names)}
+    smallest_type = np.min_scalar_type(-len(spelled) - 1)
+    lookup = np.array([*(code_of.get(name, -1) for name in spelled), -1], smallest_type)
     codes = [lookup.take(part.fill_null(-1) if part.null_count else part) for part in parts]
-    return Categories(np.concatenate([lookup[:0], *codes]), tuple(position), declared)
+    return Categories(np.concatenate([lookup[:0], *codes]), names, declared)
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -169,6 +212,17 @@ def is_list(kind: pa.DataType) -> bool:
 
 def is_number(kind: pa.DataType) -> bool:
     return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+
+
+def _suits_pandas(values: pa.ChunkedArray) -> bool:
+    kind = values.type
+    if not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
+        return is_number(kind) or kind == pa.bool_() or is_dictionary(kind)
+    try:
+        ends = pc.min_max(values).as_py().values()
+    except (ValueError, OverflowError, KeyError):  # an endless date, or an unknown time zone
+        return False
+    return all(end is None or 1700 < end.year < 2250 for end in ends)
 
 
 def cell_text(value: Any) -> str:

@@ -1,20 +1,16 @@
 """Every reading setting, in one record."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Any, get_args
 
-from ..data import SCALES, Scale, class_name
-from ..util import require_choice
+from ..data import SCALES, Scale, Tokens, checked_levels, class_name
+from ..util import CalibrationError, listed, require_choice
 
-_SCALE_NAMES = {
-    **dict.fromkeys(("probabilities", "prob", "probs"), "probability"),
-    **dict.fromkeys(("logits", "log-odds"), "logit"),
-    **dict.fromkeys(("log-probabilities", "logprob", "logprobs"), "log-probability"),
-    **dict.fromkeys(("percents", "percentage", "percentages"), "percent"),
-}
+TOKENS: tuple[Tokens, ...] = get_args(Tokens)
+_CHOICES = {"scale": SCALES, "tokens": TOKENS}
 _LISTS = ("scores", "classes", "ignore")
-_SWITCHES = ("multilabel", "clip", "day_first")
+_SWITCHES = ("multilabel", "clip", "day_first", "normalize")
 
 
 @dataclass(frozen=True)
@@ -39,9 +35,14 @@ class Hints:
     model: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    levels: tuple[str, ...] | None = None
+    normalize: bool | None = None
+    tokens: Tokens | None = None
 
     def changed(self, **settings: Any) -> "Hints":
         """With these settings, given as users give them: a list or one name, a number or text."""
+        if unknown := settings.keys() - {field.name for field in fields(self)}:
+            raise CalibrationError(f"There is no setting {listed(sorted(unknown))}. Leave it out.")
         return replace(self, **{name: _plain(name, value) for name, value in settings.items()})
 
 
@@ -53,8 +54,11 @@ def _plain(setting: str, value: Any) -> Any:
         return None
     if setting in _SWITCHES:
         return bool(value)
-    if setting == "scale":
-        return _scale_named(value)
+    if setting in _CHOICES:
+        require_choice(setting, value, _CHOICES[setting])
+        return value
+    if setting == "levels":
+        return checked_levels(list(names)) if (names := score_names(value)) else None
     if setting in _LISTS:
         return score_names(value)
     if setting == "label" and (names := score_names(value)):
@@ -68,10 +72,3 @@ def score_names(names: Any) -> tuple[str, ...] | None:
         return None
     several = isinstance(names, Iterable) and not isinstance(names, str)
     return tuple(map(class_name, names if several else [names])) or None
-
-
-def _scale_named(name: str) -> str:
-    plain = str(name).strip().lower().replace("_", "-").replace(" ", "-")
-    plain = _SCALE_NAMES.get(plain, plain)
-    require_choice("scale", plain, SCALES)
-    return plain

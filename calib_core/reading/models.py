@@ -1,166 +1,192 @@
-"""Several models on one set of rows."""
+"""Read several models: from a column each, from stacked rows, or from a file each."""
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
-import pandas as pd
 
-from ..data import (
-    Predictions,
-    Stated,
-    column_of,
-    in_natural_order,
-    index_labels,
-    matched,
-    require_labels,
-    settled,
-    take,
-)
-from ..util import Array, CalibrationError, counted
-from .assemble import assemble
-from .guessing.infer import Guess
+from ..data import Predictions, with_direction
+from ..util import CalibrationError, Note, Setting, listed
+from .guessing.arrange import arrange
+from .guessing.candidates import holds_probabilities
+from .guessing.score_set import ScoreSet
+from .guessing.scores import models_in
+from .guessing.steps import guess_roles
 from .hints import NO_HINTS, Hints
-from .joining import comparable, unmatched
-from .sampling import find_stack
-from .table import Table, is_unnamed
+from .interpret import labelled_in_table, read_rows, rows_of_model, settle
+from .layout import Layout
+from .profiles import TableProfile, profile_table
+from .questions import NoLabelsError
+from .rows.assemble import Batch
+from .shared_rows import Model, join_models
+from .stacks import find_stack, require_few_models
+from .table import Table
 
 
-@dataclass(frozen=True)
-class Model:
-    data: Predictions
-    places: Array  # of its rows, among those of its table or of its part of a stacked table
-    size: int  # of that table or part
-    table: Table | None  # None for a part, or if it was read elsewhere
-    key: str | None = None  # the id that the parts share
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    """One model's rows, before they are joined with those of the others."""
+
+    batch: Batch
+    table: Table
+    layout: Layout
+    hints: Hints
+    is_stacked: bool = False
+    key: str | None = None  # the id that stacked models share
 
 
 def interpret_models(
-    tables: Mapping[str, Table], hints: Hints = NO_HINTS, labels: Table | None = None
+    tables: Mapping[str, Table],
+    hints: Hints = NO_HINTS,
+    labels: Table | None = None,
+    own_hints: Mapping[str, Hints] | None = None,
 ) -> dict[str, Predictions]:
-    """The models in one named table or in several, on the rows that all of them cover."""
-    models: dict[str, Model] = {}
+    """The models in one named table or in several, on the rows that all of them cover.
+
+    `own_hints` has settings for single tables, which take the place of those in `hints`. A table
+    without labels takes them from the first.
+    """
+    if not tables:
+        raise CalibrationError("There are no files. Give at least one.")
+    readings: dict[str, _Reading] = {}
     for file, table in tables.items():
+        file_hints = _overridden(hints, (own_hints or {}).get(file, NO_HINTS))
         try:
-            found = _models_in(table, replace(hints, model=None), labels)
+            found = _read_file(table, file_hints, labels, next(iter(readings.values()), None))
         except CalibrationError as error:
             if len(tables) == 1:
                 raise
             raise type(error)(error.note.after(f"{file}: ")) from None
-        for name, model in found.items():
-            own = name if len(tables) == 1 else f"{file}: {name}"
-            models[file if len(found) == 1 else own] = model
-    if not models:
-        raise CalibrationError("There are no files. Give at least one.")
-    shared = _joined(models, hints.join)
-    stated = Stated(hints.weight, hints.group, hints.time, hints.day_first)
-    sample = settled(next(iter(shared.values())), None, stated).design
-    return {name: replace(data, design=sample) for name, data in shared.items()}
+        for name, reading in found.items():
+            if len(found) == 1:
+                readings[file] = reading
+            else:
+                readings[name if len(tables) == 1 else f"{file}: {name}"] = reading
+
+    first_name, first = next(iter(readings.items()))
+    models = {name: _as_model(reading, first) for name, reading in readings.items()}
+    joined = join_models(models, first.key or hints.join)
+    return {name: _with_doubt(data, name, first_name) for name, data in joined.items()}
 
 
-def on_shared_rows(models: Mapping[str, Predictions]) -> dict[str, Predictions]:
-    """Models that were read apart, joined as several files are."""
-    if len({id(data.design) for data in models.values()}) < 2:
-        return dict(models)
-    sizes = {name: len(require_labels(data)) for name, data in models.items()}
-    apart = {name: Model(models[name], np.arange(size), size, None) for name, size in sizes.items()}
-    return _joined(apart, None)
+def _overridden(hints: Hints, own: Hints) -> Hints:
+    given = {field.name: getattr(own, field.name) for field in fields(own)}
+    hints = replace(hints, **{name: value for name, value in given.items() if value is not None})
+    return replace(hints, model=None)
 
 
-def _models_in(table: Table, hints: Hints, labels: Table | None) -> dict[str, Model]:
-    columns = Guess(table, hints, labels, None).models()
-    scored = {name for names in columns.values() for name in names}
-    readings = {}
-    for model, names in columns.items():
-        own = {name: c for name, c in table.columns.items() if name in names or name not in scored}
-        own_hints = replace(hints, scores=names) if len(columns) > 1 else hints
-        readings[model] = replace(table, columns=own), own_hints
+def _read_file(
+    table: Table, hints: Hints, labels: Table | None, first: _Reading | None
+) -> dict[str, _Reading]:
+    if first is None or labels is not None:
+        return _read_models(table, hints, labels)
+    lacks_named_label = isinstance(hints.label, str) and not table.find(hints.label)
+    if not lacks_named_label:
+        with suppress(NoLabelsError):
+            return _read_models(table, hints, None)
+    # The first file serves as the labels file. How its rows were sampled holds for all.
+    truth = first.layout.truth
+    assert truth is not None
+    rows = np.flatnonzero(first.batch.kept) if first.is_stacked else None
+    hints = hints.changed(label=[column.name for column in truth.columns])
+    hints = replace(hints, count="", weight="", group="", time="")
+    return _read_models(table, hints, first.table if rows is None else first.table.take(rows))
+
+
+def _read_models(table: Table, hints: Hints, labels: Table | None) -> dict[str, _Reading]:
+    profile = profile_table(table, hints, labels)
+    models = models_in(profile)
+    all_scores = {column for scores in models.values() for column in scores.names}
+    parts = {}
+    for name, scores in models.items():
+        own_table = table.without(all_scores.difference(scores.names))
+        parts[name] = own_table, _hints_for(scores, hints) if len(models) > 1 else hints
     label = hints.label
-    for own_table, own_hints in readings.values() if label is None and len(columns) > 1 else ():
-        with suppress(CalibrationError):  # a weak model may not show which column is the truth
-            label = label or Guess(own_table, own_hints, labels, None).layout().origin.label
-    models = {}
-    for model, (own_table, own_hints) in readings.items():
-        layout = Guess(own_table, replace(own_hints, label=label), labels, None).layout()
-        data, kept = assemble(own_table, layout, hints)
-        places = np.arange(table.rows) if kept is None else np.flatnonzero(kept)
-        stack = find_stack(data, hints)
-        key = stack.key if stack else None
-        if stack is None:
-            models[model] = Model(data, places, table.rows, table)
-        for name, rows in stack.rows.items() if stack else ():
-            part = Model(take(data, rows), np.arange(len(rows)), len(rows), None, key)
-            models[name if len(columns) == 1 else f"{name}: {model}"] = part
-    return models
+    if label is None and len(parts) > 1:
+        label = _clearest_label(list(parts.values()), labels)
+
+    readings = {}
+    for name, (own_table, own_hints) in parts.items():
+        layout = _layout(own_table, replace(own_hints, label=label), labels)
+        if len(parts) > 1:
+            layout = replace(layout, notes=(*layout.notes, *_not_compared(profile, all_scores)))
+        whole = _Reading(read_rows(own_table, layout, hints), own_table, layout, hints)
+        stacked = _unstacked(whole)
+        for part, reading in stacked.items():
+            readings[part if len(parts) == 1 else f"{part}: {name}"] = reading
+        if not stacked:
+            readings[name] = whole
+    return readings
 
 
-def _joined(models: dict[str, Model], join: str | None) -> dict[str, Predictions]:
-    (first_name, first), *_ = models.items()
-    key = _shared_id(models, join)
-    found = {name: _rows_of(name, model, first, key) for name, model in models.items()}
-    shared = np.all([rows >= 0 for rows in found.values()], axis=0)
-    if not shared.any():
-        raise CalibrationError("The models have no row in common. Give scores for the same rows.")
-    parts = _same_classes({n: take(m.data, found[n][shared]) for n, m in models.items()})
-    doubts = dict.fromkeys(doubt for data in parts.values() for doubt in data.design.doubts)
-    sample = replace(parts[first_name].design, doubts=tuple(doubts))
-    most = max(model.data.design.size for model in models.values())
-    note = f"The models cover different rows, so only the {sample.size:,} shared ones are compared."
-    notes = [note] if sample.size < most else []
-    for name, data in parts.items():
-        differ = (require_labels(data) != sample.labels).reshape(sample.size, -1).any(axis=1)
-        ours, theirs = (
-            1 if each.row_weights is None else each.row_weights for each in (sample, data.design)
-        )
-        if (differ := differ | ~np.isclose(ours, theirs)).any():
-            how = f'by "{key}"' if key else "by position"
-            what = f"differ in the labels or weights of {counted(differ.sum())}"
-            raise unmatched(f'Matched {how}, "{first_name}" and "{name}" {what}.')
-    return {
-        n: Predictions(sample, data.model_output, (*data.repairs, *notes))
-        for n, data in parts.items()
-    }
+def _hints_for(scores: ScoreSet, hints: Hints) -> Hints:
+    """Settings for words or tokens hold only for the models that have them."""
+    levels = hints.levels if scores.levels else None
+    tokens = hints.tokens if scores.tokens else None
+    return replace(hints, scores=scores.names, levels=levels, tokens=tokens)
 
 
-def _shared_id(models: dict[str, Model], join: str | None) -> str | None:
-    """A column that all models have, and in which no value repeats."""
-    first, *others = models.values()
-    if join == "" or all(first.table and model.table is first.table for model in others):
-        return None
-    frames = [pd.DataFrame(model.data.columns) for model in models.values()]
-    for name in [join] if join else [first.key] if first.key else sorted(frames[0], key=is_unnamed):
-        if all(name in frame and frame[name].is_unique for frame in frames):
-            ids = frames[0][name]
-            if join or first.key or ids.dtype.kind != "f" or not (ids % 1 > 0).any():
-                return str(name)
-    if join:
-        cause = f'"{join}" is not a column with one value per row in every file.'
-        raise CalibrationError(cause, "Name another id with {}.", "join")
+def _layout(table: Table, hints: Hints, labels: Table | None) -> Layout:
+    return arrange(guess_roles(profile_table(table, hints, labels)))
+
+
+def _clearest_label(parts: list[tuple[Table, Hints]], labels: Table | None) -> str | None:
+    """A weak model may not show which column is the truth, so the first that does decides."""
+    for table, hints in parts:
+        with suppress(CalibrationError):
+            return _layout(table, hints, labels).origin.label
     return None
 
 
-def _rows_of(name: str, model: Model, first: Model, key: str | None) -> Array:
-    """For each row of the first model, the same row of this one; -1 if it has none."""
-    if key:
-        wanted, ids = comparable(column_of(first.data, key), column_of(model.data, key))
-        return np.asarray(ids.get_indexer(wanted))
-    if model.size != first.size:
-        raise unmatched(f'"{name}" has {counted(model.size)}, but the first has {first.size:,}.')
-    rows = np.full(model.size, -1)
-    rows[model.places] = np.arange(len(model.places))
-    return rows[first.places]
+def _not_compared(profile: TableProfile, scores: set[str]) -> list[str]:
+    if profile.hints.scores:
+        return []
+    others = [each for each in profile.unnamed if each.name not in scores and not each.is_vector]
+    names = [each.name for each in others if holds_probabilities(each) and not each.is_discrete]
+    if not names:
+        return []
+    cause = f"Not compared, though between 0 and 1: {listed(names)}."
+    return [Note(cause, "To choose the models, name their columns with {}.", "scores")]
 
 
-def _same_classes(parts: dict[str, Predictions]) -> dict[str, Predictions]:
-    """All in the class order of the first. Top-label models may each name other classes."""
-    first = next(iter(parts.values()))
-    parts = {n: matched(data, first.kind, first.classes, data.scale) for n, data in parts.items()}
-    classes = in_natural_order(list({name for data in parts.values() for name in data.classes}))
-    for name, data in parts.items() if first.kind == "top-label" else ():
-        assert data.labels is not None and data.model_output.predicted is not None
-        labels = index_labels(data.labels, data.classes, classes)
-        predicted = index_labels(data.model_output.predicted, data.classes, classes)
-        output = replace(data.model_output, classes=classes, predicted=predicted)
-        parts[name] = Predictions(replace(data.design, labels=labels), output, data.repairs)
-    return parts
+def _unstacked(whole: _Reading) -> dict[str, _Reading]:
+    """Nothing if the rows are those of one model."""
+    stack = find_stack(whole.batch.labelled or whole.batch.all_rows, whole.hints)
+    if stack is None:
+        return {}
+    require_few_models(stack)
+    return {
+        name: replace(
+            whole,
+            batch=rows_of_model(whole.batch, stack.column, name),
+            is_stacked=True,
+            key=stack.key,
+        )
+        for name in stack.models
+    }
+
+
+def _as_model(reading: _Reading, first: _Reading) -> Model:
+    """The sampling is settled on the first model, and then holds for all."""
+    batch = reading.batch
+    if reading is first or batch.labelled is None:
+        data = settle(batch, reading.table, reading.hints)
+    else:
+        data = with_direction(batch.labelled)
+    in_table = labelled_in_table(batch)
+    if reading.is_stacked:
+        return Model(data, np.flatnonzero(batch.is_labelled), len(batch.is_labelled))
+    is_in_first_table = reading.table.written is first.table.written
+    return Model(data, np.flatnonzero(in_table), len(in_table), is_in_first_table)
+
+
+def _with_doubt(data: Predictions, name: str, first_name: str) -> Predictions:
+    """Uneven labels were allowed for by the first model's scores, and not by another's."""
+    if name == first_name or not (data.design.gaps or data.design.weighted_by_score):
+        return data
+    cause = f'Only some rows have labels, which was allowed for by the scores of "{first_name}".'
+    doubt = Note(
+        cause, "To prove a threshold for this model, read it alone: {}.", Setting("model", name)
+    )
+    return replace(data, design=data.design.doubting(doubt))

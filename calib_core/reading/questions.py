@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ..data import in_natural_order
 from ..util import CalibrationError, Setting, listed
 
 MAX_CHOICES = 4
@@ -16,6 +17,22 @@ class SeveralModelsError(CalibrationError):
     """The file holds the scores of several models. `model=` takes any of `names`."""
 
     names: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()  # the score columns of all of them, unless their rows are stacked
+
+
+def no_labels(remarks: Sequence[str] = ()) -> NoLabelsError:
+    """`remarks` say why the columns that might be taken for labels are none."""
+    cause = "; ".join(["The file has no true labels", *remarks])
+    fix = "Add a column of true labels, name it with {}, or give a {}."
+    return NoLabelsError(f"{cause}.", fix, "label", "labels_file")
+
+
+def class_mismatch(expected: Sequence[str], found: Sequence[str]) -> CalibrationError:
+    return CalibrationError(
+        f"The classes do not match: expected {listed(expected)}, but found "
+        f"{listed(in_natural_order(found))}. Use predictions of the same model, with the same "
+        "class names."
+    )
 
 
 def which_column(cause: str, *settings: str) -> CalibrationError:

@@ -35,6 +35,9 @@ def read_predictions(
     model: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    levels: Sequence[Any] | None = None,
+    normalize: bool | None = None,
+    tokens: str | None = None,
 ) -> Predictions:
     """Read a model's predictions from a file. Whatever is not given is inferred, or asked for.
 
@@ -44,11 +47,13 @@ def read_predictions(
         Delimited text, Parquet, JSON, JSON Lines, xlsx, ARFF, .npz or .npy; it may be compressed.
     label : str or sequence of str, optional
         The column of true labels, or one 0/1 column per class or tag; in `labels_file` if given.
+        "" reads every row with a score, and no labels.
     scores : str or sequence of str, optional
         One column of scores or of vectors, or one column per class.
     predicted : str, optional
         The column of predicted classes, where the score is the confidence in them; "" for none.
-    scale : {"probability", "logit", "log-probability", "percent"}, optional
+    scale : {"probability", "logit", "log-probability", "percent", "score"}, optional
+        A "score", such as a rating or a distance, puts rows in order but states no probability.
     positive : optional
         The class that a single score is the probability of; of two scores, the one to use.
     count : str, optional
@@ -57,7 +62,7 @@ def read_predictions(
         True labels for the same rows, in the same order or with a shared id column.
     weight, group, time : str, optional
         The columns of sampling weights, of ids whose rows are not independent, and of dates or
-        years; "" for none.
+        years; "" for none. The weight "1/rate" is the inverse of the column "rate".
     day_first : bool, optional
         Whether 03/04/2024 is the 3rd of April.
     multilabel : bool, optional
@@ -74,6 +79,12 @@ def read_predictions(
         The model to read, where the file holds several.
     encoding, sheet : str, optional
         The encoding of a text file; the sheet of a workbook.
+    levels : sequence, optional
+        For scores that are words: all of them, from lowest to highest.
+    normalize : bool, optional
+        Divide each row's probabilities by their sum, as for a language model's options.
+    tokens : {"first", "mean", "sum"}, optional
+        For a list of tokens per row: how their log-probabilities become one score.
 
     Returns
     -------
@@ -91,11 +102,28 @@ def read_predictions(
     <Predictions: 3 rows, binary, classes "no", "yes">
     """
     hints = Hints().changed(
-        label=label, scores=scores, predicted=predicted, scale=scale, positive=positive,
-        count=count, weight=weight, group=group, time=time, day_first=day_first,
-        multilabel=multilabel, classes=classes, clip=clip, ignore=ignore, join=join, model=model,
-        encoding=encoding, sheet=sheet,
-    )  # fmt: skip
+        label=label,
+        scores=scores,
+        predicted=predicted,
+        scale=scale,
+        positive=positive,
+        count=count,
+        weight=weight,
+        group=group,
+        time=time,
+        day_first=day_first,
+        multilabel=multilabel,
+        classes=classes,
+        clip=clip,
+        ignore=ignore,
+        join=join,
+        model=model,
+        encoding=encoding,
+        sheet=sheet,
+        levels=levels,
+        normalize=normalize,
+        tokens=tokens,
+    )
     return interpret(_table(source, hints), hints, _labels(labels_file))
 
 
@@ -106,7 +134,8 @@ def read_models(source: Any, *, labels_file: Any = None, **settings: Any) -> dic
     ----------
     source : a source, a list of sources, or a mapping from model names to sources
         One file may hold a score column per model, or stacked rows with a model column. Files are
-        joined by a shared id, or by position if their labels agree.
+        joined by a shared id, or by position if their labels agree. A file without labels takes
+        them from the first.
     labels_file, **settings
         As for `read_predictions`. `scores` may name one column per model.
 

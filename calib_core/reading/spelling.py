@@ -1,17 +1,24 @@
 """Recognise one class under its spellings: in labels, in headers, in another file."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
+from itertools import product
 
 from ..data import known_pair
 from . import cells, words
 
-# From strict to loose. R and SQL engines replace the punctuation of a class name in a header.
-_KEYS: tuple[Callable[[str], str], ...] = (
-    str,
-    str.casefold,
-    lambda name: re.sub(r"[\W_]+", " ", name.casefold()).strip() if name[:1] != "-" else name,
-)
+
+def _without_punctuation(name: str) -> str:
+    """R and SQL engines replace the punctuation of a class name in a header."""
+    if name.startswith("-"):
+        return name
+    return re.sub(r"[\W_]+", " ", name.casefold()).strip()
+
+
+# Ways to compare names, from strict to loose.
+_KEYS: tuple[Callable[[str], str], ...] = (str, str.casefold)
+_HEADER_KEYS = (*_KEYS, _without_punctuation)
 _BOUNDARY = re.compile(
     r"(?<=[\W_])|(?=[\W_])|(?<=\D)(?=\d)|(?<=\d)(?=\D)|(?<=[a-z])(?=[A-Z])|(?<=[^ -~])"
 )
@@ -22,15 +29,17 @@ def same_classes(
 ) -> dict[str, str]:
     """The class that each name spells, for the names that spell exactly one."""
     found: dict[str, str] = {}
-    left = list(names)
-    for key in _KEYS if in_headers else _KEYS[:2]:
-        if not left:
+    unmatched = list(names)
+    for key in _HEADER_KEYS if in_headers else _KEYS:
+        if not unmatched:
             break
-        spelled: dict[str, list[str]] = {}
+        classes_by_key = defaultdict(list)
         for name in classes:
-            spelled.setdefault(key(name), []).append(name)
-        found |= {n: match[0] for n in left if len(match := spelled.get(key(n), [])) == 1}
-        left = [name for name in left if name not in found]
+            classes_by_key[key(name)].append(name)
+        for name in unmatched:
+            if len(matches := classes_by_key[key(name)]) == 1:
+                found[name] = matches[0]
+        unmatched = [name for name in unmatched if name not in found]
     return found
 
 
@@ -48,6 +57,7 @@ def equivalent_classes(names: Sequence[str], classes: Sequence[str]) -> dict[str
 
 
 def pair_of(names: Sequence[str]) -> tuple[str, ...] | None:
+    """(negative, positive), if the one or two names are such as no and yes."""
     return known_pair(names) if 0 < len(names) <= 2 else None
 
 
@@ -73,14 +83,16 @@ def codes_among(names: Sequence[str]) -> list[str]:
 
 
 def tags_in(cell: str, known: Container[str] = ()) -> list[str]:
-    """The tags in a cell such as "a|b", "['a', 'b']" or "[0 3]"."""
-    if cell in known:
+    """The tags in a cell such as "a|b", "['a', 'b']" or "[0 3]". `known` is in lower case."""
+    if cell.casefold() in known:
         return [cell]
-    parts = [part.strip(" '\"") for part in re.split(r"[,;|]|' '", cell.strip("[](){} "))]
-    parts = [
-        tag for part in parts for tag in (part.split() if known and part not in known else [part])
-    ]
-    return [cells.class_text(part) for part in parts if part in known or not cells.is_missing(part)]
+    tags: list[str] = []
+    for part in re.split(r"[,;|]|' '", cell.strip("[](){} ")):
+        part = part.strip(" '\"")
+        # A space is part of a name, unless the known tags show otherwise.
+        tags += part.split() if known and part.casefold() not in known else [part]
+    tags = [tag for tag in tags if tag.casefold() in known or not cells.is_missing(tag)]
+    return [cells.class_text(tag) for tag in tags]
 
 
 def boundaries(name: str) -> list[int]:
@@ -99,23 +111,27 @@ def shared_end(names: Sequence[str]) -> str:
 
 def tags_of(headers: Sequence[str], labels: Sequence[str] = ()) -> tuple[str, ...]:
     """The class names within headers such as "P(cat)", spelled as the labels spell them."""
-    first, shortest = headers[0], min(map(len, headers))
-    lead, trail = len(shared_start(headers)), len(shared_end(headers))
-    starts = [cut for cut in boundaries(first) if cut <= lead][::-1][:5]
-    ends = [len(first) - cut for cut in boundaries(first) if len(first) - cut <= trail][:4]
-    best, most = tuple(headers), -1
-    for start in dict.fromkeys([*starts, 0, lead]):
-        for end in dict.fromkeys([*ends, 0]):
-            if start + end >= shortest:
-                continue
-            tags = [cells.class_text(header[start : len(header) - end]) for header in headers]
-            spelled = same_classes(tags, labels, in_headers=True)
-            named = tuple(spelled.get(tag, tag) for tag in tags)
-            if len(spelled) > most and len(set(named)) == len(named) and all(named):
-                best, most = named, len(spelled)
-            if most >= min(len(labels), len(headers)):
-                return best
+    best, most_matched = tuple(headers), -1
+    for start, end in _ways_to_trim(headers):
+        trimmed = [cells.class_text(header[start : len(header) - end]) for header in headers]
+        spelled = same_classes(trimmed, labels, in_headers=True)
+        tags = tuple(spelled.get(tag, tag) for tag in trimmed)
+        if len(spelled) > most_matched and len(set(tags)) == len(tags) and all(tags):
+            best, most_matched = tags, len(spelled)
+        if most_matched >= min(len(labels), len(headers)):
+            return best
     return _by_mention(headers, labels) or best
+
+
+def _ways_to_trim(headers: Sequence[str]) -> list[tuple[int, int]]:
+    """How many shared letters could go from the start and from the end; the most first."""
+    first, shortest = headers[0], min(map(len, headers))
+    same_start, same_end = len(shared_start(headers)), len(shared_end(headers))
+    cuts = boundaries(first)
+    starts = [cut for cut in reversed(cuts) if cut <= same_start][:5]
+    ends = [len(first) - cut for cut in cuts if len(first) - cut <= same_end][:4]
+    ways = product(dict.fromkeys([*starts, 0, same_start]), dict.fromkeys([*ends, 0]))
+    return [(start, end) for start, end in ways if start + end < shortest]
 
 
 def _by_mention(headers: Sequence[str], labels: Sequence[str]) -> tuple[str, ...]:
@@ -136,11 +152,14 @@ def class_in_header(header: str, classes: Sequence[str]) -> str | None:
     parts += [(plain[:cut], plain[cut:]) for cut in reversed(cuts)]
     for part, rest in parts:
         tag = cells.class_text(part)
-        if (tag[:1].isalnum() or tag in classes) and (not rest or words.is_plain(rest)):
-            for name in same_classes([tag], classes, in_headers=True).values():
-                return name
+        could_be_class = tag[:1].isalnum() or tag in classes
+        rest_says_score = not rest or words.is_plain(rest)
+        spelled = same_classes([tag], classes, in_headers=True)
+        if could_be_class and rest_says_score and spelled:
+            return spelled[tag]
     return None
 
 
 def is_against_rest(classes: Sequence[str]) -> bool:
+    """Whether the negative class stands for all labels but the positive one."""
     return len(classes) == 2 and classes[0] == f"not {classes[1]}"

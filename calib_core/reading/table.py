@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..util import CalibrationError, listed
+from ..util import Array, CalibrationError, listed
 from . import limits, words
 from .column import Column, Lines, cell_text
 from .nested import unpacked
@@ -35,7 +35,7 @@ class Table:
         """The column of this name, or else the only one that differs just in case or spaces."""
         if name is None or name in self.columns:
             return self.columns.get(name or "")
-        alike = [c for c in self.columns.values() if _loosely(c.name) == _loosely(name)]
+        alike = [c for c in self.columns.values() if loose_name(c.name) == loose_name(name)]
         return alike[0] if len(alike) == 1 else None
 
     def require(self, name: str, setting: str) -> Column:
@@ -44,6 +44,19 @@ class Table:
             cause = f'There is no column "{name}". The columns are {listed(self.names, 20)}.'
             raise which_column(cause, setting)
         return column
+
+    def weight_column(self, name: str) -> Column:
+        """The column behind a weight's name, where "1/rate" means the inverse of "rate"."""
+        return self.find(name) or self.require(name.removeprefix("1/"), "weight")
+
+    def without(self, names: Container[str]) -> "Table":
+        kept = {name: column for name, column in self.columns.items() if name not in names}
+        return replace(self, columns=kept)
+
+    def take(self, rows: Array) -> "Table":
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        written = tuple((name, column.data) for name, column in columns.items())
+        return replace(self, columns=columns, written=written)
 
     def __repr__(self) -> str:
         return f"<Table: {self.rows:,} rows, columns {listed(self.names)}>"
@@ -64,19 +77,24 @@ def table_of(
     columns = [
         Column(name, data, lines or Lines()) for name, (_, data) in zip(names, written, strict=True)
     ]
-    columns = unpacked(
-        [replace(c, keys=keys) if keys and c.width == len(keys) else c for c in columns]
-    )
-    for column in [column for column in columns if column.width > limits.MAX_CLASSES]:
-        if len(columns) < 3 or words.score_word(column.name):
-            limits.require_within(column.width, limits.MAX_CLASSES, "classes")
-        columns.remove(column)  # such as an image per row
+    if keys:
+        columns = [replace(c, keys=keys) if c.width == len(keys) else c for c in columns]
+    columns = _without_huge_vectors(unpacked(columns))
     names = distinct_names([column.name for column in columns])
     by_name = {
         name: column if name == column.name else replace(column, name=name)
         for name, column in zip(names, columns, strict=True)
     }
     return Table(by_name, written, tuple(notes))
+
+
+def _without_huge_vectors(columns: list[Column]) -> list[Column]:
+    """Drop columns such as an image per row. If one must be the scores, refuse the file."""
+    huge = [column for column in columns if column.width > limits.MAX_CLASSES]
+    others = [column for column in columns if column not in huge]
+    if huge and (len(others) < 2 or any(words.score_word(column.name) for column in huge)):
+        raise limits.too_large(limits.MAX_CLASSES, "classes")
+    return others
 
 
 def distinct_names(headers: Sequence[str]) -> list[str]:
@@ -94,5 +112,5 @@ def is_unnamed(name: str) -> bool:
     return bool(re.fullmatch(r"column [0-9]+", name))
 
 
-def _loosely(name: str) -> str:
+def loose_name(name: str) -> str:
     return re.sub(r"[\s_]+", " ", name).strip().casefold()

@@ -185,7 +185,6 @@ def test_a_placeholder_for_the_truth_does_not_make_a_confidence_a_probability():
     question(csv(columns), '"true_class" holds "-1"')
 
 
-def test_whole_numbers_are_offered_as_scores():
-    content = csv({"y": Y, "decile_score": (10 * P).astype(int), "score_text": "Low"})
-    question(content, 'whole numbers in "decile_score"')
-    assert cc.read_predictions(content, scores="decile_score", scale="logit").rows == ROWS
+def test_whole_numbers_with_no_telling_header_are_offered_as_scores():
+    data = answered(csv({"y": Y, "judge": (10 * P).astype(int)}), 'whole numbers in "judge"')
+    assert (data.rows, data.scale) == (ROWS, "score")

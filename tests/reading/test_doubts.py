@@ -82,8 +82,7 @@ REFUSED = {
         {"label": named(TRUTH, "z", "a", "m"), "probs": SHARES.tolist()},
         "which score belongs",
     ),
-    "an open scale": ({"y": Y, "score": 600 + 50 * Z}, "scale='logit'"),
-    "all below zero": ({"y": Y, "score": np.log(P)}, "scale='logit'"),
+    "logits that stay within 0 to 1": ({"y": Y, "logit": P}, "scale='logit'"),
     "three classes, one score": ({"label": TRUTH, "prob": P}, "not one of the two classes"),
     "a word for a score": ({"y": Y, "p": with_cell(P, 3, "oops")}, 'Line 5, column "p" has "oops"'),
     "a word for the first score": ({"y": Y, "p": with_cell(P, 0, "oops")}, "Line 2, "),
@@ -176,7 +175,7 @@ def test_a_score_of_the_negative_class_keeps_its_meaning():
 
 
 def test_scale_and_predicted_can_be_set():
-    assert read_predictions(csv({"y": Y, "s": P}), scale="logits").scale == "logit"
+    assert read_predictions(csv({"y": Y, "s": P}), scale="logit").scale == "logit"
     content = csv({"y": Y, "pred": HARD, "s": CONFIDENCE})
     assert_binary(read_predictions(content))
     assert (read_predictions(content, predicted="").probabilities == CONFIDENCE).all()
@@ -300,3 +299,11 @@ def test_roles_are_shown_while_the_reader_asks_and_can_be_changed():
     assert with_role(hints, column_roles(table, hints), "a", "group") == Hints(
         scores=("other",), group="a"
     )
+
+
+def test_a_second_score_column_replaces_the_first():
+    table = read_table(csv({"y": Y, "prob": P, "b": P**2, "c": Z}))
+    hints = Hints()
+    for column in ("b", "c", "prob"):
+        hints = with_role(hints, column_roles(table, hints), column, "scores")
+        assert interpret(table, hints).model_output.origin.scores == (column,)

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 
 from calib_core import CalibrationError, Predictions
-from calib_core.reading import Hints, ScoreReader, interpret, read_predictions, read_table
+from calib_core.reading import (
+    BatchReader,
+    Hints,
+    read_as_fitted,
+    read_predictions,
+    read_table,
+    read_test_file,
+)
 
 from . import test_tools
 from .models import (
@@ -34,9 +41,15 @@ FILES = {
 ANIMAL_FILE = csv({"y": ANIMALS[TRUTH], **spread("p_{}", SHARES, ANIMALS)})
 
 
-def like(first, later, **options):
+def like(first, later, need_labels=True, **options):
+    """The later file as a test file, or else as a batch: its labelled rows if it has any."""
     first = first if isinstance(first, Predictions) else read_predictions(first)
-    return interpret(read_table(later), like=first.model_output, **options)
+    table = read_table(later)
+    if need_labels:
+        return read_test_file(table, first.model_output, **options)
+    reader = BatchReader.locate(table, first.model_output, **options)
+    batch = reader.rows(table, reader.scores(table))
+    return batch.labelled or batch.all_rows
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -125,8 +138,8 @@ def test_an_unrelated_column_does_not_stand_in_for_the_score():
         read_table(csv({"id": TRUTH, "discount": P})),
     )
     with pytest.raises(CalibrationError, match=r'lacks "score".*"discount"'):
-        ScoreReader.locate(table, fitted)
-    assert ScoreReader.locate(table, fitted, Hints(scores=("discount",))).read(table)[0].all()
+        read_as_fitted(table, fitted)
+    assert read_as_fitted(table, fitted, Hints(scores=("discount",))).usable.all()
 
 
 @pytest.mark.parametrize(("first", "later"), [(P, 100 * P), (100 * P, P)])
@@ -159,3 +172,41 @@ def test_the_output_of_apply_says_which_column_is_measured_or_asks():
         read_predictions(csv({"label": Y, "score": P, "calibrated": P**2, "decision": HARD}))
     notes = read_predictions(csv({"label": Y, "logit": Z, "calibrated": P**2})).notes
     assert notes == ('"calibrated" was taken as the score, not "logit".',)
+
+
+def batches(first, *contents):
+    tables = [read_table(content) for content in contents]
+    reader = BatchReader.locate(tables[0], read_predictions(first).model_output)
+    return [reader.rows(table, reader.scores(table)) for table in tables]
+
+
+def test_labelled_and_unlabelled_rows_come_in_one_pass():
+    header = b"score,label\n"
+    no_score, no_label, mixed = batches(
+        FIRST, header + b",1\n", header + b"0.2,\n", header + b"0.9,1\n0.4,\n,0\n0.1,0\n"
+    )
+    assert (no_score.all_rows.rows, no_score.missing_scores) == (0, 1)
+    assert (no_label.all_rows.rows, no_label.labelled) == (1, None)
+    assert mixed.all_rows.probabilities.tolist() == [0.9, 0.4, 0.1]
+    assert mixed.is_labelled.tolist() == [True, False, True]
+    assert (mixed.labelled.labels.tolist(), mixed.missing_scores) == ([1, 0], 1)
+
+
+def test_a_bad_label_does_not_stop_the_scores():
+    table = read_table(b"score,label\n0.9,1\n0.4,oops\n0.3,0\n")
+    reader = BatchReader.locate(table, read_predictions(FIRST).model_output)
+    scored = reader.scores(table)
+    assert scored.usable.all()
+    with pytest.raises(CalibrationError, match='"oops" on line 3'):
+        reader.rows(table, scored)
+
+
+def test_top_label_rows_may_bring_new_classes_or_only_say_who_was_right():
+    first = csv({"y": ANIMALS[TRUTH], "pred": ANIMALS[TOP], "conf": SHARES.max(axis=1)})
+    for content in (
+        b"y,pred,conf\nowl,owl,0.9\nbat,cat,0.8\ndog,dog,0.7\n",
+        b"correct,pred,conf\n1,owl,0.9\n0,cat,0.8\n1,dog,0.7\n",
+        b"correct,conf\nyes,0.9\nno,0.8\nyes,0.7\n",
+    ):
+        data = batches(first, content)[0].labelled
+        assert (data.labels == data.model_output.predicted).tolist() == [True, False, True]

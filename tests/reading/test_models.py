@@ -9,11 +9,12 @@ from sklearn.metrics import roc_auc_score
 import calib_core as cc
 from calib_core.reading import (
     Hints,
-    ScoreReader,
     SeveralModelsError,
-    interpret,
+    interpret_models,
     on_shared_rows,
+    read_as_fitted,
     read_table,
+    read_test_file,
 )
 
 from .models import (
@@ -33,7 +34,7 @@ from .models import (
     parquet,
     spread,
 )
-from .test_awkward import IDS, SHUFFLED, answered, question, suggestions
+from .test_awkward import IDS, SHUFFLED, question, suggestions
 
 OLD, NEW = {"y": Y, "p": P}, {"y": Y, "p": P**2}
 
@@ -151,20 +152,22 @@ def test_multilabel(name):
     table = read_table(source)
     for read in (
         data,
-        interpret(table, Hints(), labels and read_table(labels), like=data.model_output),
+        read_test_file(table, data.model_output, Hints(), labels and read_table(labels)),
     ):
         assert read.kind == "multilabel"
         np.testing.assert_allclose(read.probabilities, CHANCES)
         np.testing.assert_array_equal(read.labels, TAGS)
     np.testing.assert_array_equal(
-        ScoreReader.locate(table, data.model_output).read(table)[1], data.model_output.values
+        read_as_fitted(table, data.model_output).model_output.values, data.model_output.values
     )
 
 
 def test_one_tag_per_row_is_not_taken_for_multiclass_in_silence():
     hot = spread("y_{}", np.eye(3, dtype=int)[TRUTH], ANIMALS)
     assert cc.read_predictions(csv({**hot, **SCORES})).kind == "multilabel"
-    data = answered(csv({"y": ANIMALS[TRUTH], **SCORES}), "sum to")
+    content = csv({"y": ANIMALS[TRUTH], **SCORES})
+    assert suggestions(question(content, "sum to")) == [{"normalize": True}, {"multilabel": True}]
+    data = cc.read_predictions(content, multilabel=True)
     np.testing.assert_array_equal(data.labels, np.eye(3)[TRUTH])
     logits = csv({**hot, **spread("logit_{}", LOGITS, ANIMALS)})
     (answer,) = suggestions(cc.read_predictions(logits).notes[0])
@@ -210,3 +213,18 @@ def test_public_files(real_data):
     tags = cc.read_predictions(real_data / "goemotions_tags.csv.gz")
     assert brier({"": tags}) == [0.054381]
     assert roc_auc_score(tags.labels, tags.probabilities) == pytest.approx(0.873636, abs=1e-6)
+
+
+@pytest.mark.parametrize("first", [OLD, {**OLD, "sample_weight": 1 + Y}])
+def test_a_second_file_takes_its_labels_from_the_first(first):
+    second = pd.DataFrame({"k": IDS, "p": P**2}).take(SHUFFLED)
+    old, new = cc.read_models([csv({"k": IDS, **first}), csv(second)]).values()
+    assert old.design is new.design
+    np.testing.assert_array_equal(new.probabilities, P**2)
+    np.testing.assert_array_equal(new.labels, Y)
+
+
+def test_each_file_can_have_its_own_settings():
+    tables = {"a": read_table(csv(OLD)), "b": read_table(csv({"y": Y, "u": Z, "v": P**2}))}
+    models = interpret_models(tables, own_hints={"b": Hints(scores=("u",))})
+    assert [data.scale for data in models.values()] == ["probability", "logit"]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import calib_core as cc
-from calib_core.reading import interpret, read_table
+from calib_core.reading import read_table, read_test_file
 
 from .models import FEATURES, ROWS, P, Y, assert_binary, csv
 from .test_awkward import question, suggestions
@@ -18,7 +18,7 @@ DAYS = pd.date_range("2024-01-01", periods=ROWS)
 def test_named_columns_are_read_and_recorded():
     content = csv({**PLAIN, "w": WEIGHTS, "who": np.arange(ROWS) // 3, "when": DAYS})
     data = cc.read_predictions(content, weight="w", group="who", time="when")
-    for read in (data, interpret(read_table(content), like=data.model_output)):
+    for read in (data, read_test_file(read_table(content), data.model_output)):
         assert_binary(read)
         origin = read.model_output.origin
         assert (origin.weight, origin.group, origin.time) == ("w", "who", "when")
@@ -42,6 +42,12 @@ def test_a_bad_cell_is_named_by_its_line_with_a_way_out(setting, cells, message)
     content = csv({"y": [0, 1, 0, 1], "p": [None, 0.2, 0.6, 0.7], "x": cells.split()})
     (answer,) = suggestions(question(content, message, **{setting: "x"}))
     assert cc.read_predictions(content, **answer).rows == 3
+
+
+@pytest.mark.parametrize("times", [DAYS.to_period("D"), DAYS.date, DAYS.tz_localize("Asia/Tokyo")])
+def test_typed_times_keep_their_day(times):
+    data = cc.read_predictions(pd.DataFrame({**PLAIN, "when": times}), time="when")
+    assert (data.times == DAYS).all()
 
 
 def test_day_and_month_are_not_guessed():

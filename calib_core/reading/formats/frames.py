@@ -120,6 +120,8 @@ def _header(name: object) -> str:
 
 
 def arrow_values(column: pd.Series) -> pa.ChunkedArray:
+    if isinstance(column.dtype, pd.PeriodDtype):  # Arrow would keep only a running number
+        column = column.dt.to_timestamp()
     try:
         # A copy, since Arrow would share the memory of a frame that may change.
         values = pa.array(column.copy(), from_pandas=True)

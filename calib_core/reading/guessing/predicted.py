@@ -1,112 +1,196 @@
 """Find the model's own hard predictions, and whether one score is the confidence in them."""
 
 from collections.abc import Sequence
-from itertools import permutations
+from dataclasses import replace
+from itertools import permutations, product
 from math import comb
 
 import numpy as np
 
 from .. import words
+from ..profiles import ENOUGH_ROWS, Profile
 from ..questions import which_column
 from ..spelling import pair_of
-from . import sample
-from .candidates import ScoreSet
-from .sample import ENOUGH_ROWS, Profile
+from . import relations
+from .roles import Roles
+from .score_set import ScoreSet
 
+MAX_COMPARED = 30  # columns
 CONFIDENCE_HEADERS = ("prediction_score", "Score", "prediction")  # PyCaret 3 and 2, Weka
 
 
-def never_below_half(scores: ScoreSet) -> bool:
-    """The confidence in the likelier of two classes is never below a half."""
-    is_one_share = scores.width == 1 and scores.scale != "logit"
-    return is_one_share and not (scores.probabilities < 0.5 - 1e-6).any()
+def with_predicted(roles: Roles, label: Profile | None = None) -> Roles:
+    """`label` is the truth, if an earlier fit shows where it is."""
+    table, scores = roles.table, roles.scores
+    label = table.one("label") or label
+    discrete = [each for each in (*roles.free, *table.in_labels_file) if each.is_discrete]
+    discrete = [profile for profile in discrete if profile is not label]
+
+    predicted = named = table.one("predicted")
+    if table.hints.predicted is None:
+        predicted = _find_predicted(scores, discrete, label)
+    if predicted is None:
+        return roles
+    truths = [label] if label else [each for each in discrete if each.role in ("truth", "label")]
+    truths = [truth for truth in truths if truth is not predicted]
+    is_confidence = _is_confidence(scores, predicted, truths, is_named=named is not None)
+    return replace(roles, predicted=predicted, is_confidence=is_confidence)
 
 
-def find_predicted(
+def _find_predicted(
     scores: ScoreSet, discrete: Sequence[Profile], label: Profile | None
 ) -> Profile | None:
-    """`discrete` are the free columns of classes; `label` is the truth, if it is known."""
-    named_truths = [p for p in discrete if p.role in ("truth", "label", "class")]
-    truths = [label] if label else named_truths
-    others = truths or [p for p in discrete if p.role != "predicted" and not p.is_id][:30]
-    is_binary = any(len(truth.classes) <= 2 for truth in others)
+    """A column that is named as predictions are, or else one that often equals the truth."""
+    named_truths = [each for each in discrete if each.role in ("truth", "label", "class")]
+    if label:
+        named_truths = [label]
+    unnamed = [each for each in discrete if each.role != "predicted" and not each.is_nearly_unique]
+    truths = named_truths or unnamed[:MAX_COMPARED]
 
-    def merit(profile: Profile) -> tuple[bool, bool]:
-        return any(_agree(profile, other) for other in others), words.is_plain(profile.name)
+    named = [profile for profile in discrete if profile.role == "predicted"]
+    if named_truths:
+        named += [each for each in discrete if not each.role and words.may_say_predicted(each.name)]
+    agreeing = [each for each in named if any(_often_agree(each, truth) for truth in truths)]
+    if agreeing:
+        return _best_named(agreeing, scores)
 
-    named = [p for p in discrete if p.role == "predicted"]
-    has_pair = any(len(truth.classes) == 2 for truth in others)
-    named = [p for p in named if merit(p)[0] or not (p.is_id or (has_pair and p.distinct > 3))]
-    best = max(named, key=merit, default=None)
-    if best is None or not merit(best)[0]:
-        may_be_confidence = never_below_half(scores) or not is_binary
-        if scores.width == 1 and scores.scale != "logit" and may_be_confidence:
-            return _by_agreement(scores, discrete, truths, label) or best
-        return best
-    rivals = [p for p in named if merit(p) == merit(best) and not sample.is_recoding(p, best)]
-    if rivals and scores.width == 1 and (len(best.classes) > 2 or never_below_half(scores)):
+    if _may_be_confidence(scores, truths, named_truths) and (
+        found := _by_agreement(scores, discrete, named_truths, label)
+    ):
+        return found
+    # A model at chance agrees with nothing, but its predictions are still no ids or amounts.
+    is_binary = any(len(truth.classes) == 2 for truth in truths)
+    named = [each for each in named if each.role == "predicted" and not each.is_nearly_unique]
+    named = [profile for profile in named if profile.distinct <= 3 or not is_binary]
+    return max(named, key=lambda profile: words.is_plain(profile.name), default=None)
+
+
+def _best_named(named: Sequence[Profile], scores: ScoreSet) -> Profile:
+    """A plain header wins. A tie matters only if the score may be the confidence in one of them."""
+    best, *others = [each for each in named if words.is_plain(each.name)] or named
+    rivals = [profile for profile in others if not relations.is_recoding(profile, best)]
+    if rivals and scores.width == 1 and (len(best.classes) > 2 or scores.never_below_half):
         cause = f'"{best.name}" and "{rivals[0].name}" could each be the predicted class.'
         raise which_column(cause, "predicted")
     return best
+
+
+def _may_be_confidence(
+    scores: ScoreSet, truths: Sequence[Profile], named_truths: Sequence[Profile]
+) -> bool:
+    if scores.width > 1 or scores.scale == "logit":
+        return False
+    has_many_classes = all(len(truth.classes) > 2 for truth in truths)
+    has_two_answers = len(named_truths) > 1 and _says_confidence(scores)
+    return has_many_classes or has_two_answers or scores.never_below_half
+
+
+def _says_confidence(scores: ScoreSet) -> bool:
+    return words.says_confidence(scores.title) or scores.tokens is not None
 
 
 def _by_agreement(
     scores: ScoreSet, discrete: Sequence[Profile], truths: Sequence[Profile], label: Profile | None
 ) -> Profile | None:
     """With no name to go by: a column that often, but not always, equals the truth."""
-    columns = [p for p in discrete if not p.is_id and p.role != "bookkeeping"][:30]
-    pairs = [(truth, other) for truth in truths for other in columns if other is not truth]
-    for truth, other in pairs if truths else permutations(columns, 2):
-        if not _agree(other, truth) or sample.is_recoding(other, truth):
+    columns = [each for each in discrete if each in truths or not each.is_nearly_unique]
+    columns = [each for each in columns if each.role not in ("bookkeeping", "correct")]
+    columns = columns[:MAX_COMPARED]
+    for truth, other in product(truths, columns) if truths else permutations(columns, 2):
+        if other is truth:
+            continue
+        if not (_often_agree(other, truth) or _is_answer_beside_gold(other, truth, scores)):
+            continue
+        if relations.is_recoding(other, truth) and not _differ_somewhere(other, truth):
             continue
         if truth is label or truth.role == "truth":
             return other
-        if other.role == "truth" or (truth.name, scores.title) == ("Label", "Score"):  # PyCaret
+        if other.role == "truth" or (truth.name, scores.title) == ("Label", "Score"):  # PyCaret 2
             return truth
         raise which_column(
             f'"{scores.title}" looks like the confidence in a predicted class, but "{truth.name}" '
             f'and "{other.name}" could each be that class or the true label.',
-            *("label", "predicted"),
+            "label",
+            "predicted",
         )
     return None
 
 
-def _agree(first: Profile, second: Profile) -> bool:
-    ours, theirs = sample.aligned(first, second)
+def _is_answer_beside_gold(answer: Profile, gold: Profile, scores: ScoreSet) -> bool:
+    """The headers tell these apart, even for a model whose answers are no better than chance."""
+    are_named_so = gold.role == "truth" and words.words(answer.name) == ("answer",)
+    return are_named_so and _says_confidence(scores) and bool(set(answer.names) & set(gold.names))
+
+
+def _differ_somewhere(first: Profile, second: Profile) -> bool:
+    """Free answers are all different, so any two columns of them look like recodings."""
+    ours, theirs = relations.aligned(first, second)
+    return first.is_nearly_unique and bool((ours != theirs).any())
+
+
+def _often_agree(first: Profile, second: Profile) -> bool:
+    ours, theirs = relations.aligned(first, second)
     if len(ours) < ENOUGH_ROWS:
         return bool(np.mean(ours == theirs) >= 0.5)
-    is_related = sample.above_chance(ours, theirs) > sample.PERHAPS_RELATED
+    is_related = relations.agreement(ours, theirs) > relations.PERHAPS_RELATED
     return is_related and bool(np.mean(ours >= 0) > 0.2)
 
 
-def is_confidence(scores: ScoreSet, predicted: Profile, is_given: bool, has_many: bool) -> bool:
+def _is_confidence(
+    scores: ScoreSet, predicted: Profile, truths: Sequence[Profile], is_named: bool
+) -> bool:
     """Whether one score is the confidence in `predicted`, not the probability of a fixed class.
 
-    `has_many` says that the labels hold more than two classes.
+    `is_named` says that the user named the column of predicted classes.
     """
-    if scores.width > 1 or (scores.scale == "logit" and not is_given):
+    if scores.width > 1 or (scores.scale == "logit" and not is_named):
         return False
+    truth_has_many = bool(truths) and all(len(truth.classes) > 2 for truth in truths)
     if len(predicted.classes) > 2:
-        return is_given or has_many or words.is_plain(predicted.name)
-    sides = predicted.sides
-    is_cut = sample.cut_side(scores.ranking, sides) is not None
+        return is_named or truth_has_many or words.is_plain(predicted.name)
+
+    predicts_both = len(predicted.classes) == 2
+    is_cut = relations.is_cut(scores.ranking, predicted.sides)
     if not mirrors(scores, predicted):
-        return not is_cut and (has_many or (is_given and len(predicted.classes) == 2))
-    if is_given or (not is_cut and len(predicted.classes) == 2):
+        if is_cut:
+            return False
+        if truth_has_many:
+            return True
+        return predicts_both and (is_named or _is_stated_confidence(scores, predicted, truths))
+    if is_named or (predicts_both and not is_cut):
         return True
     if is_cut:
         # With few rows of one class, they may be the least sure ones by chance.
-        orders = comb(int((sides >= 0).sum()), int((sides == 1).sum()))
-        return never_below_half(scores) and orders < 10_000
+        rows, of_one_class = int((predicted.sides >= 0).sum()), int((predicted.sides == 1).sum())
+        return scores.never_below_half and comb(rows, of_one_class) < 10_000
     # With one class predicted, the two readings agree if it is the positive one.
     pair = pair_of(predicted.classes)
-    is_named_so = words.says_confidence(scores.title) or scores.title in CONFIDENCE_HEADERS
-    return is_named_so or not pair or pair[0] in predicted.classes
+    predicts_positive = pair is not None and pair[0] not in predicted.classes
+    return not predicts_positive or _says_confidence(scores) or scores.title in CONFIDENCE_HEADERS
+
+
+def _is_stated_confidence(scores: ScoreSet, predicted: Profile, truths: Sequence[Profile]) -> bool:
+    """A language model may answer yes or no, and then state any confidence, even a low one.
+
+    Such a score is named so, and goes with being right at least as much as with the true class.
+    """
+    if not _says_confidence(scores) or not truths:
+        return False
+    ours, theirs = relations.aligned(predicted, truths[0])
+    is_right = (ours == theirs).astype(int)
+    with_rightness = abs(relations.rank_relation(scores.ranking, is_right))
+    with_class = abs(relations.rank_relation(scores.ranking, truths[0].sides))
+    return with_class < max(with_rightness, relations.RELATED)
 
 
 def mirrors(scores: ScoreSet, predicted: Profile) -> bool:
-    """Whether the score can be p for one class and 1 - p for the other, at some threshold."""
-    known = ~np.isnan(scores.values)
-    parts = [scores.probabilities[known & (predicted.sides == side)] for side in (0, 1)]
-    lowest = [part.min() for part in parts if len(part)]
-    return bool(lowest) and np.mean(lowest) >= 0.5 - 1e-4
+    """Whether the score can be p for one class and 1 - p for the other, at some threshold.
+
+    At a threshold t, the two classes' lowest confidences are t and 1 - t, or more.
+    """
+    if scores.scale == "score":
+        return False
+    has_score = ~np.isnan(scores.values)
+    by_side = [scores.probabilities[has_score & (predicted.sides == side)] for side in (0, 1)]
+    lowest = [confidences.min() for confidences in by_side if len(confidences)]
+    return bool(lowest) and bool(np.mean(lowest) >= 0.5 - 1e-4)

@@ -1,170 +1,140 @@
-"""The scale of scores, and the columns that belong together as one column per class."""
+"""Find the columns that belong together, as one column per class."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ...data import Scale, scales
 from ...util import Array
-from .. import words
-from ..spelling import boundaries, same_classes
+from ..profiles import Members, Profile
+from ..spelling import boundaries, same_classes, shared_end, shared_start
 from ..table import is_unnamed
-from .sample import ENOUGH_ROWS, Profile
+from .scale import NEARLY_ALL, SUMMING_SCALES, as_shares, distance_from_one, share_on_scale
 
-NEARLY_ALL = 0.9  # the rest are then errors in the file, not a sign of another scale
-Members = tuple[Profile, ...]
+MAX_RUNS = 12
+MAX_CHANCE_DISTANCE = 0.03
+MAX_REGRESSED_COLUMNS = 200
 
-SUMMING_SCALES: tuple[Scale, ...] = ("probability", "percent", "log-probability")
-
-
-def scale_of(values: Array, header: str) -> Scale | None:
-    """None where the values fit no scale. The header decides only between those that fit."""
-    word = words.score_word(header)
-    if values.ndim == 2:
-        is_code = (values == values[:, :1]).all(axis=1) & (np.abs(values[:, 0] - 0.5) > 0.5)
-        return _of_vectors(values if is_code.all() else values[~is_code], word)
-    known = values[~np.isnan(values) & (values != code_in(values))]
-    if not len(known):
-        return None
-    low, high, inside = known.min(), known.max(), in_range(known, "probability")
-    if word == "log-probability" and in_range(known, word) > NEARLY_ALL:
-        return word
-    if word == "logit":
-        return None if inside == 1 and len(known) >= ENOUGH_ROWS else word
-    may_be_percent = inside < 1 and low >= 0 and in_range(known, "percent") > NEARLY_ALL
-    if may_be_percent and words.says_percent(header):
-        return "percent"
-    overshoots = word == "probability" or (low > -0.5 and high < 1.5 and len(known) >= ENOUGH_ROWS)
-    if inside >= NEARLY_ALL or (overshoots and inside > 0.6):
-        return "probability"
-    if may_be_percent:
-        return "percent" if high > 20 else None
-    return "logit" if low < 0 < high and word != "probability" else None
+Vocabularies = Sequence[Sequence[str]]  # the classes that each possible truth holds
 
 
-def _of_vectors(values: Array, word: words.ScoreWord | None) -> Scale | None:
-    for scale in SUMMING_SCALES:
-        if sum_error(values, scale) < np.inf:
-            return "logit" if word == "logit" and scale == "log-probability" else scale
-    if in_range(values, "probability") > NEARLY_ALL:
-        return None if word == "logit" else "probability"
-    has_signs = (values < 0).any() and word != "probability"
-    return "logit" if has_signs or word == "logit" else None
+class Distribution(NamedTuple):
+    """Columns whose rows sum to 1."""
+
+    members: Members
+    scale: Scale
+    distance: float  # from a sum of exactly 1
 
 
-def code_in(values: Array) -> float:
-    """A value that stands apart as a code for "missing" would, such as -1 or 999; else NaN."""
-    found, sizes = np.unique(values[np.isfinite(values)], return_counts=True)
-    for end, rest in ((0, found[1:]), (-1, found[:-1])) if len(found) > 5 else ():
-        value = float(found[end])
-        is_apart = value < 0 <= rest.min() or abs(value) > max(5 * np.abs(rest).max(), 8)
-        if is_apart and (sizes[end] > 1 or value.is_integer()):
-            return value
-    return np.nan
+def stacked(members: Sequence[Profile]) -> Array:
+    return np.column_stack([profile.values for profile in members])
 
 
-def stacked(group: Sequence[Profile]) -> Array:
-    return np.column_stack([profile.values for profile in group])
+def shared_header(members: Members) -> str:
+    """What the headers of a set have in common."""
+    names = [profile.name for profile in members]
+    return names[0] if len(names) == 1 else f"{shared_start(names)} {shared_end(names)}"
 
 
-def shares(values: Array, scale: Scale) -> Array:
-    if scale == "log-probability":
-        return np.exp(np.minimum(values, 1))
-    return values / 100 if scale == "percent" else values
+def families(profiles: Sequence[Profile], vocabularies: Vocabularies) -> list[Members]:
+    """Sets of columns whose headers start or end alike, or are the names of classes."""
+    by_trait: dict[tuple[str, str], list[Profile]] = defaultdict(list)
+    for profile in profiles:
+        for trait in _traits(profile.name):
+            by_trait[trait].append(profile)
+    groups = [tuple(members) for members in by_trait.values()]
 
+    headers = [profile.name for profile in profiles]
+    for classes in vocabularies:
+        class_headers = same_classes(headers, classes, in_headers=True)
+        groups.append(tuple(profile for profile in profiles if profile.name in class_headers))
 
-def in_range(values: Array, scale: Scale) -> float:
-    """The share of the known values that are on a scale."""
-    known = values[~np.isnan(values)]
-    return float(scales.usable_rows(known, scale).mean()) if len(known) else 0.0
-
-
-def sum_error(values: Array, scale: Scale) -> float:
-    """How far rows typically sum from 1; infinite where they are not a distribution."""
-    rows = values[~np.isnan(values).any(axis=1)]
-    if not len(rows) or scales.usable_rows(rows, scale).mean() < 0.75:
-        return np.inf
-    gaps = np.abs(shares(rows, scale).clip(-1, 2).sum(axis=1) - 1)
-    return float(np.quantile(gaps, 0.75, method="lower"))
-
-
-def families(numeric: Sequence[Profile], vocabularies: Sequence[Sequence[str]]) -> list[Members]:
-    """Columns whose headers start or end alike, or are the names of classes."""
-    found: dict[object, list[Profile]] = defaultdict(list)
-    for profile in numeric:
-        name = profile.name
-        for cut in () if is_unnamed(name) else boundaries(name)[1:-1]:
-            found["start", name[:cut]].append(profile)
-            found["end", name[cut:]].append(profile)
-            if name[cut:].isdecimal():
-                found["numbered", name[:cut]].append(profile)
-        if name.isdecimal():
-            found["numbered", ""].append(profile)
-    for index, labels in enumerate(vocabularies):
-        named = same_classes((profile.name for profile in numeric), labels, in_headers=True)
-        found[index] = [profile for profile in numeric if profile.name in named]
-    groups = [tuple(members) for members in found.values()]
     # prob1_outcome starts like prob1, so each family is also tried without its whole numbers.
     groups += [tuple(profile for profile in group if profile.fractions) for group in groups]
     return [group for group in dict.fromkeys(groups) if len(group) > 1]
 
 
-def distributions(
-    numeric: Sequence[Profile], related: Sequence[Members]
-) -> list[tuple[Members, Scale]]:
-    """The sets of columns that sum to 1, no column in two of them."""
-    passing = []
-    for scale in SUMMING_SCALES:
-        fitting = [profile for profile in numeric if in_range(profile.values, scale) > 0.9]
-        allowed = set(fitting)
-        fractional = [profile for profile in fitting if profile.fractions]
-        tried = [group for group in related if allowed.issuperset(group)]
-        for group in dict.fromkeys([*tried, *_runs(fractional, scale), *_mix(fractional, scale)]):
-            if (error := sum_error(stacked(group), scale)) < np.inf:
-                passing.append((error, _in_file_order(group, numeric), scale))
-    chosen: list[tuple[Members, Scale]] = []
+def _traits(header: str) -> list[tuple[str, str]]:
+    if is_unnamed(header):
+        return []
+    traits = [("numbered", "")] if header.isdecimal() else []
+    for cut in boundaries(header)[1:-1]:
+        traits += [("starts with", header[:cut]), ("ends with", header[cut:])]
+        if header[cut:].isdecimal():
+            traits.append(("numbered", header[:cut]))
+    return traits
+
+
+def distributions(profiles: Sequence[Profile], families: Sequence[Members]) -> list[Distribution]:
+    """The sets of columns that sum to 1, with no column in two of them."""
+    found = [each for scale in SUMMING_SCALES for each in _summing(profiles, families, scale)]
+    chosen: list[Distribution] = []
     taken: set[Profile] = set()
-    for error, group, scale in sorted(passing, key=lambda entry: entry[0]):
-        if taken.isdisjoint(group):
-            # A class that is never likely adds nothing to the sum, but belongs all the same.
-            wider = [g for e, g, _ in passing if e <= 2 * error + 1e-3 and set(g) >= set(group)]
-            whole = max((g for g in wider if taken.isdisjoint(g)), key=len)
-            chosen.append((whole, scale))
-            taken.update(whole)
+    for closest in sorted(found, key=lambda each: each.distance):
+        if not taken.isdisjoint(closest.members):
+            continue
+        # A class that is never likely adds nothing to the sum, but belongs all the same.
+        supersets = [
+            other.members
+            for other in found
+            if other.distance <= 2 * closest.distance + 1e-3
+            and taken.isdisjoint(other.members)
+            and set(other.members) >= set(closest.members)
+        ]
+        members = max(supersets, key=len)
+        chosen.append(closest._replace(members=members))
+        taken.update(members)
     return chosen
 
 
-def _in_file_order(group: Members, numeric: Sequence[Profile]) -> Members:
-    members = set(group)
-    return tuple(profile for profile in numeric if profile in members)
+def _summing(
+    profiles: Sequence[Profile], families: Sequence[Members], scale: Scale
+) -> list[Distribution]:
+    """Every set that sums to 1 on this scale, among families, neighbours and scattered columns."""
+    on_scale = {each for each in profiles if share_on_scale(each.values, scale) > NEARLY_ALL}
+    groups = [family for family in families if on_scale.issuperset(family)]
+    fractional = [each for each in profiles if each in on_scale and each.fractions]
+    if len(fractional) > 1:
+        shares = as_shares(stacked(fractional), scale)
+        mostly_filled = np.isnan(shares).mean(axis=1) < 0.5
+        shares = np.nan_to_num(shares[mostly_filled]).clip(-1, 2)
+        groups += _neighbours(fractional, shares) + _scattered(fractional, shares)
+
+    found = []
+    for group in dict.fromkeys(groups):
+        values = stacked(group)
+        distance = distance_from_one(values, scale)
+        if distance is None or (scale == "percent" and not (values > 1).any()):
+            continue
+        # Among the scores of many tags, some run of neighbours comes near 1 by chance.
+        is_part_of_family = any(set(group) < set(family) for family in families)
+        if distance < MAX_CHANCE_DISTANCE or group in families or not is_part_of_family:
+            found.append(Distribution(group, scale, distance))
+    return found
 
 
-def _complete(profiles: Sequence[Profile], scale: Scale) -> Array:
-    values = shares(stacked(profiles), scale)
-    return np.nan_to_num(values[np.isnan(values).mean(axis=1) < 0.5]).clip(-1, 2)
-
-
-def _runs(profiles: Sequence[Profile], scale: Scale) -> Iterator[Members]:
-    """Neighbouring columns whose means add up to 1."""
-    values = _complete(profiles, scale) if len(profiles) > 1 else np.empty((0, 0))
-    if not len(values):
-        return
-    totals = np.concatenate([[0], values.mean(axis=0).cumsum()])
+def _neighbours(profiles: Sequence[Profile], shares: Array) -> list[Members]:
+    """Runs of neighbouring columns whose means add up to 1. `shares` is (rows, columns)."""
+    if not len(shares):
+        return []
+    running_total = np.concatenate([[0], shares.mean(axis=0).cumsum()])
     runs = []
     for start in range(len(profiles) - 1):
-        gaps = np.abs(totals[start + 2 :] - totals[start] - 1)
-        end = start + 2 + int(np.flatnonzero(gaps <= gaps.min() + 1e-4)[-1])
-        if gaps.min() < scales.sum_slack(end - start):
-            runs.append((gaps.min(), start, end))
-    for _, start, end in sorted(runs)[:12]:
-        yield tuple(profiles[start:end])
+        first_end = start + 2
+        distances = np.abs(running_total[first_end:] - running_total[start] - 1)
+        closest = distances.min()
+        end = first_end + int(np.flatnonzero(distances <= closest + 1e-4)[-1])
+        if closest < scales.sum_slack(end - start):
+            runs.append((closest, start, end))
+    return [tuple(profiles[start:end]) for _, start, end in sorted(runs)[:MAX_RUNS]]
 
 
-def _mix(profiles: Sequence[Profile], scale: Scale) -> Iterator[Members]:
-    """Scattered columns: those that take a weight of 1 when the constant 1 is regressed on all."""
-    if 2 < len(profiles) <= 200 and len(values := _complete(profiles, scale)) > 2 * len(profiles):
-        weights = np.linalg.lstsq(values, np.ones(len(values)))[0]
-        group = tuple(p for p, weight in zip(profiles, weights, strict=True) if weight > 0.9)
-        if len(group) > 1:
-            yield group
+def _scattered(profiles: Sequence[Profile], shares: Array) -> list[Members]:
+    """The columns that take a coefficient of 1 when the constant 1 is regressed on all."""
+    if not 2 < len(profiles) <= MAX_REGRESSED_COLUMNS or len(shares) <= 2 * len(profiles):
+        return []
+    coefficients = np.linalg.lstsq(shares, np.ones(len(shares)))[0]
+    members = tuple(profiles[index] for index in np.flatnonzero(coefficients > 0.9).tolist())
+    return [members] if len(members) > 1 else []

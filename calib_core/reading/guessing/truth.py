@@ -1,268 +1,194 @@
 """Choose the column of true labels, and never the model's own prediction.
 
 1. Measure each column against the scores.
-2. Keep those that a name or a relation to the scores speaks for, and rank them.
-3. Ask if another is as good as the best, or if the best may be the model's own output.
+2. Keep those that a header or a relation to the scores speaks for, and take the best.
+3. Ask if another is as good, or if the best may be the model's own output.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import replace
 
 import numpy as np
 
-from ...util import Array, CalibrationError, Setting, listed
+from ...util import Array, listed
 from .. import words
-from ..questions import NoLabelsError, which_column
+from ..profiles import ENOUGH_ROWS, Profile
+from ..questions import NoLabelsError, no_labels, which_column
 from ..spelling import pair_of
-from . import sample
-from .candidates import ScoreSet, Support
-from .classes import classes_of
-from .predicted import never_below_half
-from .sample import ENOUGH_ROWS, Profile
+from . import relations
+from .label_fit import LabelFit, is_open_to_doubt, label_fit, least_relation
+from .roles import Roles
 
-# From the least telling name to the most.
-NAMES = ("predicted", "bookkeeping", None, "class", "correct", "label", "truth")
 MANY_ERRORS = 10  # expected of a calibrated model; none at all is then no chance
 
 
-@dataclass(frozen=True)
-class Output:
-    """The model's output, as far as it is known."""
+def with_best_label(roles: Roles, pool: Sequence[Profile]) -> Roles:
+    """Take the true labels from among the columns of classes in `pool`."""
+    fits = [label_fit(each, roles) for each in pool if not only_marks_errors(each, roles)]
+    if flag := _deciding_correctness(fits, roles):
+        return replace(roles, label=flag.profile)
 
-    scores: ScoreSet
-    predicted: Profile | None = None
-    is_confidence: bool = False
-    counts: Array | None = None
+    supported = [fit for fit in fits if fit.is_supported]
+    if not supported and len(fits) == len(pool) == 1 and _may_stand_alone(fits[0]):
+        supported = fits
+    best = max(supported, key=lambda fit: (_merit(fit, roles), _spelling(fit, roles)), default=None)
+    if best is None or best.header_rank < 0:
+        raise no_labels(_why_none_will_do(pool, fits, roles))
 
-
-@dataclass(frozen=True)
-class Candidate:
-    profile: Profile
-    fits: bool  # its classes are those of the scores
-    relation: float = 0  # to the scores, in standard errors
-    is_derived: bool = False  # the scores decide it in every row
-
-    @property
-    def is_named(self) -> bool:
-        return NAMES.index(self.profile.role) > NAMES.index(None)
-
-    @property
-    def is_plainly_named(self) -> bool:
-        is_named = self.profile.role in ("label", "truth") and words.is_plain(self.profile.name)
-        return is_named and (self.fits or not self.profile.is_id)
-
-    @property
-    def is_likely(self) -> bool:
-        """Whether its values alone speak for it."""
-        return self.fits and not self.is_derived and self.relation > sample.RELATED
-
-    def rank(self, header: str) -> tuple[bool, int, bool, bool]:
-        name, role = self.profile.name, self.profile.role
-        is_sound = self.is_named and self.fits and (role == "truth" or not self.is_derived)
-        # "churned" beside "churn_probability"
-        is_mentioned = len(name) > 3 and name[:5].lower() in header.lower()
-        is_plain = words.is_plain(name) if role else is_mentioned
-        return is_sound, NAMES.index(role), is_plain, not self.is_derived
-
-
-def measured(profile: Profile, output: Output) -> Candidate:
-    scores = output.scores
-    if output.is_confidence and output.predicted and not is_correctness(profile):
-        ours, theirs = sample.aligned(output.predicted, profile)
-        is_copy = bool((ours == theirs).all()) and not profile.role
-        relation = sample.above_chance(ours, theirs)
-        return Candidate(profile, (ours >= 0).mean() > 0.2, relation, is_copy)
-    if profile.distinct > 2 * scores.width + 8:
-        return Candidate(profile, False)
-    try:
-        classes = classes_of(scores, profile)[0] if scores.width > 1 else None
-    except CalibrationError:
-        return Candidate(profile, False)
-    truth = profile.indices(classes) if classes else profile.sides
-    strays = truth[profile.indices(profile.classes or profile.names) >= 0] < 0
-    most_strays = len(strays) * (0.2 if profile.role else 0.02)
-    fits = bool((truth >= 0).any() and strays.sum() <= most_strays)
-    if scores.width <= 2:
-        relation = abs(sample.lean(scores.ranking, truth, output.counts))
-        is_cut = sample.cut_side(scores.ranking, truth) is not None
-        return Candidate(profile, fits, relation, fits and is_cut)
-    values, truth = np.nan_to_num(scores.values[truth >= 0]), truth[truth >= 0]
-    chosen, count = values.argmax(axis=1), len(np.unique(truth))
-    is_argmax = (values[np.arange(len(truth)), truth] == values.max(axis=1)).all()
-    is_renamed = count < len(truth) / 5 and sample.same_partition(chosen, truth)
-    is_derived = bool(is_argmax or is_renamed) and count > 1
-    return Candidate(profile, fits, sample.above_chance(chosen, truth), is_derived)
-
-
-def find_truth(output: Output, pool: Sequence[Profile]) -> tuple[Profile, list[str]]:
-    """`pool` holds the free columns of classes."""
-    found = [measured(p, output) for p in pool if not _marks_errors(p, output)]
-    supported = [c for c in found if c.is_plainly_named or (c.is_named and c.fits) or c.is_likely]
-    if not supported and len(found) == len(pool) == 1 and not pool[0].is_id:
-        supported = [c for c in found if not c.is_derived or len(c.profile.rows) < ENOUGH_ROWS]
-    header = output.scores.title
-    best = max(supported, key=lambda c: (c.rank(header), _spells(c, output)), default=None)
-    if best is None or NAMES.index(best.profile.role) < NAMES.index(None):
-        raise _no_truth(output, pool, found)
-    others = [c for c in found if c.fits and not sample.is_recoding(c.profile, best.profile)]
-    if rivals := [c for c in others if _is_rival(c, best, output)]:
-        names = [c.profile.name for c in (best, *rivals)]
+    others = [fit for fit in fits if fit.has_the_classes]
+    others = [fit for fit in others if not relations.is_recoding(fit.profile, best.profile)]
+    if rivals := [fit.name for fit in others if _is_rival(fit, best, roles)]:
+        names = [best.name, *rivals]
         cause = f"{len(names)} columns could each be the true label: {listed(names)}."
         raise which_column(cause, "label")
-    notes = own_output_doubts(best, output)
-    note = f'"{best.profile.name}" was taken as the true label'
-    others = [c for c in others if c in supported and c.profile.role != "correct"]
-    if passed := [c.profile.name for c in others if c.profile.role != "bookkeeping"]:
-        notes.append(f"{note}, not {listed(passed)}.")
+
+    notes = require_no_own_output(best, roles)
+    passed_over = [fit for fit in others if fit.is_supported]
+    passed_over = [fit for fit in passed_over if fit.profile.role not in ("correct", "bookkeeping")]
+    taken = f'"{best.name}" was taken as the true label'
+    if passed_over:
+        notes.append(f"{taken}, not {listed(fit.name for fit in passed_over)}.")
     elif not best.is_named and not notes:
-        notes.append(f"{note}, going by its values.")
-    return best.profile, notes
+        notes.append(f"{taken}, going by its values.")
+    return replace(roles, label=best.profile).noting(*notes)
 
 
-def truth_like(
-    output: Output, pool: Sequence[Profile], stored: Sequence[Profile], is_optional: bool
-) -> tuple[Profile | None, list[str]]:
-    """For a later file. Where labels are optional, no feature may pass for them."""
-    if stored:
-        alone = output if output.is_confidence else replace(output, predicted=None)
-        return stored[0], own_output_doubts(measured(stored[0], output), alone)
-    if not is_optional:
-        return find_truth(output, pool)
-    named = [measured(p, output) for p in pool if p.role in ("truth", "label", "correct")]
-    named = [c for c in named if c.profile.classes and not _marks_errors(c.profile, output)]
-    if plain := [c.profile for c in named if words.is_plain(c.profile.name)]:
-        return find_truth(output, plain)
-    for name in (c.profile.name for c in named if c.is_likely):
-        cause = f'"{name}" may hold the true labels, but the fit did not use it.'
-        answers = Setting("label", name), Setting("label", "")
-        raise CalibrationError(cause, "If it does, set {}; if not, {}.", *answers)
-    return None, []
+def _deciding_correctness(fits: Sequence[LabelFit], roles: Roles) -> LabelFit | None:
+    """A column such as "correct", if that is what the score is a confidence in."""
+    flags = [fit for fit in fits if fit.profile.is_correctness]
+    others = [fit for fit in fits if not fit.profile.is_correctness and fit.has_the_classes]
+    if len(flags) != 1 or not others or roles.scores.width > 1:
+        return None
+    (flag,) = flags
+    if roles.is_confidence and roles.predicted:
+        is_judge = any(_judges_answers(flag, roles.predicted, gold.profile) for gold in others)
+        return flag if is_judge else None
+    scores = roles.scores
+    if not (words.says_confidence(scores.title) or scores.never_below_half or scores.tokens):
+        return None
+    is_outweighed = any(relations.outweighs(fit.relation, flag.relation) for fit in others)
+    return None if is_outweighed else flag
 
 
-def require_best_fit(
-    output: Output, label: Profile, rivals: Sequence[ScoreSet], pool: Sequence[Profile]
-) -> None:
-    """Ask where names have chosen columns that show no relation, while other columns do."""
-    scores, cut, chosen = output.scores, output.predicted, measured(label, output)
-    relation, pool = chosen.relation, pool if _is_refuted(chosen, output) else [label]
-    is_guess = scores.width == 1 and scores.support <= Support.RANGE and not output.is_confidence
-    if is_guess and cut and len(cut.classes) > 1 and not measured(cut, output).is_derived:
-        raise CalibrationError(
-            f'No scores were found: "{scores.title}" does not give the hard predictions in '
-            f'"{cut.name}".',
-            "Save the model's probabilities or logits, or name their column with {}.",
-            "scores",
-        )
-    for other, truth in product(rivals[:30] if relation < sample.RELATED else (), pool[:30]):
-        found = measured(truth, Output(other, counts=output.counts))
-        # Two features may go together too, so something else must speak for one of the two.
-        is_backed = found.is_likely and (found.is_named or other.support > Support.NONE)
-        is_truth = found.fits if truth is label else is_backed
-        if not is_truth or not sample.outweighs(found.relation, relation):
-            continue
-        if other is scores and truth is label and cut:
-            raise CalibrationError(
-                f'"{cut.name}" looks like the predicted class, but only the score goes with the '
-                f'labels in "{label.name}".',
-                "If the score is the probability of one class, set {}.",
-                Setting("predicted", ""),
-            )
-        raise which_column(
-            f'"{scores.title}" and "{label.name}" look like the score and the true label, but '
-            f'show no relation, while "{other.title}" goes with "{truth.name}".',
-            *("scores", "label"),
-        )
+def _judges_answers(flag: LabelFit, answer: Profile, gold: Profile) -> bool:
+    """Whether a flag accepts the exact matches, and knows more than a comparison of the two.
+
+    It does if it also accepts other spellings, or if the answers are free text and no classes.
+    """
+    ours, theirs = relations.aligned(answer, gold)
+    is_exact = (ours == theirs) & (ours >= 0)
+    is_accepted = flag.profile.indices(pair_of(flag.profile.classes) or ()) == 1
+    if gold.role not in ("truth", "label") or not is_exact.any():
+        return False
+    accepts_exact = is_accepted[is_exact].mean() > 0.95
+    is_free_text = gold.distinct > max(ENOUGH_ROWS, len(gold.rows) / 2)
+    return bool(accepts_exact and (is_free_text or (is_accepted & ~is_exact).any()))
 
 
-def _spells(candidate: Candidate, output: Output) -> tuple[bool, bool]:
+def _may_stand_alone(fit: LabelFit) -> bool:
+    """The only column of classes needs nothing to speak for it, just nothing against it."""
+    could_be_chance = len(fit.profile.rows) < ENOUGH_ROWS
+    return not fit.profile.is_nearly_unique and (not fit.is_derived or could_be_chance)
+
+
+def _merit(fit: LabelFit, roles: Roles) -> tuple[bool, int, bool, bool]:
+    role = fit.profile.role
+    is_sound = fit.is_named and fit.has_the_classes and (role == "truth" or not fit.is_derived)
+    if role:
+        is_telling = words.is_plain(fit.name)
+    else:  # as "churned" is beside "churn_probability"
+        is_telling = len(fit.name) > 3 and fit.name[:5].lower() in roles.scores.title.lower()
+    return is_sound, fit.header_rank, is_telling, not fit.is_derived
+
+
+def _spelling(fit: LabelFit, roles: Roles) -> tuple[bool, bool]:
     """Between two codings of one truth: that of the score headers, or else a usual one."""
-    profile, keys = candidate.profile, output.scores.keys
-    return any(name in key for name in profile.names[:3] for key in keys), profile.is_flag
+    commonest = fit.profile.names[:3]
+    is_in_headers = any(name in key for name in commonest for key in roles.scores.keys)
+    return is_in_headers, fit.profile.is_flag
 
 
-def _is_rival(other: Candidate, best: Candidate, output: Output) -> bool:
-    """A name settles the choice only where the values do not speak against it."""
-    if other.rank(output.scores.title) == best.rank(output.scores.title):
+def _is_rival(other: LabelFit, best: LabelFit, roles: Roles) -> bool:
+    """A header settles the choice only where the values do not speak against it."""
+    if _merit(other, roles) == _merit(best, roles):
         # Beside an overwhelming relation, a doubtful one is chance.
-        bar = np.clip(best.relation / 10, sample.PERHAPS_RELATED, sample.RELATED)
-        return bool(other.is_named or other.relation > min(bar, _least_relation(output)))
+        beyond_chance = np.clip(best.relation / 10, relations.PERHAPS_RELATED, relations.RELATED)
+        return other.is_named or bool(other.relation > min(beyond_chance, least_relation(roles)))
     if best.is_derived and best.profile.role != "truth":
         return other.is_likely
-    is_free = other.is_likely and other.profile.role != "predicted"
-    return is_free and _is_refuted(best, output) and sample.outweighs(other.relation, best.relation)
+    if not other.is_likely or other.profile.role == "predicted":
+        return False
+    return is_open_to_doubt(best, roles) and relations.outweighs(other.relation, best.relation)
 
 
-def _least_relation(output: Output) -> float:
-    """What true labels would show even of a weak model. On few rows that is nothing."""
-    if output.scores.width > 2 or output.is_confidence:
-        return np.inf
-    shares = output.scores.chance[~np.isnan(output.scores.chance)]
-    mean = shares.sum() / max(len(shares), 1)
-    if_calibrated = np.sqrt(((shares - mean) ** 2).sum() / max(mean * (1 - mean), 1e-9))
-    return float(if_calibrated - sample.RELATED) / 2
-
-
-def _is_refuted(label: Candidate, output: Output) -> bool:
-    """A plain name stands unless there are enough rows to speak against it."""
-    is_plain = label.is_named and label.fits and words.is_plain(label.profile.name)
-    return not is_plain or label.relation < _least_relation(output)
-
-
-def own_output_doubts(best: Candidate, output: Output) -> list[str]:
-    """Ask about a column that may be the model's prediction; on few rows, just say so."""
-    scores, name = output.scores, best.profile.name
-    if best.profile.role in ("truth", "correct"):
+def require_no_own_output(fit: LabelFit, roles: Roles) -> list[str]:
+    """Refuse labels that look like the model's predictions. On few rows, return a note instead."""
+    scores = roles.scores
+    if fit.profile.role in ("truth", "correct"):
         return []
-    shares = scores.probabilities
-    errors = np.minimum(shares, 1 - shares) if shares.ndim == 1 else 1 - shares.max(axis=1)
-    has_rows = len(shares) >= ENOUGH_ROWS and output.counts is None
-    cause = f'"{name}" follows from the scores in every row'
-    if has_rows and not output.predicted and never_below_half(scores):
-        cause = f'"{scores.title}" is never below 0.5, as a confidence in "{name}" would be'
-    elif not best.is_derived:
+    has_enough_rows = len(scores.values) >= ENOUGH_ROWS and roles.count is None
+    if has_enough_rows and not roles.predicted and scores.never_below_half:
+        cause = f'"{scores.title}" is never below 0.5, as a confidence in "{fit.name}" would be'
+        raise _own_output(cause, fit)
+    if not fit.is_derived:
         return []
-    elif output.predicted or np.nansum(errors) < MANY_ERRORS:
+    cause = f'"{fit.name}" follows from the scores in every row'
+    if roles.predicted or _expected_errors(roles) < MANY_ERRORS:
         return [f"{cause}. Check that it holds the true labels, not the model's own predictions."]
-    raise NoLabelsError(
-        f'{cause}, so "{name}" looks like the model\'s own output, not the true labels.',
+    raise _own_output(cause, fit)
+
+
+def _expected_errors(roles: Roles) -> float:
+    """How many of the sampled rows the model would get wrong if it were calibrated."""
+    probabilities = roles.scores.probabilities
+    if probabilities.ndim == 1:
+        return float(np.nansum(np.minimum(probabilities, 1 - probabilities)))
+    return float(np.nansum(1 - probabilities.max(axis=1)))
+
+
+def _own_output(cause: str, fit: LabelFit) -> NoLabelsError:
+    return NoLabelsError(
+        f'{cause}, so "{fit.name}" looks like the model\'s own output, not the true labels.',
         "Add the true labels, or give a {}. If it is the truth after all, name it with {}.",
         "labels_file",
         "label",
     )
 
 
-def is_correctness(profile: Profile) -> bool:
-    return profile.role == "correct" and profile.is_flag
+def only_marks_errors(profile: Profile, roles: Roles) -> bool:
+    """Whether "correct" says if the prediction was right, while the scores are those of classes.
 
-
-def _marks_errors(profile: Profile, output: Output) -> bool:
-    """Whether "correct" says if the prediction was right. OpenML calls its true labels so."""
-    scores = output.scores
-    is_alone = output.is_confidence or (scores.width == 1 and not output.predicted)
-    if is_alone or not is_correctness(profile):
+    OpenML calls its true labels "correct", so with two classes the values decide.
+    """
+    scores = roles.scores
+    may_be_confidence = roles.is_confidence or (scores.width == 1 and not roles.predicted)
+    if may_be_confidence or not profile.is_correctness:
         return False
     if scores.width > 2:
         return True
-    share, flag = scores.chance, profile.indices(pair_of(profile.classes) or ())
-    readings = share, 1 - share, np.maximum(share, 1 - share)
-    return bool(np.argmin([np.nansum((reading - flag) ** 2) for reading in readings]) == 2)
+    flags = profile.indices(pair_of(profile.classes) or ())
+    second = scores.second_probability
+
+    def squared_error(probability: Array) -> float:
+        return float(np.nansum((probability - flags) ** 2))
+
+    as_labels = min(squared_error(second), squared_error(1 - second))
+    as_marks = squared_error(np.maximum(second, 1 - second))
+    return as_marks < as_labels
 
 
-def _no_truth(output: Output, pool: Sequence[Profile], found: list[Candidate]) -> NoLabelsError:
-    own = [c.profile for c in found if c.is_derived or c.profile.role == "predicted"]
-    own += [output.predicted] if output.predicted else []
-    free = {c.profile: c.is_likely for c in found if c.fits and c.profile not in own}
-    remarks = {
-        "is the model's own output": own,
-        "only says whether the prediction was right": list(filter(is_correctness, pool)),
-        "has no clear relation to the scores": [p for p in free if not free[p]],
-        "goes with the scores, but is not named as labels are": [p for p in free if free[p]],
-    }
-    causes = [f"; {listed(p.name for p in of)} {text}" for text, of in remarks.items() if of]
-    return no_labels("".join(causes))
-
-
-def no_labels(causes: str = "") -> NoLabelsError:
-    fix = "Add a column of true labels, name it with {}, or give a {}."
-    return NoLabelsError(f"The file has no true labels{causes}.", fix, "label", "labels_file")
+def _why_none_will_do(pool: Sequence[Profile], fits: Sequence[LabelFit], roles: Roles) -> list[str]:
+    own_output = [fit.name for fit in fits if fit.is_derived or fit.profile.role == "predicted"]
+    if roles.predicted:
+        own_output.append(roles.predicted.name)
+    others = [fit for fit in fits if fit.has_the_classes and fit.name not in own_output]
+    flags = [profile.name for profile in pool if profile.is_correctness]
+    unrelated = [fit.name for fit in others if not fit.is_likely]
+    misnamed = [fit.name for fit in others if fit.is_likely]
+    reasons = [
+        (own_output, "is the model's own output"),
+        (flags, "only says whether the prediction was right"),
+        (unrelated, "has no clear relation to the scores"),
+        (misnamed, "goes with the scores, but is not named as labels are"),
+    ]
+    return [f"{listed(names)} {reason}" for names, reason in reasons if names]
