@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from ..data import View
-from ..util import Array
+from ..data import TINY, View
+from ..util import Array, fill_blocks
 
 MERGE_FROM = 20_000  # rows
 CELLS_PER_LOGIT = 64
@@ -30,8 +30,7 @@ def merged(view: View, cells_per_logit: int = CELLS_PER_LOGIT) -> View:
     """
     if len(view.outcome) < MERGE_FROM:
         return view
-    with np.errstate(divide="ignore"):
-        z = view.logits(epsilon=0)
+    z = view.logits(epsilon=TINY)
     if z.min() >= LOWEST_LOGIT and z.max() <= HIGHEST_LOGIT:
         return _by_cell(view, z, cells_per_logit)
     is_extreme = (z < LOWEST_LOGIT) | (z > HIGHEST_LOGIT)
@@ -40,10 +39,14 @@ def merged(view: View, cells_per_logit: int = CELLS_PER_LOGIT) -> View:
 
 
 def _by_cell(view: View, z: Array, cells_per_logit: int) -> View:
-    cell = ((z - LOWEST_LOGIT) * cells_per_logit).astype(np.intp)
-    cell *= 2
-    cell += view.outcome
+    def cells_of(rows: slice) -> Array:
+        position = ((z[rows] - LOWEST_LOGIT) * cells_per_logit).astype(np.intp)
+        return 2 * position + view.outcome[rows]
+
+    cell = fill_blocks(np.empty(len(z), np.intp), cells_of)
     counts = np.bincount(cell, view.counts)
+    if counts.max(initial=0) >= view.rows / cells_per_logit:
+        return view  # scores so close together may need a slope that tells a cell's rows apart
     used = np.flatnonzero(counts)
     counts = counts[used].astype(np.int64)
 

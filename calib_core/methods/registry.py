@@ -27,7 +27,7 @@ from . import (
     temperature,
 )
 from .fitted import Fitted
-from .merging import without_near_ties
+from .merging import merged, without_near_ties
 from .ranks import on_ranks
 from .separation import finite_fit
 from .unlabelled import within_labels
@@ -36,6 +36,8 @@ CERTAINTY = (
     "This calibrator gives some scores a probability of exactly 0 or 1, so one mistake there "
     "ruins the log loss. A smooth method does not."
 )
+LONG_FILE = 200_000  # rows, from which smooth methods are fitted on merged rows
+LONG_FILE_CELLS_PER_LOGIT = 128
 FOR_TAGS = ("none", "shared-platt", "shrunk-platt", "platt")
 
 
@@ -200,7 +202,11 @@ def _fit(data: Predictions, method: Method, options: Mapping[str, Any]) -> Fitte
 
     step, data = on_ranks(data) if data.scale == "score" else (None, data)
     view = main_view(data)
-    fitted = fit_view(without_near_ties(view) if method.stepped else view)
+    if method.stepped:
+        view = without_near_ties(view)
+    elif data.design.size >= LONG_FILE:
+        view = merged(view, LONG_FILE_CELLS_PER_LOGIT)
+    fitted = fit_view(view)
     if step is not None:  # which never runs far past its rows
         return replace(fitted, map=maps.Ranked(step, cast(maps.BinaryMap, fitted.map)))
     return replace(fitted, map=within_labels(fitted.map, view, data.design.gaps))

@@ -12,10 +12,12 @@ from .epsilon import UNSEEN_MISTAKE, fit_epsilon, negligible_epsilon, search_eps
 from .fitted import Fitted, by_log_loss
 from .logistic import fit_logistic
 from .maps import Temperature
-from .newton import Objective, Solution, minimise
+from .newton import WARM_TOLERANCE, Objective, Solution, minimise
 
 MIN_INVERSE = 1e-6
 SEARCH_CELLS = 1_000_000  # the search for epsilon samples a larger table
+# From this many cells, one step from a subsample's fit is enough: it leaves T within about 1e-4.
+LARGE_TABLE, LARGE_TABLE_TOLERANCE = 5_000_000, 1e-4
 NARROW = 48  # NumPy reduces rows shorter than this faster when they are laid out as columns
 
 
@@ -108,7 +110,8 @@ def _solve_multiclass(
         return objective
 
     least = np.array([MIN_INVERSE])
-    return minimise(on_every, len(values), start=least, lower=least)
+    tolerance = LARGE_TABLE_TOLERANCE if values.size >= LARGE_TABLE else WARM_TOLERANCE
+    return minimise(on_every, len(values), start=least, lower=least, warm_tolerance=tolerance)
 
 
 def _row_terms(z: Array, truth: Array, inverse: float) -> Array:
