@@ -72,11 +72,14 @@ def score_cells(kind: Kind, q: Array, predicted: Array | None) -> Array:
     return np.column_stack([cells, predicted + bins + 1])
 
 
-def with_reference(calibrator: Calibrator, data: Predictions) -> Calibrator:
-    """The calibrator with a summary of these rows, which it was fitted on."""
+def with_reference(
+    calibrator: Calibrator, data: Predictions, fit_rows: float | None = None
+) -> Calibrator:
+    """The calibrator with a summary of these rows. If it was fitted on fewer, give `fit_rows`."""
     design = data.design
-    fit_rows = min(kish_size(design), independent_units(design))
-    chosen, weights, rows = _sample(data, fit_rows)
+    effective_rows = min(kish_size(design), independent_units(design))
+    fit_rows = effective_rows if fit_rows is None else fit_rows
+    chosen, weights, rows = _sample(data, effective_rows)
     values, predicted = values_of(data)[chosen], data.model_output.predicted
     codes = None
     if calibrator.segments and data.columns is not None:
@@ -98,7 +101,7 @@ def with_reference(calibrator: Calibrator, data: Predictions) -> Calibrator:
     entry: dict[str, Any] = {"rows": max(round(rows), 1), "fit_rows": max(round(fit_rows), 1)}
     entry |= {name: values.round(DECIMALS).tolist() for name, values in shares.items()}
     entry["missing"] = round(design.missing_score_share, DECIMALS)
-    if data.kind == "binary":
+    if data.kind == "binary" and data.labels is not None:
         entry["positive_share"] = round(main_view(data).rate, DECIMALS)
     fitted = calibrator.fitted | {"reference": entry}
     if data.scale == "score":
@@ -106,7 +109,7 @@ def with_reference(calibrator: Calibrator, data: Predictions) -> Calibrator:
     return replace(calibrator, fitted=fitted)
 
 
-def _sample(data: Predictions, fit_rows: float) -> tuple[Array | slice, Array | None, float]:
+def _sample(data: Predictions, effective_rows: float) -> tuple[Array | slice, Array | None, float]:
     """The rows to summarise, their weights, and how many independent rows they are worth.
 
     A large file gives one row from each of many equal stretches: a fixed stride could follow a
@@ -115,7 +118,7 @@ def _sample(data: Predictions, fit_rows: float) -> tuple[Array | slice, Array | 
     size, weights = data.design.size, data.design.row_weights
     drawn = min(MAX_ROWS, max(MAX_CELLS // data.model_output.width, int(MIN_SHARE * size)))
     if size <= drawn:
-        return slice(None), weights, fit_rows
+        return slice(None), weights, effective_rows
     within = np.random.default_rng(0).random(drawn)
     if weights is None:
         ends = np.arange(drawn + 1) * size // drawn
@@ -123,7 +126,7 @@ def _sample(data: Predictions, fit_rows: float) -> tuple[Array | slice, Array | 
     else:
         running = weights.cumsum()
         chosen = running[:-1].searchsorted((np.arange(drawn) + within) * (running[-1] / drawn))
-    return chosen, None, drawn if fit_rows == size else 1 / (1 / fit_rows + 1 / drawn)
+    return chosen, None, drawn if effective_rows == size else 1 / (1 / effective_rows + 1 / drawn)
 
 
 def _decimals(values: Array) -> int | None:
