@@ -89,7 +89,7 @@ def _text_number(
         text = sql.name(column)
         for old, new in changes.items():
             text = f"replace({text}, '{old}', '{new}')"
-        code = f"{sql.double(sql.first_match(text, _LEADING_NUMBER))} AS {sql.name(column)}"
+        code = f"{sql.cast(sql.first_match(text, _LEADING_NUMBER))} AS {sql.name(column)}"
     return Conversion(words, code, column, partial(_matching, marks))
 
 

@@ -16,6 +16,12 @@ NUMBER = "-?[0-9]*[.]?[0-9]+(?:[eE][-+]?[0-9]+)?"
 # The entries of a list, or of a Spark ML vector, once the engine has written it as text.
 _ENTRIES = r"^(?:[{](?:'type': )?[01], .*)?\[([^\[\]]*)\][}]?$"
 
+# PostgreSQL compiles a query whose estimated cost is high, however long compiling takes.
+_SELDOM_COMPILED = """\
+-- The first of 1,000 copies: the planner then charges a thousandth of the cost, and compiles (JIT)
+-- these long expressions only for a table that is large enough to repay it.
+SELECT *, generate_series(1, 1000) AS _calib_copy FROM _calib_step{step} LIMIT 1"""
+
 
 class Dialect(ABC):
     title: str
@@ -74,11 +80,11 @@ class Dialect(ABC):
     # Reading cells
 
     def cast(self, value: str) -> str:
-        return f"CAST({value} AS DOUBLE)"
+        return f"TRY_CAST({value} AS DOUBLE)"
 
     def double(self, cell: str) -> str:
         """A number from a cell of any type. NULL if it is blank."""
-        return f"TRY_CAST({cell} AS DOUBLE)"
+        return self.cast(cell)
 
     def number_or_null(self, cell: str) -> str:
         """The same, where other text gives NULL in every engine, and never an error."""
@@ -213,8 +219,7 @@ class PostgreSQL(Dialect):
     text_type = "text"
     fails_on_underflow = True
     longest_name = 63
-    # PostgreSQL compiles the expressions of a costly query, which takes minutes for thousands of
-    # terms. Larger matrices and look-ups are therefore written as data.
+    # Compiling thousands of terms takes minutes, so larger matrices and look-ups are written as data.
     most_terms = 100
 
     def check_columns(self, read: Sequence[str], added: Sequence[str]) -> None:
@@ -252,11 +257,11 @@ class PostgreSQL(Dialect):
         return self._from_text_or_number(cell, text)
 
     def _from_text_or_number(self, cell: str, text: str) -> str:
-        is_text = f"pg_typeof({cell}) = ANY('{{text,varchar}}')"
+        is_text = f"pg_typeof({cell}) = ANY('{{text,varchar}}'::regtype[])"
         return f"CASE WHEN {is_text} THEN nullif(trim({text}), '')::float8 ELSE {cell}::float8 END"
 
     def _is_float(self, cell: str) -> str:
-        return f"pg_typeof({cell}) = ANY('{{float4,float8,numeric}}')"
+        return f"pg_typeof({cell}) = ANY('{{float4,float8,numeric}}'::regtype[])"
 
     def first_match(self, text: str, pattern: str) -> str:
         return f"substring({text} FROM {self.text(pattern)})"
@@ -306,9 +311,10 @@ class PostgreSQL(Dialect):
         if matrix.size <= self.most_terms:
             return super().matrix_product(entries, matrix, helpers)
         matrix = np.where(abs(matrix) > NEGLIGIBLE, matrix, 0.0)
-        rows = ",\n    ".join(f"({self._array(weights)})" for weights in matrix.T)
-        terms = " + ".join(f"w[{position}] * {x}" for position, x in enumerate(entries, 1))
-        sums = f"ARRAY(SELECT {terms}\n    FROM (VALUES {rows}) AS _calib_weights(w))"
+        rows = ",\n    ".join(f"({self._items(weights)})" for weights in matrix.T)
+        terms = " + ".join(f"column{position} * {x}" for position, x in enumerate(entries, 1))
+        weights = f"WITH _calib_weights AS MATERIALIZED (VALUES\n    {rows})"
+        sums = f"ARRAY({weights}\n    SELECT {terms} FROM _calib_weights)"
         products = helpers.let("products", sums)
         return [f"{products}[{position + 1}]" for position in range(matrix.shape[1])]
 
@@ -332,7 +338,10 @@ class PostgreSQL(Dialect):
             source = f"FROM _calib_step{number - 1} " if earlier else ""
             parts.append(f"_calib_step{number} AS (SELECT\n{columns}\n  {source}OFFSET 0)")
             earlier += step
-        row = "WITH " + ",\n".join(parts) + f"\nSELECT * FROM _calib_step{len(steps)}"
+        last = f"SELECT * FROM _calib_step{len(steps)}"
+        if len(earlier) > self.most_terms:
+            last = _SELDOM_COMPILED.format(step=len(steps))
+        row = "WITH " + ",\n".join(parts) + "\n" + last
         select = f"SELECT {INPUT}.*,\n{_columns(results)}\nFROM {table} AS {INPUT}"
         return f"{select} CROSS JOIN LATERAL (\n{row}\n) AS _calib_row"
 
