@@ -116,6 +116,21 @@ def test_fifty_classes_can_be_filtered_on_the_decision(engine):
     assert 0 < counted == calibrator.predict(scores).sum() < 50
 
 
+@pytest.mark.engines
+def test_postgresql_does_not_compile_a_wide_export_for_a_small_table(postgresql):
+    """Compiling it takes far longer than running it."""
+    rng = np.random.default_rng(0)
+    names = tuple(f"c{index}" for index in range(100))
+    mapping = maps.Softmax(rng.normal(0, 0.2, (100, 100)), rng.normal(size=100), 1e-12)
+    postgresql.load(pa.table(dict.fromkeys(names, np.full(20_000, 0.01))))
+    postgresql.connection.execute("ANALYZE predictions")
+    calibrator = calibrator_of(mapping, "multiclass", classes=names)
+    query = export(calibrator, "sql", dialect="postgresql")
+    plan = "\n".join(postgresql.run(f"EXPLAIN {query}").iloc[:, 0])
+    assert "rows=20000" in plan.splitlines()[0]
+    assert "JIT" not in plan
+
+
 def test_header_says_what_is_expected():
     calibrator = calibrator_of(STEPS, scale="percent")
     query = export(calibrator, "sql", dialect="postgresql", columns="pct")

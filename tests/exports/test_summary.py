@@ -1,6 +1,7 @@
 """The round trip: summarise in the engine, fit on the summary, apply in the engine."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from scipy.special import expit, logit
@@ -132,6 +133,46 @@ def test_top_label_summary_uploads_like_any_file(duckdb, tmp_path):
     assert_same_measures(data, cc.Predictions.from_probabilities(p, right))
 
 
+@pytest.mark.parametrize(
+    "rescaled", [lambda p: 1e6 + 5 * p, lambda p: np.exp(12 * p), lambda p: (p * 4).round() - 2]
+)
+def test_summary_of_plain_scores_gives_the_fit_of_the_table(engine, rescaled, tmp_path):
+    p, labels = overconfident(20_000)
+    scores = rescaled(p.astype(float))
+    summary = summarised(engine, {"score": scores, "label": labels}, scale="score")
+    assert set(summary["score"].astype(float)) <= set(scores)
+    summary.to_csv(tmp_path / "summary.csv", index=False)
+    data = read_predictions(tmp_path / "summary.csv", scale="score")
+    full = cc.Predictions.from_scores(scores, labels)
+    losses = [cc.evaluate(cc.fit(rows, "platt").calibrate(full)).nll for rows in (data, full)]
+    assert data.rows == full.rows
+    assert losses[0] == pytest.approx(losses[1], rel=2e-3)
+
+
+def test_summary_of_words_counts_each_word(engine):
+    table = {"score": ["low", "high", "high ", "it's", None, ""], "label": [0, 1, 1, 1, 0, 0]}
+    rows = set(map(tuple, summarised(engine, table, scale="score").to_numpy()))
+    assert rows == {("low", 0, 1), ("high", 1, 2), ("it's", 1, 1), (None, 0, 2)}
+
+
+def test_summary_by_segment_gives_the_fit_of_the_table(engine, tmp_path):
+    p, labels = overconfident(20_000)
+    country = np.where(
+        np.arange(len(p)) % 3 * labels == 1, "it's", np.resize(["a", "it's"], len(p))
+    )
+    table = {"score": p, "label": labels, "the country": country, "size": np.arange(len(p)) % 5}
+    by = ["the country", "size"]
+    summary = summarised(engine, table, by=by)
+    assert list(summary) == ["score", "label", "count", *by]
+    summary.to_csv(tmp_path / "summary.csv", index=False)
+    frame = pd.DataFrame(table)
+    from_summary, from_table = (
+        cc.fit(read_predictions(rows), "platt", by=by).predict_proba(frame)
+        for rows in (tmp_path / "summary.csv", frame)
+    )
+    np.testing.assert_allclose(from_summary, from_table, rtol=0, atol=0.005)
+
+
 def test_sample_is_spread_over_the_table(engine):
     engine.load(pa.table({"id": np.arange(20_000)}))
     ids = engine.run(sample_query(dialect=engine.dialect, rows=2_000))["id"].astype(int)
@@ -146,6 +187,8 @@ def test_sample_is_spread_over_the_table(engine):
         (summary_query, {"scale": "odds"}, "Unknown scale"),
         (summary_query, {"label": "score"}, "a column each"),
         (summary_query, {"score": ""}, "cannot be a name"),
+        (summary_query, {"by": "Count"}, "cannot group by"),
+        (summary_query, {"by": ["a", "a"]}, "cannot group by"),
         (sample_query, {"rows": 0}, "whole number"),
         (sample_query, {"dialect": "oracle"}, "Unknown dialect"),
     ],

@@ -112,7 +112,9 @@ def _score_output(model: ModelProto, calibrator: Calibrator, name: str | None) -
         )
     if not suitable:
         widths = " or ".join(map(str, sorted(_widths(calibrator))))
-        cause = f"The calibrator takes {widths} per row as a tensor of floats, and none of the "
+        cause = (
+            f"The calibrator takes {widths} scores per row as a tensor of floats, and none of the "
+        )
         cause += f"outputs {listed(considered)} is one."
         if any(node.op_type == "ZipMap" for node in model.graph.node):
             cause += " Convert the model again with the option zipmap=False."

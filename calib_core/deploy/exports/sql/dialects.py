@@ -219,7 +219,7 @@ class PostgreSQL(Dialect):
     text_type = "text"
     fails_on_underflow = True
     longest_name = 63
-    # Compiling thousands of terms takes minutes, so larger matrices and look-ups are written as data.
+    # Compiling thousands of terms takes minutes, so a larger matrix or look-up is written as data.
     most_terms = 100
 
     def check_columns(self, read: Sequence[str], added: Sequence[str]) -> None:

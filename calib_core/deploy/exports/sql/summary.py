@@ -16,7 +16,6 @@ BUCKETS_PER_LOGIT = 2048
 BUCKETS_PER_LOGIT_BY_SEGMENT = 256  # each segment has its own rows, so these buckets are wider
 # Past this logit a probability is within 3e-16 of 0 or 1, and buckets widen with the logit.
 FINE_RANGE = 36
-LOGITS_IN_RANGE = 16  # the range of plain scores gets as many equal buckets as so many logits
 
 
 class _Buckets(NamedTuple):
@@ -126,9 +125,9 @@ def _of_logits(engine: Dialect, cell: str, scale: Scale, density: int) -> _Bucke
 
 
 def _of_plain_scores(engine: Dialect, cell: str, density: int) -> _Buckets:
-    """A bucket for each word. Those of numbers are narrow beside both their range and their size.
+    """A bucket for each word. Those of numbers narrow towards both ends of their range, and 0.
 
-    So they suit a narrow range far from 0 as well as a long tail. The range takes a second pass.
+    So they suit rescaled probabilities as well as a long tail. The range takes a second pass.
     """
     infinity = engine.number(np.inf)
     steps = f"""_calib_numbers AS (
@@ -136,18 +135,19 @@ def _of_plain_scores(engine: Dialect, cell: str, density: int) -> _Buckets:
     CASE WHEN given IS NULL THEN nullif(trim(spelled), '') END AS word
   FROM _calib_rows
 ), _calib_range AS (
-  SELECT min(number) AS low, nullif(max(number) - min(number), 0) AS width
+  SELECT min(number) AS low, max(number) AS high
   FROM _calib_numbers
 ), _calib_buckets AS (
   SELECT *, sign(number) AS side,
-    floor({density * LOGITS_IN_RANGE} * (number - low) / width) AS part,
+    CASE WHEN number = low THEN -1 WHEN number = high THEN 1 ELSE 0 END AS edge,
+    floor({density} * (ln(nullif(number - low, 0)) - ln(nullif(high - number, 0)))) AS place,
     floor({density // 2} * ln(nullif(abs(number), 0))) AS magnitude
   FROM _calib_numbers CROSS JOIN _calib_range
 )"""
     spelled = f"CAST({cell} AS {engine.text_type})"
     read = f"{engine.number_or_null(cell)} AS given,\n    {spelled} AS spelled"
     as_text = f"coalesce(word, CAST(_calib_lowest AS {engine.text_type}))"
-    return _Buckets(read, steps, "word, side, part, magnitude", as_text)
+    return _Buckets(read, steps, "word, side, edge, place, magnitude", as_text)
 
 
 def _as_probability(engine: Dialect, score: str, scale: Scale) -> str:
