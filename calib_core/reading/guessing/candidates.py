@@ -55,13 +55,14 @@ def _may_hold_scores(profile: Profile, hints: Hints) -> bool:
     word = words.score_word(profile.name)
     if word == "probability" and len(profile.numbers):
         return True
-    if profile.role and not words.says_measure(profile.name):
+    may_hold_classes = profile.role or words.may_say_predicted(profile.name)
+    if may_hold_classes and not words.says_measure(profile.name):
         return False
     if levels_of(profile, hints):
         return bool(hints.levels) or not profile.is_flag
     if not len(profile.numbers) or (profile.is_vector and profile.is_flag):
         return False
-    if word and words.is_plain(profile.name) and not words.may_say_predicted(profile.name):
+    if word and words.is_plain(profile.name):
         return True
     is_graded = not profile.is_vector and not profile.is_flag and profile.distinct > 2
     is_asked_for = hints.scale == "score" and not profile.is_nearly_unique

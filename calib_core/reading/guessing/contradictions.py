@@ -42,7 +42,7 @@ def _require_source_of_predictions(roles: Roles) -> None:
     is_weak_guess = scores.width == 1 and scores.support <= Support.RANGE
     if not is_weak_guess or roles.is_confidence or predicted is None or len(predicted.classes) < 2:
         return
-    if not label_fit(predicted, roles).is_derived:
+    if predicted.role == "predicted" and not label_fit(predicted, roles).is_derived:
         raise CalibrationError(
             f'No scores were found: "{scores.title}" does not give the hard predictions in '
             f'"{predicted.name}".',

@@ -43,10 +43,14 @@ class ScoreSet:
     tokens: Tokens | None = None  # where each cell lists tokens: how they become one score
 
     @property
-    def rank(self) -> tuple[Support, bool, bool]:
-        """Among equals, a score per class beats one score, and probabilities beat other scales."""
+    def rank(self) -> tuple[bool, Support, bool, bool]:
+        """Higher is better. Among equals, a score per class wins, and then probabilities do.
+
+        Any feature could be a plain score, so without a plain name those come last.
+        """
+        may_be_feature = self.scale in ("score", None) and self.support <= Support.NAME
         are_probabilities = self.scale in ("probability", "percent") and self.support > Support.NONE
-        return self.support, self.width > 1, are_probabilities
+        return not may_be_feature, self.support, self.width > 1, are_probabilities
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -66,8 +66,8 @@ def _deciding_correctness(fits: Sequence[LabelFit], roles: Roles) -> LabelFit | 
     scores = roles.scores
     if not (words.says_confidence(scores.title) or scores.never_below_half or scores.tokens):
         return None
-    is_outweighed = any(relations.outweighs(fit.relation, flag.relation) for fit in others)
-    return None if is_outweighed else flag
+    strongest = max(fit.relation for fit in others)
+    return None if strongest > max(flag.relation, relations.RELATED) else flag
 
 
 def _judges_answers(flag: LabelFit, answer: Profile, gold: Profile) -> bool:
@@ -94,8 +94,8 @@ def _may_stand_alone(fit: LabelFit) -> bool:
 def _merit(fit: LabelFit, roles: Roles) -> tuple[bool, int, bool, bool]:
     role = fit.profile.role
     is_sound = fit.is_named and fit.has_the_classes and (role == "truth" or not fit.is_derived)
-    if role:
-        is_telling = words.is_plain(fit.name)
+    if role:  # "answer" may be the model's, or a survey's
+        is_telling = words.is_plain(fit.name) and words.words(fit.name) != ("answer",)
     else:  # as "churned" is beside "churn_probability"
         is_telling = len(fit.name) > 3 and fit.name[:5].lower() in roles.scores.title.lower()
     return is_sound, fit.header_rank, is_telling, not fit.is_derived
