@@ -24,7 +24,7 @@ PUBLIC = {
     "ecg_model_2.npy": {"labels_file": "ecg_labels.csv"},
     "employment_ma.parquet": {"label": "employed"},
     "employment_segments.parquet": {"label": "employed"},
-    "face_distances.csv": {"scores": "OpenFace_cosine", "label": "decision", "scale": "logit"},
+    "face_distances.csv": {"scores": "OpenFace_cosine", "label": "decision"},
     "goemotions_tags.csv.gz": {},
     "imdb_test_set_pyx.npy": {"labels_file": "imdb_test_set_original_labels.npy"},
     "lenet-5-cifar-100.npz": {},

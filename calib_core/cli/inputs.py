@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..data import Predictions
-from ..reading import Hints, interpret, read_predictions, read_table
+from ..reading import Hints, read_predictions, read_table, read_test_file
 from ..study import hints_for_test_file
 from ..util import CalibrationError, Note, Setting, require_writable
 from .flags import READING_KEYWORDS, Flags
@@ -42,11 +41,10 @@ def read_test(flags: Flags, data: Predictions) -> Predictions | None:
     hints = hints_for_test_file(hints_of(flags)).changed(**settings)
     with _about_test_file(flags["test"]):
         table = read_table(flags["test"], encoding=hints.encoding, sheet=hints.sheet)
-        test = interpret(
-            table, hints, labels_file and read_table(labels_file), like=data.model_output
+        test = read_test_file(
+            table, data.model_output, hints, labels_file and read_table(labels_file)
         )
-    doubts = tuple(map(_for_test_file, test.design.doubts))
-    return at_base_rate(replace(test, design=replace(test.design, doubts=doubts)), flags)
+    return at_base_rate(test, flags)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from .views import main_view
 
 MIN_BUCKETS = 1_000
 LONG_FILE = 200_000  # rows
+MAX_BUCKET_SHARE = 0.01
 DROPPED_BITS = np.uint64(44)  # leaves a float's sign, its exponent and eight binary digits
 
 
@@ -32,7 +33,7 @@ def in_fine_buckets(data: Predictions) -> Predictions:
     """A long file of one score per row as counted rows; any other data as it is.
 
     The scores in a bucket have odds within 0.4% of each other, or logits within 0.4% of their
-    size, and all get their mean. That moves a log loss in about its seventh decimal.
+    size, and all get their mean whatever their label. That moves a log loss in about its seventh decimal.
     """
     is_plain_sample = data.design.row_weights is None and data.groups is None
     is_long = data.design.size >= LONG_FILE and data.kind in ("binary", "top-label")
@@ -44,11 +45,19 @@ def in_fine_buckets(data: Predictions) -> Predictions:
     bucket = (keys.view(np.uint64) >> DROPPED_BITS).view(np.int64)
     sums = np.bincount(bucket, scores)
     counts = np.bincount(2 * bucket + outcome, minlength=2 * len(sums)).reshape(-1, 2)
-    filled, is_positive = np.nonzero(counts)
-    means = sums[filled] / counts[filled].sum(axis=1)
+    sizes = counts.sum(axis=1)
+    means = sums / np.maximum(sizes, 1)
+    is_crowded = sizes > MAX_BUCKET_SHARE * data.rows
+    if (
+        is_crowded.any()
+        and (is_crowded[bucket] & ~np.isclose(scores, means[bucket], 1e-9, 0)).any()
+    ):
+        return data  # so many rows this close together may need a map that tells them apart
 
+    filled, is_positive = np.nonzero(counts)
     labels, predicted = is_positive.astype(np.int8), None
     if data.kind == "top-label":  # which class was predicted is of no use to a map
-        predicted = np.ones(len(means), np.int32)
-    design = SamplingDesign(len(means), labels, counts[filled, is_positive], gaps=data.design.gaps)
-    return Predictions(design, replace(data.model_output, values=means, predicted=predicted))
+        predicted = np.ones(len(filled), np.int32)
+    design = SamplingDesign(len(filled), labels, counts[filled, is_positive], gaps=data.design.gaps)
+    buckets = replace(data.model_output, values=means[filled], predicted=predicted)
+    return Predictions(design, buckets)

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..util import Array, counted, listed, sum_blocks
+from ..util import Array, counted, listed
+from .plain_scores import mid_ranks
 
 CLEAR_SIGN = 2.33  # standard errors: one time in a hundred by chance
 ENOUGH_ROWS = 20
 FEW_ROWS = 10
+TESTED_ROWS = 50_000
 
 AT_CHANCE = (
     "Accuracy is at chance: the scores say next to nothing about the labels. Check that both "
@@ -20,23 +22,24 @@ FLIPPED = (
 )
 
 
-def about_scores(probability: Array, positive: Array, counts: Array | None) -> list[str]:
-    """Test the correlation of binary scores with their labels."""
-    rows = len(positive) if counts is None else counts.sum()
+def about_scores(scores: Array, is_positive: Array, counts: Array | None) -> list[str]:
+    """Test the correlation of the labels with the ranks of scores that rise with them."""
+    rows = len(scores) if counts is None else counts.sum()
     if rows < ENOUGH_ROWS:
         return []
-
-    def block(part: slice) -> Array:
-        p, truth = probability[part] - probability[0], positive[part]  # equal scores give 0
-        terms = p, p * p, truth, p * truth
-        return np.array([(term if counts is None else term * counts[part]).sum() for term in terms])
-
-    mean, square, rate, product = sum_blocks(block, len(positive)) / rows
-    spread = (square - mean**2) * rate * (1 - rate)
-    if spread < 1e-30:
+    if counts is None and rows > TESTED_ROWS:
+        # Every row of a rare outcome counts, so each outcome is thinned on its own.
+        sides = np.flatnonzero(is_positive), np.flatnonzero(is_positive == 0)
+        kept = np.concatenate([side[:: len(side) // TESTED_ROWS + 1] for side in sides])
+        scores, is_positive, rows = scores[kept], is_positive[kept], len(kept)
+    covariance = np.cov(mid_ranks(scores), is_positive, aweights=counts, bias=True)
+    variances = covariance[0, 0] * covariance[1, 1]
+    if variances < 1e-20:
         return []
-    sign = (product - mean * rate) * np.sqrt(rows / spread)
-    return [FLIPPED] if sign < -CLEAR_SIGN else [AT_CHANCE] if sign < CLEAR_SIGN else []
+    standard_errors = covariance[0, 1] * np.sqrt(rows / variances)
+    if standard_errors < -CLEAR_SIGN:
+        return [FLIPPED]
+    return [AT_CHANCE] if standard_errors < CLEAR_SIGN else []
 
 
 def about_predicted(predicted: Array, labels: Array, counts: Array | None) -> list[str]:

@@ -201,10 +201,9 @@ class Predictions:
             return tuple(found)
         if self.kind == "multilabel":
             return *found, *doubts.about_tags(labels, self.classes, self.counts)
-        if self.scale == "score":
-            found += doubts.about_scores(_oriented_ranks(self), _outcome(self), self.counts)
-        elif self.kind == "binary":
-            found += doubts.about_scores(self.probabilities, labels, self.counts)
+        if self.kind == "binary" or self.scale == "score":
+            oriented = self.model_output.direction * self.model_output.values
+            found += doubts.about_scores(oriented, _outcome(self), self.counts)
         else:
             found += doubts.about_predicted(predicted_classes(self), labels, self.counts)
         return *found, *doubts.about_classes(labels, self.classes, self.counts)
@@ -247,10 +246,6 @@ def with_direction(data: Predictions) -> Predictions:
 def _outcome(data: Predictions) -> Array:
     """For one score per row: whether the row is positive, or its answer right."""
     return require_labels(data) == (1 if data.kind == "binary" else data.model_output.predicted)
-
-
-def _oriented_ranks(data: Predictions) -> Array:
-    return plain_scores.mid_ranks(data.model_output.direction * data.model_output.values)
 
 
 def at_shares_of(data: Predictions, whole: Predictions) -> Predictions:

@@ -146,6 +146,12 @@ def test_a_long_file_is_ranked_as_its_own_rows_would_be(make):
     assert comparison.calibrators["platt"].parameters == approx(exact, abs=1e-4)
 
 
+def test_a_long_file_of_nearly_equal_scores_keeps_their_order():
+    data = made.binary_data(420_000, sharpen=0.0005)
+    calibrator = cc.compare(data, methods=["platt"]).calibrators["platt"]
+    assert calibrator.parameters["a"] == approx(2000, rel=0.02)
+
+
 def test_a_test_set_is_matched_by_class_name():
     data, new = made.multiclass_data(), made.multiclass_data(seed=1)
     backwards = cc.Predictions.from_probabilities(
