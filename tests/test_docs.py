@@ -28,6 +28,8 @@ DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def blocks(language):
     for doc in DOCS:
+        if doc.name == "inside-your-model.md":  # it needs a model, which tests/exports has
+            continue
         for code in re.findall(rf"^```{language}\n(.*?)^```", doc.read_text(), re.M | re.S):
             if language != "sh" or code.startswith("calib "):
                 yield pytest.param(code, id=doc.stem)

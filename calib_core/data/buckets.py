@@ -33,7 +33,7 @@ def in_fine_buckets(data: Predictions) -> Predictions:
     """A long file of one score per row as counted rows; any other data as it is.
 
     The scores in a bucket have odds within 0.4% of each other, or logits within 0.4% of their
-    size, and all get their mean whatever their label. That moves a log loss in about its seventh decimal.
+    size, and all get their mean whatever their label. A log loss moves in about its 7th decimal.
     """
     is_plain_sample = data.design.row_weights is None and data.groups is None
     is_long = data.design.size >= LONG_FILE and data.kind in ("binary", "top-label")
