@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from calib_core import decision_curve
@@ -12,41 +13,92 @@ from calib_core.display import figures, policy_tables
 from calib_core.study import Result
 from calib_core.util import counted
 from pages.parts import downloads, goal, text
+from pages.parts.analysis import Results
 from pages.parts.glossary import HELP
 from pages.parts.workspace import current, kept
 
+LABEL = text.page_file("label").exists()
 MAX_CLASSES = 100  # in a confusion matrix on screen
+PERCENTAGES = dict.fromkeys(policy_tables.SHARES, "percent")
+
+
+def lead(results: Results, result: Result, decision: Decision) -> None:
+    if results.waiting:
+        text.waiting()
+        return
+    find_raw_rule = partial(result.calibrator.raw_rule, result.counted_raw)
+    headline = decision.headline(current().cached("raw", result, find_raw_rule))
+    text.answer(headline.cause, decision.state)
+    if decision.detail:
+        text.aside(decision.detail)
+    text.offers(headline, accept=goal.accept)
+    text.notes(decision.notes)
 
 
 def curves(decision: Decision, method: str) -> None:
     picture = st.container(gap=None)
-    log_odds = st.toggle("Log-odds axis", help=HELP["Log-odds axis"], **kept("threshold-log-odds"))
-    axis = figures.ProbabilityAxis(log_odds)
+    axis = figures.ProbabilityAxis()
+    if not decision.is_in_raw_units:
+        log_odds = st.toggle("Log-odds axis", help=HELP["Log-odds axis"], **kept("threshold-odds"))
+        axis = figures.ProbabilityAxis(log_odds)
     with picture:
-        text.chart(figures.thresholds.precision(decision, method, axis), "precision")
-        text.chart(figures.thresholds.recall_and_share(decision, method, axis), "recall")
-    if decision.by_rule:
+        text.chart(figures.thresholds.main_rate(decision, method, axis), "threshold")
+        if not decision.data.design.gaps:
+            text.chart(figures.thresholds.other_rates(decision, method, axis), "other-rates")
+    if decision.marks:
         text.table(policy_tables.cuts_table(decision))
+    st.caption("Shading is the 95% interval at each threshold on its own, not the guarantee.")
 
 
-def each_class(decision: Decision) -> None:
-    if decision.policy:
-        text.chart(figures.thresholds.classes(decision), "classes")
-    shares = dict.fromkeys(["Target", "Precision", "Recall", "Best target"], "percent")
-    text.table(policy_tables.classes_table(decision), shares)
+def prediction_sets(decision: Decision, sizes: pd.DataFrame, method: str) -> None:
+    text.chart(figures.thresholds.set_sizes(sizes, method), "set-sizes")
+    if not decision.has_parts:
+        st.caption("The coverage holds for all rows together. These classes are covered least:")
+        text.table(policy_tables.coverage_table(decision), PERCENTAGES, height=220)
+
+
+def each_part(decision: Decision) -> None:
+    if decision.policy and decision.set_sizes is None:
+        text.chart(figures.thresholds.parts(decision), "parts")
+    text.table(policy_tables.parts_table(decision), PERCENTAGES)
+
+
+def method_and_rows(results: Results, result: Result, decision: Decision) -> str:
+    """Which probabilities are cut, and which rows were counted."""
+    method = result.calibrator.method
+    whose = "the model's own" if method == "none" else f"the {method}-calibrated"
+    if decision.cuts_one_score and decision.goal.metric != "accuracy":
+        what = f"probability of {view_name(decision.data, decision.goal.of_class)}"
+    else:
+        what = "probabilities"
+    sentences = [f"The policy takes {whose} {what}{current().of_model}.", result.description]
+    if method != results.method:
+        sentences.append(
+            f"Compare recommends {results.method}, but it saw the rows that prove this policy, so "
+            "the method was chosen again without them."
+        )
+    return " ".join(sentences)
 
 
 def net_benefit(result: Result, decision: Decision) -> None:
     shown = {"none": decision.uncalibrated, result.calibrator.method: decision.data}
-    rows = [f"The {counted(decision.data.rows)} counted above", "Whole file, uncalibrated"]
-    is_whole = text.choice("Rows", rows, f"net-{decision.data.rows}") == rows[1]
-    if is_whole:
+    is_whole_file = False
+    if current().data.scale == "score":
+        del shown["none"]
+    else:
+        rows = [f"The {counted(decision.data.rows)} counted above", "Whole file, uncalibrated"]
+        is_whole_file = text.choice("Rows", rows, f"net-{decision.data.rows}") == rows[1]
+    if is_whole_file:
         shown = {"none": current().data}
-    curve = partial(decision_curve, of_class=decision.goal.of_class)
-    benefits = current().cached(
-        "net", (result, is_whole), lambda: {k: curve(v) for k, v in shown.items() if v}
-    )
-    text.chart(figures.thresholds.net_benefit(benefits), "net-benefit")
+
+    def benefits() -> dict[str, pd.DataFrame]:
+        of_class = decision.goal.of_class
+        return {
+            name: decision_curve(data, of_class=of_class) for name, data in shown.items() if data
+        }
+
+    found = current().cached("net", (result, is_whole_file), benefits)
+    text.chart(figures.thresholds.net_benefit(found), "net-benefit")
     st.caption(
         "Net benefit counts true positives per row, less false positives weighted by the "
         "threshold's odds. The model helps where its line is above both others."
@@ -56,66 +108,58 @@ def net_benefit(result: Result, decision: Decision) -> None:
 def details(result: Result, decision: Decision) -> None:
     if decision.policy and (matrix := text.details("Confusion matrix of this policy")).open:
         with matrix:
-            if len(decision.data.classes) <= MAX_CLASSES:
+            if decision.policy.all_matches or len(decision.data.classes) <= MAX_CLASSES:
                 text.table(policy_tables.confusion_table(decision))
+            if decision.data.weights is not None:
+                st.caption("These are the observed rows, without the weights that the rates have.")
             label = "Download the rows that were counted"
             downloads.button(label, lambda: safe_csv(result.counted_rows()), "counted.csv")
-    if decision.curves is None:
+    if not decision.cuts_one_score or decision.data.design.gaps:
         return
     if decision.goal.metric != "accuracy" and (net := text.details("Decision curve")).open:
         with net:
             net_benefit(result, decision)
-    if (usual := text.details("What the usual thresholds do, from 0.5 to 0.9")).open:
+    usual_thresholds = decision.usual_thresholds
+    if usual_thresholds and (usual := text.details("What 0.5 and other usual thresholds do")).open:
         with usual:
-            text.table(policy_tables.round_thresholds_table(decision.curves))
+            text.table(policy_tables.usual_thresholds_table(usual_thresholds))
             st.caption(
-                "With one score per row, a rising map cannot improve the trade-off between "
-                "precision and recall. It makes the threshold readable."
+                "A probability of 0.9 is not 90% precision: it is the chance of the weakest row "
+                "selected, and the others score higher."
             )
 
 
-def context(result: Result, decision: Decision) -> str:
-    method, parts = result.calibrator.method, [result.description]
-    source = "the model's own" if method == "none" else f"the {method}-calibrated"
-    if decision.curves is not None and decision.goal.metric != "accuracy":
-        view = view_name(decision.data, decision.goal.of_class)
-        parts.insert(0, f"Thresholds are on {source} probability of {view}{current().of_model}.")
-    else:
-        parts.insert(0, f"The policy takes {source} probabilities{current().of_model}.")
-    raw_rule = current().cached(
-        "raw", result, partial(result.calibrator.raw_rule, result.counted_raw)
-    )
-    return " ".join(filter(None, [parts[0], raw_rule, parts[1]]))
+def next_step(decision: Decision) -> None:
+    if decision.lacks_rows and current().data.kind in ("binary", "top-label") and LABEL:
+        text.next_step("label", "Plan which rows to label, to prove your target")
+    elif decision.policy and goal.is_set():
+        text.next_step("export", "Export this rule")
 
 
-analysis = current()
-headline = st.container(gap="xsmall")
+top = st.container(gap="xsmall")
 goal.ask()
-results = analysis.results()
-result = results.fit(goal.last_asked())
-decision, method = result.decision, result.calibrator.method
-assert decision is not None
-
-with headline:
-    text.answer("Comparing methods…" if results.waiting else decision.answer)
-    text.offers(decision.answer, accept=goal.accept)
-    text.aside(context(result, decision))
-    proven = decision.policy and all(rule.confidence for rule in decision.rules)
-    chosen = [result.calibrator.fitted.get("chosen", "")] * (method != results.method)
-    text.notes([*(() if proven else decision.notes), *analysis.study.notes, *chosen])
+results = current().results()
+with top:
+    result = results.fit(goal.on_screen())
+    decision, method = result.decision, result.calibrator.method
+    assert decision is not None
+    lead(results, result, decision)
+    if decision.policy and not goal.is_set():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Use this goal", type="primary", on_click=goal.confirm)
+            st.caption("Or set your own below. Until then, Export saves no threshold.")
+    if decision.lacks_rows:
+        next_step(decision)
 
 if decision.costs is not None:
     text.chart(figures.thresholds.costs(decision.costs, method), "costs")
-if decision.curves is not None:
+if decision.set_sizes is not None:
+    prediction_sets(decision, decision.set_sizes, method)
+if decision.cuts_one_score:
     curves(decision, method)
-elif decision.rules:
-    each_class(decision)
-if proven and decision.notes:
-    text.aside(" ".join(decision.notes))
-if decision.curves is not None:
-    st.caption(
-        "A calibrated probability of 0.95 is not 95% precision: it is the chance of the weakest "
-        "row selected, and the others score higher. Bands are 95% intervals at each threshold on "
-        "its own; they are not the guarantee."
-    )
+elif decision.has_parts:
+    each_part(decision)
+text.aside(method_and_rows(results, result, decision))
 details(result, decision)
+if not decision.lacks_rows:
+    next_step(decision)

@@ -1,7 +1,17 @@
-"""Precision and recall curves, decision policies, and the evidence for their rules."""
+"""Goals, the rules that meet them, the evidence for each rule, and the policies that hold them."""
 
 from . import policy as policies
-from .choice import (
+from .binomial_tests import binomial_p_value, fewest_trials
+from .choosing import choose_policy, choose_threshold
+from .curves import Curves, decision_curve, thinned_curve, threshold_curve
+from .cuts import shortened
+from .deciding import decisions_for, selections_for
+from .decision import Decision
+from .f_scores import f_beta
+from .goal import Goal, goal_of
+from .per_part import could_prove
+from .policy import NO_RULE, REVIEW, LeastCost, Policy, RuleTable
+from .rule import (
     Evidence,
     Metric,
     ThresholdChoice,
@@ -10,10 +20,5 @@ from .choice import (
     verified,
     without_evidence,
 )
-from .choosing import choose_threshold
-from .curve import Curves, decision_curve, thinned_curve, threshold_curve
-from .decision import Decision, choose_policy
-from .goal import Goal, goal_of
-from .per_class import could_prove
-from .policy import NO_RULE, REVIEW, LeastCost, Policy, RuleTable
-from .statements import describe, promise, shortened
+from .statements import describe, promise
+from .suitability import goal_for

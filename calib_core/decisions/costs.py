@@ -1,131 +1,99 @@
-"""Take the action with the least expected cost, and measure what a policy costs."""
+"""What each action costs, as the user gives it."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ..data import Predictions, View, class_index, class_views, require_labels, view_for
-from ..measures import mean_and_error, t_quantile
-from ..util import Array, CalibrationError, fill_blocks
-from . import policy as policies
-from .choice import ThresholdChoice
-from .choosing import Chooser
-from .cost_table import Costs
-from .counts import FLOAT32_ERROR, measured
-from .policy import Policy
+from ..data import class_name, scales
+from ..util import Array, CalibrationError, listed
 
-PER_ROWS = 1000
+NAMES = ("fp", "fn", "review")
 
 
-def least_cost_policy(chooser: Chooser, costs: Costs) -> Policy:
-    data, of_class = chooser.data, chooser.goal.of_class
-    form, table = (data.kind, data.classes), _table(costs, data, of_class)
-    if len(table) > 2:
-        return policies.LeastCost(*form, tuple(map(tuple, table.tolist())))
-    # Each action's cost above that of the right answer, for a negative and for a positive row.
-    (_, false_alarm, *review), (miss, _, *review_positive) = table - table.diagonal()[:, None]
-    if min(false_alarm, miss, *review, *review_positive) < 0:
+@dataclass(frozen=True)
+class Costs:
+    """table[true class][action]. The actions are the classes and, in a last column, review."""
+
+    table: tuple[tuple[float, ...], ...]
+    classes: tuple[str, ...] = ()  # where the table named them
+    is_matrix: bool = True  # else from fp and fn, which apply to any class against the rest
+
+    @property
+    def has_review(self) -> bool:
+        return len(self.table[0]) > len(self.table)
+
+    def for_classes(self, classes: Sequence[str]) -> Array:
+        """The table in the order of these classes."""
+        table = np.array(self.table)
+        if unknown := [name for name in self.classes if name not in classes]:
+            raise CalibrationError(
+                f"The cost matrix names {listed(unknown)}, but the classes are {listed(classes)}. "
+                "Correct or remove the matrix."
+            )
+        if len(table) != len(classes):
+            raise CalibrationError(
+                f"The costs are for {len(table)} classes, but there are {len(classes):,}: "
+                f"{listed(classes)}. Give a row and a column for each."
+            )
+        if not self.classes:
+            return table
+        order = [self.classes.index(name) for name in classes]
+        actions = [*order, len(order)] if self.has_review else order
+        return table[np.ix_(order, actions)]
+
+
+def costs_of(given: Any) -> Costs:
+    """Take {"fp": ..., "fn": ..., "review": ...}, an array, or a DataFrame with class names."""
+    if isinstance(given, Costs):
+        return given
+    classes: tuple[str, ...] = ()
+    if isinstance(given, Mapping):
+        table = _from_errors(given)
+    else:
+        table = scales.as_numbers(given, "costs")
+        if table.ndim != 2 or len(table) < 2 or table.shape[1] - len(table) not in (0, 1):
+            raise CalibrationError(
+                f"The costs have shape {table.shape}. Give a row per true class and a column per "
+                'decided class, with one more for review if wanted; or {"fp": 1, "fn": 20}.'
+            )
+        if hasattr(given, "columns") and hasattr(given, "index"):
+            classes, table = _by_name(given, table)
+    usable = np.isfinite(table) & (table >= 0)
+    if not usable.all():
         raise CalibrationError(
-            "A mistake or a review costs less than the right answer here. Give a row per true "
-            "class and a column per decided class."
+            f"A cost is {table[~usable][0]:g}, but costs cannot be negative or missing. "
+            "Give each as a number, 0 or more; count a gain as a cost of the other actions."
         )
-    if review:
-        flag = _break_even(false_alarm - review[0], review_positive[0])
-        clear = round(1 - _break_even(miss - review_positive[0], review[0]), 15)
-        if clear < flag:
-            return policies.Band(*form, _rule(chooser, flag, None), _clearing(chooser, clear))
-    cut = _break_even(false_alarm, miss)
-    if data.kind == "multilabel" and of_class is None:
-        tags = zip(data.classes, class_views(data), strict=True)
-        return policies.PerTag(*form, tuple(_rule(chooser, cut, *tag) for tag in tags))
-    return policies.of_rule(*form, _rule(chooser, cut, of_class))
+    if (table[:, : len(table)] == table[:, :1]).all():
+        raise CalibrationError("Every decision costs the same. Give the mistakes a higher cost.")
+    return Costs(
+        tuple(map(tuple, table.tolist())), classes, is_matrix=not isinstance(given, Mapping)
+    )
 
 
-def _table(costs: Costs, data: Predictions, of_class: str | None) -> Array:
-    if data.kind == "top-label":
+def _from_errors(given: Mapping[str, Any]) -> Array:
+    """The table of two classes, the negative one first, in which right answers cost nothing."""
+    named = {name: cost for name, cost in given.items() if cost is not None}
+    has_right_names = {"fp", "fn"} <= set(named) <= set(NAMES)
+    if not has_right_names or any(np.ndim(cost) > 0 for cost in named.values()):
         raise CalibrationError(
-            "Costs need a probability for every class, and these rows hold only the top one.",
-            "Give all the scores, or ask for a {}.",
-            "precision",
+            f"The costs name {listed(named) or 'nothing'}. Give one number for a false positive "
+            '("fp"), one for a false negative ("fn") and, if wanted, one for a review ("review").'
         )
-    against_rest = of_class is not None or data.kind == "multilabel"
-    if against_rest and (costs.is_matrix or costs.has_review):
+    review = [named["review"]] if "review" in named else []
+    return scales.as_numbers([[0, named["fp"], *review], [named["fn"], 0, *review]], "costs")
+
+
+def _by_name(frame: Any, table: Array) -> tuple[tuple[str, ...], Array]:
+    """A frame's classes, and its table with the columns in the order of the rows."""
+    rows = [class_name(name) for name in frame.index]
+    columns = [class_name(name) for name in frame.columns]
+    wanted = [*rows, "review"] if len(columns) > len(rows) else rows
+    if sorted(columns) != sorted(wanted) or len(set(wanted)) < len(wanted):
         raise CalibrationError(
-            "A tag, or one class against the rest, takes only the costs of a false positive and "
-            "a false negative. Leave out the matrix or the cost of review."
+            f"The costs have the rows {listed(rows)} but the columns {listed(columns)}. Name each "
+            'class once in both; the only other column is "review".'
         )
-    if data.kind == "multiclass" and not against_rest and not costs.is_matrix:
-        raise CalibrationError(
-            f"With {len(data.classes):,} classes there is no one positive class.",
-            "Name it with {}, or give {} as a matrix.",
-            "of_class",
-            "costs",
-        )
-    return costs.for_classes(data.classes) if costs.is_matrix else np.array(costs.table)
-
-
-def _break_even(if_wrong: float, if_right: float) -> float:
-    """The probability from which an answer is worth what it risks, for what it saves."""
-    return float(if_wrong / (if_wrong + if_right)) if if_wrong > 0 else 0.0
-
-
-def _placed(chooser: Chooser, cut: float, view: View) -> ThresholdChoice:
-    """Rows right on the cut cost the same either way, and must not be left to rounding."""
-    on_it = view.probability[np.abs(view.probability - cut) <= FLOAT32_ERROR / 5 * cut]
-    value = min(chooser.value_below(float(on_it.min()), view), cut) if len(on_it) else cut
-    rule = ThresholdChoice(value, "cost", cut, None, evidence="estimated")
-    return measured(rule, view, view.probability >= value)
-
-
-def _rule(
-    chooser: Chooser, cut: float, of_class: str | None, view: View | None = None
-) -> ThresholdChoice:
-    rule = _placed(chooser, cut, view or view_for(chooser.data, of_class))
-    return chooser.signed(replace(rule, of_class=of_class))
-
-
-def _clearing(chooser: Chooser, cut: float) -> ThresholdChoice:
-    rule = _placed(chooser, 1 - cut, view_for(chooser.data, chooser.data.classes[0]))
-    return chooser.signed(replace(rule, value=round(1 - rule.cut, 15), target=cut))
-
-
-def decisions_for(policy: Policy, data: Predictions) -> Array:
-    """`policy.decide` on each row, a block at a time."""
-    output = data.model_output
-
-    def block(rows: slice) -> Array:
-        predicted = output.predicted[rows] if output.predicted is not None else None
-        return policy.decide(output.block(rows), predicted)
-
-    shape = output.values.shape if data.kind == "multilabel" else data.design.size
-    return fill_blocks(np.empty(shape, np.int32), block, output.width)
-
-
-def cost_table(
-    policy: Policy, costs: Costs, of_class: str | None, scores: dict[str, Predictions]
-) -> pd.DataFrame:
-    """Cost per 1,000 rows, with its 95% interval: on each set of scores, and of doing nothing."""
-    data = next(iter(scores.values()))
-    table, truth = _table(costs, data, of_class), require_labels(data).astype(np.intp)
-    actions = {name: decisions_for(policy, rows) for name, rows in scores.items()}
-    if of_class is not None:
-        index = class_index(data.classes, of_class)
-        by_tag = data.kind == "multilabel"
-        truth, *chosen = (
-            a[:, index] if by_tag else (a == index).astype(np.intp)
-            for a in (truth, *actions.values())
-        )
-        actions = dict(zip(actions, chosen, strict=True))
-    idle = 0  # flag nothing; where no class is the negative one, always give the cheapest answer
-    if len(table) > 2:
-        totals = np.bincount(truth, data.design.row_weights, len(table)) @ table
-        idle = int(totals[: len(table)].argmin())
-    actions["doing nothing"] = np.full(truth.shape, idle)
-    rows = []
-    for name, action in actions.items():
-        spent = table[truth, action].reshape(len(truth), -1).sum(axis=1)  # REVIEW is the last
-        mean, error = mean_and_error(spent * PER_ROWS, data.design)
-        margin = error * t_quantile(data.design)
-        rows.append((name, mean, max(mean - margin, 0), mean + margin))
-    return pd.DataFrame(rows, columns=["policy", "cost", "low", "high"])
+    return tuple(rows), table[:, [columns.index(name) for name in wanted]]

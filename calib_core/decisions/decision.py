@@ -1,264 +1,248 @@
-"""A policy for a goal, with all that is shown about it."""
+"""A policy for a goal, in words: the headline, what to expect, and the notes."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import replace
 from functools import cached_property
+from typing import Literal
 
-import numpy as np
-import pandas as pd
-
-from ..data import Predictions, View, require_labels, view_for
-from ..util import Array, CalibrationError
-from . import policy as policies
+from ..util import Note, counted, listed, percent
 from . import statements
-from .choice import ThresholdChoice
-from .choosing import Chooser
-from .costs import cost_table, decisions_for, least_cost_policy
-from .curve import Curves, curves_of
-from .goal import Goal
-from .per_class import class_parts, rules_per_class, rules_per_tag, top_view
-from .policy import REVIEW, Policy
-from .search import Search
+from .findings import Findings
+from .policy import Policy
+from .rule import ThresholdChoice
+from .statements import level
+
+# On public predictions, between one estimated rule in eight and one in four missed on fresh rows.
+ESTIMATES_PER_MISS = 4
+MAX_NAMED = 30
+
+NO_COMMON_CUT = Note(
+    "These targets are out of reach together: the rows that prove one include rows that the other "
+    "needs.",
+    "Ask for only {} or only {}.",
+    "precision",
+    "npv",
+)
 
 
-def choose_policy(
-    calibrated: Predictions,
-    goal: Goal,
-    *,
-    raw: Predictions | None = None,
-    uncalibrated: Predictions | None = None,
-    file_rows: int | None = None,
-) -> "Decision":
-    """Find the policy that meets a goal.
-
-    Parameters
-    ----------
-    calibrated : Predictions
-    goal : Goal
-    raw : Predictions, optional
-        The same rows before a rising map with one score per row or tag. Cuts are then tested in
-        their order, so the rows of the fit count too.
-    uncalibrated : Predictions, optional
-        The same rows before any map, to compare with.
-    file_rows : int, optional
-        The rows of the whole file, if these are only part of it.
-    """
-    require_labels(calibrated)
-    before = uncalibrated or raw
-    by_order = goal.by_order or calibrated.kind == "multilabel"
-    chooser = Chooser(calibrated, goal, raw if by_order else None, file_rows)
-    if goal.costs:
-        policy = least_cost_policy(chooser, goal.costs)
-        return Decision(chooser, policy, policy.rules, before)
-    rules = _rules(chooser)
-    return Decision(chooser, _policy_of(chooser, rules), rules, before)
-
-
-def _has_rule_per_class(chooser: Chooser) -> bool:
-    goal = chooser.goal
-    return goal.each_class or (chooser.data.kind == "multilabel" and goal.of_class is None)
-
-
-def _rules(chooser: Chooser) -> tuple[ThresholdChoice, ...]:
-    data, goal = chooser.data, chooser.goal
-    needs_two = "npv" if goal.npv else goal.metric
-    if needs_two in ("npv", "accuracy") and data.kind != "binary":
-        raise CalibrationError(
-            "This goal is for two classes.",
-            "Leave out {}; {} alone accepts the sure answers and leaves the rest.",
-            needs_two,
-            "precision",
-        )
-    if _has_rule_per_class(chooser):
-        return tuple((rules_per_tag if data.kind == "multilabel" else rules_per_class)(chooser))
-    sides = [(goal.metric, goal.target), ("npv", goal.npv)]
-    return tuple(
-        chooser.choose(_search(chooser, metric), target, goal.of_class)
-        for metric, target in sides
-        if target is not None
-    )
-
-
-def _search(chooser: Chooser, metric: str) -> Search:
-    if metric == "accuracy":
-        return chooser.search_in(top_view(chooser.data)[0])
-    if metric == "npv":
-        return chooser.search(chooser.data.classes[0], "npv")
-    return chooser.search(chooser.goal.of_class)
-
-
-def _policy_of(chooser: Chooser, rules: tuple[ThresholdChoice, ...]) -> Policy | None:
-    kind, classes = chooser.data.kind, chooser.data.classes
-    reached = tuple(rule for rule in rules if rule.value is not None)
-    if _has_rule_per_class(chooser):
-        form = policies.PerTag if kind == "multilabel" else policies.PerClass
-        return form(kind, classes, reached) if reached else None
-    if len(reached) < len(rules):
-        return None
-    if len(rules) == 1:
-        return policies.of_rule(kind, classes, rules[0])
-    flag, clear = rules
-    return policies.Band(kind, classes, flag, clear) if flag.cut > clear.cut else None
-
-
-@dataclass(frozen=True, eq=False)
-class Decision:
-    """`policy` is None if the goal is out of reach. `rules` includes those that are."""
-
-    chooser: Chooser
-    policy: Policy | None
-    rules: tuple[ThresholdChoice, ...]
-    uncalibrated: Predictions | None
-
-    @property
-    def goal(self) -> Goal:
-        return self.chooser.goal
-
-    @property
-    def data(self) -> Predictions:
-        """The calibrated rows that all figures here count."""
-        return self.chooser.data
-
-    @property
-    def proves_any(self) -> bool:
-        """Whether some rule passed a test, exact or approximate."""
-        rules = self.policy.rules if self.policy else ()
-        return any(rule.evidence in ("guaranteed", "approximate") for rule in rules)
+class Decision(Findings):
+    """Everything that the app, the command line and the report show about a policy."""
 
     @cached_property
-    def answer(self) -> str:
-        """The lead sentence. It holds no user's text."""
-        if self.policy and self.costs is not None:
-            return statements.cost_answer(self.policy, self._shown, self.costs)
-        if _has_rule_per_class(self.chooser):
-            return statements.per_class_answer(self.rules, self.data.kind, self.review_share)
-        if missed := [rule.notes[-1] for rule in self.rules if rule.value is None]:
-            return missed[0]
+    def answer(self) -> Note:
+        """The lead sentence, with the threshold on the calibrated probability."""
+        return self.headline(None)
+
+    def headline(self, raw_rule: str | None) -> Note:
+        """What to do and what that achieves, or why nothing does.
+
+        `raw_rule` is the policy as a sentence about the file's own columns, if there is one.
+        """
         if self.policy is None:
-            return statements.crossing(*self._shown)
-        return statements.answer(self.policy, self._shown, self.review_share)
+            found = self._why_out_of_reach()
+        else:
+            action = raw_rule.removesuffix(".") if raw_rule else self._action(self.policy)
+            found = Note(f"{action}: {self._outcome(self.policy)}.")
+        drift = self.chooser.drift
+        return found if drift is None else found.after(f"{drift.sentence} ")
+
+    @cached_property
+    def detail(self) -> str:
+        """The figures that the headline leaves out. Empty if there are none."""
+        if self.policy is None:
+            return self._what_is_in_reach()
+        return " ".join(self._details(self.policy))
+
+    @property
+    def state(self) -> Literal["good", "bad", "unclear"]:
+        """Whether the goal is met as asked, is out of reach, or is met with less evidence."""
+        if self.policy is None:
+            return "bad"
+        is_met = all(rule.value is not None for rule in self._asked_rules)
+        is_proven = not self.goal.promises or all(rule.is_proven for rule in self._asked_rules)
+        return "good" if is_met and is_proven else "unclear"
+
+    @property
+    def lacks_rows(self) -> bool:
+        """Whether more labelled rows would probably bring the target within reach."""
+        return any(map(statements.lacks_rows, self.rules))
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        """Why there is no guarantee, or what it costs and assumes; and what is out of reach."""
-        notes = [note for rule in self.rules for note in rule.notes if note != self.answer]
-        if _has_rule_per_class(self.chooser):
-            notes += statements.per_class_notes(self.rules, self.data)
-        if self.policy and any(rule.confidence for rule in self.policy.rules):
-            if len(self.rules) == 1 and "Empirical" in self.by_rule:
-                notes.append(statements.price(self.rules[0], self.by_rule["Empirical"]))
-            notes.append(statements.ASSUMPTIONS)
-        if self.policy and self.data.weights is not None:
-            notes.append(statements.WEIGHTED)
-        return tuple(dict.fromkeys(notes))
+        """Why there is no guarantee, and which classes, tags or segments have no rule."""
+        notes: list[str] = []
+        for rule in self.rules:
+            # The last note of a single rule that is out of reach is the headline.
+            is_headline = rule.value is None and not self.has_parts
+            notes += rule.notes[:-1] if is_headline else rule.notes
+        if self.has_parts and self.policy is not None:
+            notes += self._parts_without_a_rule()
+        drift = self.chooser.drift
+        in_headline = None if drift is None else drift.sentence
+        return tuple(note for note in dict.fromkeys(notes) if note != in_headline)
 
     @property
     def statement(self) -> str | None:
-        """The policy in words, with class names."""
-        return statements.describe(self.policy) if self.policy else None
-
-    @cached_property
-    def by_rule(self) -> dict[str, ThresholdChoice]:
-        """The one or two cuts to mark on the curves, and beside a single one the empirical cut."""
-        found = [rule for rule in self.rules if rule.value is not None]
-        if self.curves is None:
-            return {}
-        if len(self.rules) == 2:
-            named = zip(("Flag", "Clear"), self.rules, strict=True)
-            return {name: rule for name, rule in named if rule in found}
-        if not self.goal.promises:
-            name = {"cost": "Least cost", "budget": "Budget"}.get(self.goal.metric, "Empirical")
-            return {name: found[0]} if found else {}
-        # Where its assumptions fail, the tested rule is merely cautious.
-        rules = {r.evidence.replace("observed", "cautious").title(): r for r in found}
-        plain = replace(self.chooser, goal=replace(self.goal, confidence=None))
-        (empirical,) = _rules(plain)
-        return rules if empirical.value is None else rules | {"Empirical": empirical}
-
-    @cached_property
-    def curves(self) -> Curves | None:
-        """None for a rule per class, and for a cost matrix: no one score is cut there."""
-        if _has_rule_per_class(self.chooser) or not self.rules:
+        """The policy and its whole promise, with class names."""
+        if self.policy is None:
             return None
-        return curves_of(self._view(self.uncalibrated or self.data), self._view(self.data))
-
-    def shown(self, rule: ThresholdChoice) -> str:
-        """A rule's threshold, in as few digits as select the same rows."""
-        if _has_rule_per_class(self.chooser):
-            return statements.shortened(rule.cut, self._parts[rule.of_class].probability)
-        clears = rule.at_most
-        scores = self._view(self.data).probability
-        return statements.shortened(rule.cut, scores, at_most=clears or rule.metric == "npv")
-
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        """A row per rule. `shown` is the threshold as text; `rows` the true rows of its class."""
-        classes, labels, counts = self.data.classes, require_labels(self.data), self.data.counts
-        if self.data.kind == "multilabel":
-            totals = labels.sum(axis=0) if counts is None else counts @ labels
-        else:
-            totals = np.bincount(labels, counts, len(classes))
-        sizes = dict(zip(classes, totals.astype(int).tolist(), strict=True))
-        rows = [
-            {
-                "class": rule.of_class,
-                "target": rule.target,
-                "threshold": rule.value,
-                "shown": None if rule.value is None else self.shown(rule),
-                **{name: getattr(rule, name) for name in ("precision", "recall", "selected")},
-                "rows": sizes.get(rule.of_class or "", rule.true_positives + rule.false_negatives),
-                "evidence": "out of reach" if rule.value is None else rule.evidence,
-                "best_target": rule.best_target,
-            }
-            for rule in self.rules
-        ]
-        numbers = ("threshold", "precision", "recall", "selected", "best_target")
-        return pd.DataFrame(rows).astype(dict.fromkeys(numbers if rows else (), float))
-
-    @cached_property
-    def decided(self) -> Array | None:
-        """`policy.decide` for each of the rows."""
-        return None if self.policy is None else decisions_for(self.policy, self.data)
-
-    @cached_property
-    def review_share(self) -> float:
-        """The weighted share of rows that get no class."""
-        if self.decided is None or self.data.kind == "multilabel":
-            return 0.0
-        return float(np.average(self.decided == REVIEW, weights=self.data.design.row_weights))
-
-    @cached_property
-    def confusion(self) -> pd.DataFrame | None:
-        """Observed rows by true class (down) and decision (across). For tags, a row per tag."""
-        if self.policy is None or self.decided is None:
-            return None
-        if self.data.kind == "multilabel":
-            names = ["true_positives", "false_positives", "false_negatives", "true_negatives"]
-            cells = {r.of_class: [getattr(r, name) for name in names] for r in self.policy.rules}
-            return pd.DataFrame.from_dict(cells, orient="index", columns=names)
-        classes, width = list(self.data.classes), len(self.data.classes) + 1
-        cell = require_labels(self.data).astype(np.intp) * width + self.decided % width
-        counts = np.bincount(cell, self.data.counts, len(classes) * width).astype(np.int64)
-        table = pd.DataFrame(counts.reshape(-1, width), classes, [*classes, "(review)"])
-        return table if self.review_share else table.iloc[:, :-1]
-
-    @cached_property
-    def costs(self) -> pd.DataFrame | None:
-        """For a cost goal: policy, and its cost per 1,000 rows with the interval low to high."""
-        if self.policy is None or self.goal.costs is None:
-            return None
-        scores = {"calibrated": self.data, "raw scores": self.uncalibrated}
-        given = {name: rows for name, rows in scores.items() if rows}
-        return cost_table(self.policy, self.goal.costs, self.goal.of_class, given)
+        cuts = () if self.is_in_raw_units or self._has_own_cuts else self._cuts
+        return statements.describe(self.policy, cuts)
 
     @property
-    def _shown(self) -> list[str]:
-        return [self.shown(rule) for rule in self.rules[:2]]
+    def noun(self) -> str:
+        """What each rule is for, if the policy `has_parts`."""
+        return statements.part_noun(self.data.kind, self.goal.each_segment is not None)
 
-    @cached_property
-    def _parts(self) -> dict[str | None, View]:
-        return dict(zip(self.data.classes, class_parts(self.data), strict=True))
+    @property
+    def _asked_rules(self) -> list[ThresholdChoice]:
+        """Without the one that serves unseen segments."""
+        if self.goal.each_segment is None:
+            return list(self.rules)
+        return [rule for rule in self.rules if rule.segment is not None]
 
-    def _view(self, data: Predictions) -> View:
-        if self.goal.metric == "accuracy":
-            return top_view(data)[0]
-        return view_for(data, self.goal.of_class)
+    @property
+    def _reached_rules(self) -> list[ThresholdChoice]:
+        return [rule for rule in self._asked_rules if rule.value is not None]
+
+    @property
+    def _cuts(self) -> list[str]:
+        return [self.shown(rule) for rule in self._reached_rules[:2]]
+
+    @property
+    def _has_own_cuts(self) -> bool:
+        """Costs give every tag the same cut; every other goal gives each part its own."""
+        return self.has_parts and self.goal.metric != "cost"
+
+    def _action(self, policy: Policy) -> str:
+        if self._has_own_cuts:
+            return f"Use one threshold per {self.noun}"
+        if not self.is_in_raw_units:
+            return statements.action(policy, self._cuts)
+        verbs = ["clear" if rule.at_most else "select" for rule in policy.rules]
+        clauses = [f"{verb} a score of {cut}" for verb, cut in zip(verbs, self._cuts, strict=True)]
+        sentence = ", and ".join(clauses)
+        return sentence[0].upper() + sentence[1:]
+
+    def _outcome(self, policy: Policy) -> str:
+        """The clause that follows the action."""
+        if self.costs is not None:
+            own, nothing = self.costs["cost"].iloc[0], self.costs["cost"].iloc[-1]
+            outcome = (
+                f"it costs about {_amount(own)} per 1,000 rows, against {_amount(nothing)} for "
+                "doing nothing"
+            )
+            if self._reviews:
+                outcome += f", and sends {percent(self.review_share)} to review"
+            return outcome
+        if self.f_scores is not None:
+            best, usual = self.f_scores["f"]
+            return f"{self._f_name} is about {best:.3f}, against {usual:.3f} for a cut at 0.5"
+        if self.has_parts:
+            outcome = statements.evidence_by_part(self._reached_rules, self.noun)
+            missed = len(self._asked_rules) - len(self._reached_rules)
+            return f"{outcome}, and out of reach for {missed:,}" if missed else outcome
+        if len(self.rules) == 2 and statements.leaves_no_review(policy):
+            return "one threshold meets both targets, so no row needs review"
+        if len(self.rules) == 2:
+            return f"that leaves {percent(self.review_share)} of the rows for review"
+        return statements.promise(self.rules[0])
+
+    def _details(self, policy: Policy) -> list[str]:
+        if self.costs is not None:
+            own = self.costs.iloc[0]
+            return [f"The cost's 95% interval is {_amount(own.low)} to {_amount(own.high)}."]
+        details = []
+        if self.f_scores is not None:
+            best = self.f_scores.iloc[0]
+            details.append(f"Its 95% interval is {best.low:.3f} to {best.high:.3f}.")
+        elif self.has_parts:
+            details += self._evidence_of_parts()
+        elif len(self.rules) == 2:
+            promise = statements.promises(policy)
+            return [f"{promise[0].upper()}{promise[1:]}."]
+
+        if self.set_sizes is not None:
+            mean_size = self.set_sizes["size"] @ self.set_sizes["share"]
+            details.append(f"A set holds {mean_size:.3g} classes on average.")
+            if self.review_share:
+                details.append(f"{percent(self.review_share)} are empty, and go to review.")
+        elif policy.form in ("band", "either-class", "per-class"):
+            if not self.data.design.gaps:
+                details.append(f"That leaves {percent(self.review_share)} of the rows for review.")
+        elif not self.has_parts and (rates := statements.expected(self.rules[0])):
+            details.append(f"Expect about {rates}.")
+        if self.data.design.gaps:
+            details.append(
+                f"Recall is unknown, as {self.data.design.gaps_in_words} have no labels."
+            )
+        return details
+
+    @property
+    def _reviews(self) -> bool:
+        assert self.goal.costs is not None
+        return self.goal.costs.has_review
+
+    @property
+    def _f_name(self) -> str:
+        name = statements.metric_name(self.rules[0])
+        return f"the mean {name}" if self.has_parts else name
+
+    def _evidence_of_parts(self) -> list[str]:
+        rules, details = self._reached_rules, []
+        if any(rule.confidence for rule in rules):
+            details.append(statements.guarantees_apart(rules, self.noun))
+        estimated = sum(rule.evidence == "estimated" for rule in rules)
+        if estimated >= ESTIMATES_PER_MISS:
+            misses = math.ceil(estimated / ESTIMATES_PER_MISS)
+            details.append(
+                f"Expect up to about {misses:,} of the {estimated:,} estimated thresholds to fall "
+                "short on new rows."
+            )
+        elif estimated:
+            details.append(
+                f"An estimated threshold falls short on new rows up to one time in "
+                f"{ESTIMATES_PER_MISS}."
+            )
+        return details
+
+    def _parts_without_a_rule(self) -> list[str]:
+        fates = {
+            "segment": "No row of such a segment is selected.",
+            "tag": "Such a tag is never given.",
+            "class": "Such a class always goes to review.",
+        }
+        fate = fates[self.noun]
+        if self.goal.metric == "coverage":
+            fate = "Such a class is in no set."
+        missed = [rule.segment or rule.of_class for rule in self._asked_rules if rule.value is None]
+        notes = [f"Out of reach: {listed(missed, MAX_NAMED)}. {fate}"] if missed else []
+        targeted = {rule.of_class for rule in self.rules}
+        others = [name for name in self.data.classes if name not in targeted]
+        if others and self.goal.each_segment is None:
+            notes.append(f"Without a target: {listed(others, MAX_NAMED)}. {fate}")
+        return notes
+
+    def _why_out_of_reach(self) -> Note:
+        missed = [rule for rule in self.rules if rule.value is None]
+        if self.has_parts:
+            best = max(rule.best_target or 0 for rule in missed)
+            most = f": the best that any supports is {level(best)}" if best else ""
+            return Note(f"The target is out of reach for every {self.noun}{most}.")
+        if len(missed) == 2:
+            return statements.out_of_reach(missed, self.data.rows)
+        return Note(missed[0].notes[-1]) if missed else NO_COMMON_CUT
+
+    def _what_is_in_reach(self) -> str:
+        """What the best target would deliver, for a goal with one rule."""
+        rule = self.rules[0]
+        if len(self.rules) > 1 or self.has_parts or rule.best_target is None:
+            return ""
+        (offer,) = self._rules_for(replace(self.goal, target=rule.best_target))
+        rates = "" if rule.metric in ("npv", "coverage") else statements.expected(offer)
+        supported = f"These {counted(self.data.rows)} support {level(rule.best_target)}"
+        return f"{supported}, with about {rates}." if rates else f"{supported}."
+
+
+def _amount(cost: float) -> str:
+    return f"{cost:,.0f}" if cost >= 100 else f"{cost:.3g}"

@@ -16,10 +16,9 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from ..data import Kind
-from ..data.segments import SegmentColumn
+from ..data import Kind, SegmentColumn
 from ..util import Array, CalibrationError
-from .choice import ThresholdChoice, scores_name
+from .rule import ThresholdChoice, scores_name
 
 REVIEW = -1  # in place of a class
 NO_RULE = -1  # in place of a rule's index
@@ -266,6 +265,12 @@ def _selected(kind: Kind, decided: Array) -> Array:
 
 def of_rule(kind: Kind, classes: tuple[str, ...], rule: ThresholdChoice) -> RuleTable:
     """The table that consists of this one rule, in the form that its metric calls for."""
+    if rule.on_plain_score:
+        raise CalibrationError(
+            "This threshold is on the raw score, but a calibrator cuts its own probabilities.",
+            "Choose it on the calibrator's output, or fit with {}.",
+            rule.metric,
+        )
     if kind == "multilabel" and rule.of_class is None:
         raise CalibrationError("This threshold is for no tag.", "Name one with {}.", "of_class")
     if kind == "multilabel" or rule.metric == "coverage":

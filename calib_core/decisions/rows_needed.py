@@ -1,17 +1,14 @@
-"""How many rows would prove a target four times in five, as a multiple of those at hand.
-
-Each function gives the low end of a plausible range, an estimate and the high end. Infinity says
-that no number is enough.
-"""
+"""How many rows would prove a target four times in five, as a multiple of those at hand."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, ndtri
 
 from ..measures import exact_interval
 from ..util import Array
-from .rules import MISTAKES, fewest_trials, start_sizes
+from .binomial_tests import MISTAKES, fewest_trials, start_sizes
 from .trials import Trials
 
 POWER = 0.8
@@ -19,39 +16,51 @@ TAIL = 0.1  # left out on each side of each cut's interval
 CUTS_TRIED = 300
 
 
-def for_precision(trials: Trials, target: float, risk: float) -> list[float]:
+class Multiples(NamedTuple):
+    """An estimate within a plausible range. Infinity says that no number is enough."""
+
+    low: float = math.inf
+    likely: float = math.inf
+    high: float = math.inf
+
+
+def for_precision(trials: Trials, target: float, risk: float) -> Multiples:
     """Suppose the precision at each cut to be at either end of its interval, or in between."""
-    rate = trials.in_sample(target)
+    rate = float(trials.in_sample(target))
     if rate >= 1:
-        return [math.inf] * 3
-    some = np.unique(np.geomspace(1, len(trials.hits), CUTS_TRIED).round().astype(int)) - 1
-    hits, size = trials.hits[some], trials.trials[some]
-    sizes = start_sizes(rate, risk, 1e15)
-    # The true precision with which a walk passes its first test often enough.
-    required = betaincinv(sizes - MISTAKES, MISTAKES + 1, POWER)
+        return Multiples()
+    tried = np.unique(np.geomspace(1, len(trials.hits), CUTS_TRIED).round().astype(int)) - 1
+    hits, selected = trials.hits[tried], trials.trials[tried]
+    starts = start_sizes(rate, risk, most=1e15)
+    # For each walk, the true precision with which it passes its first test often enough.
+    required = betaincinv(starts - MISTAKES, MISTAKES + 1, POWER)
 
     def multiple(precision: Array) -> float:
-        reach = np.where(precision >= required[:, None], size, 0).max(axis=1)
-        return float((sizes[reach > 0] / reach[reach > 0]).min(initial=math.inf))
+        """How much the file must grow before some walk starts among rows that are good enough."""
+        good_rows = np.where(precision >= required[:, None], selected, 0).max(axis=1)
+        can_start = good_rows > 0
+        return float((starts[can_start] / good_rows[can_start]).min(initial=math.inf))
 
-    low, high = exact_interval(hits, size, TAIL)
-    likely = (hits + 0.5) / (size + 1)  # a few flawless rows at the top prove little
-    return [multiple(high), multiple(likely), multiple(low)]
+    worst, best = exact_interval(hits, selected, TAIL)
+    likely = (hits + 0.5) / (selected + 1)  # a few flawless rows at the top prove little
+    return Multiples(multiple(best), multiple(likely), multiple(worst))
 
 
-def for_recall(trials: Trials, target: float, risk: float, rows: int) -> list[float]:
-    """Only the number of positive rows is lacking, and their share is uncertain."""
-    if target == 1:
-        return [math.inf] * 3
-    fewest, found = fewest_trials(target, risk), min(float(trials.trials[-1]), rows)
-    expected = fewest + math.sqrt(fewest * (1 - found / rows)) * 0.84  # the normal's 80% point
-    low, high = exact_interval(np.array(found), np.array(rows))
-    return [expected / float(share * rows) for share in (high, found / rows, low)]
+def for_share_of_a_class(trials: Trials, target: float, risk: float, rows: int) -> Multiples:
+    """For a recall or a specificity, only rows of one class lack, and their share is uncertain."""
+    rate = float(trials.in_sample(target, at=int(trials.hits.argmax())))
+    found = min(float(trials.trials.max()), rows)
+    if rate >= 1 or found == 0:
+        return Multiples()
+    fewest, share = fewest_trials(rate, risk), found / rows
+    to_expect = fewest + ndtri(POWER) * math.sqrt(fewest * (1 - share))
+    lowest, highest = exact_interval(np.array(found), np.array(rows))
+    return Multiples(*(float(to_expect / (each * rows)) for each in (highest, share, lowest)))
 
 
 def rounded(rows: float, upwards: bool = True) -> int | None:
-    """To two digits."""
+    """To two digits. None if no number is enough."""
     if math.isinf(rows):
         return None
     unit = 10 ** max(int(math.log10(rows)) - 1, 0)
-    return (math.ceil if upwards else math.floor)(rows / unit) * unit
+    return unit * (math.ceil(rows / unit) if upwards else math.floor(rows / unit))

@@ -1,58 +1,46 @@
-"""Policies in words. Only `describe` and `per_class_notes` hold a user's text."""
+"""What rules and policies promise, in words."""
 
 from collections import Counter
 from collections.abc import Sequence
-from decimal import ROUND_FLOOR, Decimal
 
 import numpy as np
-import pandas as pd
 
-from ..data import Predictions
-from ..util import Array, Note, Setting, counted, listed, percent, points
-from . import policy as policies
-from .choice import ThresholdChoice
-from .counts import highest_below
-from .policy import Policy
+from ..util import Note, Setting, counted, percent
+from .cuts import shortened
+from .policy import Policy, RuleTable
+from .rule import ThresholdChoice
 
-ASSUMPTIONS = (
-    "The guarantee assumes independent rows, from the same source as future ones, and a target "
-    "set before looking."
-)
-WEIGHTED = (
-    "Precision, recall, shares and costs are weighted. Counts of rows, as in the confusion matrix, "
-    "are the observed rows, without weights."
-)
-_NAMES = {"npv": "negative predictive value", "accuracy": "accuracy among accepted rows"}
+LEAST_COST = "the expected cost is least, by the calibrated probabilities, with no guarantee"
+_METRIC_NAMES = {"npv": "negative predictive value", "accuracy": "accuracy among accepted rows"}
 
 
-def shortened(value: float, scores: Array, at_most: bool = False) -> str:
-    """The threshold in as few digits as select the same rows: rounding could drop a block."""
-    if at_most:
-        return shortened(-value, -scores).removeprefix("-")
-    below = highest_below(value, scores)
-    floor = below if np.isinf(below) else below + (value - below) / 4  # clear of rounding, too
-    for decimals in range(4, 18):
-        short = Decimal(repr(value)).quantize(Decimal(10) ** -decimals, ROUND_FLOOR)
-        if float(short) > floor and (short != 0 or value == 0):
-            return f"{short:f}"
-    return repr(value)
+def level(share: float) -> str:
+    """A target or a confidence, with just the digits that it was given with."""
+    return f"{100 * share:.10g}%"
 
 
-def _level(share: float | None) -> str:
-    return f"{100 * (share or 0):.10g}%"
+def metric_name(rule: ThresholdChoice) -> str:
+    if rule.beta is not None:
+        return f"F{rule.beta:g}"
+    return _METRIC_NAMES.get(rule.metric, rule.metric)
 
 
-def _share(share: float | None) -> str:
-    return "no" if share is None else percent(share)
+def part_noun(kind: str, is_per_segment: bool) -> str:
+    """What each of several rules is for."""
+    if is_per_segment:
+        return "segment"
+    return "tag" if kind == "multilabel" else "class"
 
 
 def promise(rule: ThresholdChoice) -> str:
     """What one rule claims, as a clause."""
-    metric, target = _NAMES.get(rule.metric, rule.metric), _level(rule.target)
+    metric, target = metric_name(rule), level(rule.target)
     if rule.metric == "cost":
-        return "the expected cost is least, by the calibrated probabilities, with no guarantee"
-    if rule.evidence == "guaranteed":
-        return f"{metric} is at least {target}, with {_level(rule.confidence)} confidence"
+        return LEAST_COST
+    if rule.metric == "fbeta":
+        return f"{metric} is highest, by the calibrated probabilities, with no guarantee"
+    if rule.confidence is not None:
+        return f"{metric} is at least {target}, with {level(rule.confidence)} confidence"
     if rule.evidence == "approximate":
         return f"{metric} is at least {target} by an approximate test, which is no guarantee"
     if rule.evidence == "estimated":
@@ -64,11 +52,48 @@ def promise(rule: ThresholdChoice) -> str:
     return f"{metric} reached {target} on the rows it was chosen on, with no guarantee"
 
 
-def approximation(confidence: float | None) -> str:
+def promises(policy: Policy) -> str:
+    """What a policy's rules claim, and whether each on its own or all at once."""
+    rules = policy.rules
+    if not rules:
+        return LEAST_COST
+    if len(rules) == 1 or rules[0].metric in ("cost", "fbeta"):
+        return promise(rules[0])
+    if policy.form == "band":
+        return _band_promise(*rules)
+    noun = part_noun(policy.kind, policy.segment_column is not None)
+    if policy.segment_column is not None:
+        rules = tuple(rule for rule in rules if rule.segment is not None)
+    claim = evidence_by_part(rules, noun)
+    if any(rule.confidence for rule in rules):
+        return f"{claim}. {guarantees_apart(rules, noun)}".removesuffix(".")
+    return f"{claim}, with no guarantee"
+
+
+def _band_promise(flag: ThresholdChoice, clear: ThresholdChoice) -> str:
+    if flag.confidence is None or clear.confidence is None:
+        return f"{promise(flag)}; {promise(clear)}"
     return (
-        f"The evidence is approximate: the test at {_level(confidence)} confidence ran on an "
-        "effective sample size, for the weights or groups. It can miss more often than that, "
-        "above all with few groups or a few heavy rows."
+        f"precision is at least {level(flag.target)} and negative predictive value at least "
+        f"{level(clear.target)}, both at once with {level(flag.confidence)} confidence"
+    )
+
+
+def evidence_by_part(rules: Sequence[ThresholdChoice], noun: str) -> str:
+    """Such as "a precision of 90% is guaranteed for 3 tags, estimated for 1 tag"."""
+    lowest = min(rule.target for rule in rules)
+    highest = max(rule.target for rule in rules)
+    target = level(lowest) if lowest == highest else f"{level(lowest)} to {level(highest)}"
+    by_evidence = Counter(rule.evidence for rule in rules).most_common()
+    parts = [f"{evidence} for {counted(number, noun)}" for evidence, number in by_evidence]
+    return f"a {metric_name(rules[0])} of {target} is {', '.join(parts)}"
+
+
+def guarantees_apart(rules: Sequence[ThresholdChoice], noun: str) -> str:
+    confidence = max(rule.confidence or 0 for rule in rules)
+    return (
+        f"Each guarantee holds with {level(confidence)} confidence for its own {noun}, "
+        "not for all at once."
     )
 
 
@@ -79,174 +104,103 @@ def among_models(models: int) -> str:
     )
 
 
-def _promises(policy: Policy) -> str:
-    """What the rules claim, and whether each on its own or all at once."""
+def action(policy: Policy, cuts: Sequence[str]) -> str:
+    """What to do with a row. `cuts` are the thresholds of the first rules, as text."""
     rules = policy.rules
-    if isinstance(policy, policies.PerClass | policies.PerTag) and rules[0].metric != "cost":
-        return _evidence_by_class(rules, "tag" if policy.kind == "multilabel" else "class")
-    if not rules:
-        return "the expected cost is least, by the calibrated probabilities, with no guarantee"
-    if len(rules) == 2 and rules[0].confidence and rules[1].confidence:
-        return (
-            f"precision is at least {_level(rules[0].target)} and negative predictive value at "
-            f"least {_level(rules[1].target)}, both at once with {_level(rules[0].confidence)} "
-            "confidence"
-        )
-    return "; ".join(dict.fromkeys(map(promise, rules)))
-
-
-def _evidence_by_class(rules: Sequence[ThresholdChoice], noun: str) -> str:
-    low, high = (_level(end(rule.target for rule in rules)) for end in (min, max))
-    levels = Counter(rule.evidence for rule in rules)
-    parts = [f"{level} for {counted(number, noun)}" for level, number in levels.most_common()]
-    text = f"a {rules[0].metric} of {low if low == high else f'{low} to {high}'} is "
-    text += ", ".join(parts)
-    if confidence := max(rule.confidence or 0 for rule in rules):
-        return (
-            f"{text}. Each guarantee holds with {_level(confidence)} confidence for its own "
-            f"{noun}, not for all at once"
-        )
-    return f"{text}, each on its own and with no guarantee"
-
-
-def _action(policy: Policy, cuts: Sequence[str]) -> str:
-    match policy:
-        case policies.Threshold():
-            return f"Use the threshold {cuts[0]}"
-        case policies.EitherClass():
+    has_one_cut = len(rules) == 1 or (bool(rules) and rules[0].metric == "cost")
+    match policy.form:
+        case "least-cost":
+            return "Take the action with the least expected cost"
+        case "either-class":
             return f"Accept either answer at a probability of {cuts[0]} or more"
-        case policies.Band(flag=None):
+        case "band" if len(rules) == 1:
             return f"Clear at {cuts[0]} or less"
-        case policies.Band():
+        case "band" if leaves_no_review(policy):
+            return f"Flag at {cuts[0]} or more, and clear the rest"
+        case "band":
             return f"Flag at {cuts[0]} or more, clear at {cuts[1]} or less"
-        case policies.PerTag() if len(policy.rules) == 1 or policy.rules[0].metric == "cost":
-            return f"Use the threshold {cuts[0]}"
-        case policies.PerTag():
-            return "Give a row every tag that reaches its own threshold"
-        case policies.PerClass():
+        case "sets" if rules[0].of_class is None:
+            return f"Keep every class with a probability of {cuts[0]} or more"
+        case "sets":
+            return "Keep every class that reaches its own threshold"
+        case "per-class":
             return "Accept a row's most probable class if it reaches that class's threshold"
-    return "Take the action with the least expected cost"
+        case "per-segment":
+            return "Select a row if it reaches its segment's threshold"
+        case "per-tag" if not has_one_cut:
+            return "Give a row every tag that reaches its own threshold"
+    return f"Use the threshold {cuts[0]}"
 
 
-def answer(policy: Policy, cuts: Sequence[str], review: float) -> str:
-    rule, action = policy.rules[0], _action(policy, cuts)
-    if isinstance(policy, policies.Band | policies.EitherClass):
-        rest = f"That leaves {percent(review)} of the rows for review."
-        return f"{action}, and review the rest: {_promises(policy)}. {rest}"
-    others = {"precision": ["recall"], "recall": ["precision"]}.get(rule.metric)
-    expected = (f"{_share(getattr(rule, n))} {n}" for n in others or ("precision", "recall"))
-    return f"{action}: {promise(rule)}. Expect about {' and '.join(expected)}."
+def leaves_no_review(policy: Policy) -> bool:
+    """Whether a band's two sides meet at one cut."""
+    rules = policy.rules
+    return policy.form == "band" and len(rules) == 2 and rules[0].cut <= rules[1].cut
 
 
-def cost_answer(policy: Policy, cuts: Sequence[str], costs: pd.DataFrame) -> str:
-    def amount(cost: float) -> str:
-        return f"{cost:,.0f}" if cost >= 100 else f"{cost:.3g}"
-
-    own, *others = costs.itertuples()
-    against = " and ".join(f"{amount(other.cost)} for {other.policy}" for other in others)
-    rest = ", and review the rest" if isinstance(policy, policies.Band) else ""
-    return (
-        f"{_action(policy, cuts)}{rest}: it costs about {amount(own.cost)} per 1,000 rows (95% "
-        f"interval {amount(own.low)} to {amount(own.high)}), against {against}."
-    )
+def describe(policy: Policy, cuts: Sequence[str] = ()) -> str:
+    """The policy and its promise, with class names. `cuts` are as for `action`."""
+    cuts = cuts or [_rounded_outwards(rule) for rule in policy.rules[:2]]
+    scope = _scope(policy) if isinstance(policy, RuleTable) else ""
+    return f"{action(policy, cuts)}{scope}: {promises(policy)}."
 
 
-def per_class_answer(rules: Sequence[ThresholdChoice], kind: str, review: float) -> str:
-    noun = "tag" if kind == "multilabel" else "class"
-    reached = [rule for rule in rules if rule.value is not None]
-    if not reached:
-        best = max(rule.best_target or 0 for rule in rules)
-        most = f": the best that any supports is {_level(best)}" if best else ""
-        return f"The target is out of reach for every {noun}{most}. Lower it, or add rows."
-    text = f"Use one threshold per {noun}: {_evidence_by_class(reached, noun)}."
-    if missed := len(rules) - len(reached):
-        text += f" It is out of reach for {counted(missed, noun)}."
-    if kind != "multilabel":
-        text += f" That leaves {percent(review)} of the rows for review."
-    return text
+def _rounded_outwards(rule: ThresholdChoice) -> str:
+    """A threshold to about five digits. It still selects every row that the exact one does."""
+    step = 1e-4 * max(min(rule.cut, 1 - rule.cut), 1e-12)
+    neighbour = rule.cut + step if rule.at_most else rule.cut - step
+    return shortened(rule.cut, np.array([neighbour]), rule.at_most)
 
 
-def per_class_notes(rules: Sequence[ThresholdChoice], data: Predictions) -> list[str]:
-    fate = "is never given" if data.kind == "multilabel" else "always goes to review"
-    noun, notes = "tag" if data.kind == "multilabel" else "class", []
-    missed = [rule.of_class for rule in rules if rule.value is None]
-    targeted = {rule.of_class for rule in rules}
-    without = [name for name in data.classes if name not in targeted]
-    for state, names in (("Out of reach", missed), ("Without a target", without)):
-        if names:
-            notes.append(f"{state}: {listed(names, 30)}. Such a {noun} {fate}.")
-    aimed = [rule for rule in rules if rule.value is not None and rule.metric != "cost"]
-    if any(rule.evidence == "estimated" for rule in aimed):
-        notes.append(
-            "An estimated threshold has too few rows behind it to prove its target. It reaches it "
-            "as observed or by the calibrated probabilities, whichever is more cautious."
-        )
-    return notes
-
-
-def crossing(flag: str, clear: str) -> Note:
-    return Note(
-        f"The bands cross: flagging could start at {flag} and clearing reach up to {clear}, so "
-        "the rows between would be both. These targets need no review.",
-        "Raise {} or {}, or ask for only one of them.",
-        "precision",
-        "npv",
-    )
-
-
-def out_of_reach(
-    rule: ThresholdChoice, rows: str, confidence: float | None, offer: ThresholdChoice | None,
-    scores: Array,
-) -> Note:  # fmt: skip
-    metric = _NAMES.get(rule.metric, rule.metric)
-    text = f"{'An' if rule.metric == 'accuracy' else 'A'} {metric} of {_level(rule.target)} "
-    text += f"is out of reach on these {rows}"
-    if confidence:
-        text += f" at {_level(confidence)} confidence"
-        text += ", by an approximate test" * (rule.evidence == "approximate")
-    if offer:
-        how = "can be guaranteed" if rule.confidence else "they support"
-        other = "precision" if rule.metric == "recall" else "recall"
-        text += (
-            f": the best target that {how} is {_level(offer.target)}, at the threshold "
-            f"{shortened(offer.cut, scores, at_most=rule.metric == 'npv')} with "
-            f"{_share(getattr(offer, other))} {other}"
-        )
-    text += "." + _more_rows(rule)
-    if offer is None:
-        return Note(text)
-    return Note(text, "To take what is in reach, set {}.", Setting(rule.metric, offer.target))
-
-
-def _more_rows(rule: ThresholdChoice) -> str:
-    if rule.rows_needed_range is None:
+def _scope(policy: RuleTable) -> str:
+    """Whose probability is cut, and what becomes of the other rows."""
+    if policy.form in ("either-class", "per-class"):
+        return ", and review the rest"
+    if policy.form == "band":
+        rest = "" if leaves_no_review(policy) else ", and review the rest"
+        return f' on the probability of "{policy.classes[1]}"{rest}'
+    if policy.segment_column is not None:
+        return f', by "{policy.segment_column.name}"'
+    if policy.form == "sets" or len(policy.rules) > 1:
         return ""
-    low, high = rule.rows_needed_range
-    if high is not None:
-        return f" A file of {low:,} to {high:,} rows would probably prove your target."
-    likely = f", perhaps about {rule.rows_needed:,}" if rule.rows_needed else ""
-    return f" Your target may stay out of reach; if not, it takes {low:,} rows or more{likely}."
+    given = policy.rule_classes[0]
+    if given is None:
+        return " for the top label, and review the rest"
+    return f' for "{policy.classes[given]}"'
 
 
-def price(guaranteed: ThresholdChoice, empirical: ThresholdChoice) -> str:
-    """What the guarantee gives up, against the plain empirical cut."""
-    other = "precision" if guaranteed.metric == "recall" else "recall"
-    lost = max(getattr(empirical, other) - getattr(guaranteed, other), 0)
-    return (
-        f"The guarantee costs {points(lost)} of {other}. The plain empirical cut misses its "
-        "target on new data about half the time."
-    )
+def lacks_rows(rule: ThresholdChoice) -> bool:
+    """Whether more rows would probably prove a target that is out of reach."""
+    return rule.value is None and rule.rows_needed is not None
 
 
-def describe(policy: Policy) -> str:
-    """The policy and its promise, with thresholds at full precision."""
-    action = _action(policy, [repr(rule.cut) for rule in policy.rules[:2]])
-    match policy:
-        case policies.Threshold() | policies.PerTag() if len(policy.rules) == 1:
-            name = policy.rules[0].of_class or (policy.kind == "binary" and policy.classes[1])
-            action += f' for "{name}"' if name else " for the top label, and review the rest"
-        case policies.Band():
-            action += f' on the probability of "{policy.classes[1]}", and review the rest'
-        case policies.EitherClass() | policies.PerClass():
-            action += ", and review the rest"
-    return f"{action}: {_promises(policy)}."
+def out_of_reach(rules: Sequence[ThresholdChoice], rows: int) -> Note:
+    """Why one target, or both of a band, cannot be met; with each best target as a setting."""
+    first = rules[0]
+    article = "An" if first.metric == "accuracy" else "A"
+    asked = " and a ".join(f"{metric_name(rule)} of {level(rule.target)}" for rule in rules)
+    verb, pronoun = ("is", "it") if len(rules) == 1 else ("are", "them")
+    cause = f"{article} {asked} {verb} out of reach"
+    if all(map(lacks_rows, rules)):
+        cause += f": these {counted(rows)} are too few to prove {pronoun}."
+    elif len(rules) == 1 and first.best_target:
+        cause += f": the most that these {counted(rows)} support is {level(first.best_target)}."
+    else:
+        cause += f" on these {counted(rows)}."
+    offers = [Setting(rule.metric, rule.best_target) for rule in rules if rule.best_target]
+    if not offers:
+        return Note(cause)
+    slots = " and ".join("{}" for _ in offers)
+    return Note(cause, f"To take what is in reach, set {slots}.", *offers)
+
+
+def expected(rule: ThresholdChoice) -> str:
+    """The rates that the rule was not asked for, such as "71.2% recall". Empty if none is known."""
+    others = {
+        "precision": {"recall": rule.recall},
+        "recall": {"precision": rule.precision, "specificity": rule.specificity},
+        "specificity": {"sensitivity": rule.recall},
+    }
+    rates = others.get(rule.metric, {"precision": rule.precision, "recall": rule.recall})
+    known = [f"{percent(rate)} {name}" for name, rate in rates.items() if rate is not None]
+    return " and ".join(known)

@@ -1,141 +1,134 @@
-"""The binomial trials that stand behind a rate at each cut, given how the rows were sampled."""
+"""The binomial trials that stand behind a rate at each cut, given how the rows were sampled.
 
-from dataclasses import dataclass
+Independent rows of equal weight are such trials as they are. So are rows whose weight depends on
+the outcome alone, once the target is restated for the sample. Any other weights, and groups, are
+turned into an effective number of trials, and a test on those is approximate.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtrit
 
-from ..data import View
-from ..measures import exact_interval
+from ..data import SamplingDesign, View, independent_units
+from ..measures import BinSums, exact_interval
 from ..util import Array
-from .counts import every_cut, unweighted
+from .cuts import every_cut, unweighted
+from .effective_sizes import effective_precision, effective_recall
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """How the weights of all rows depend on their outcome."""
+
+    negative_weight: float = 1  # what a negative row weighs, if a positive one like it weighs 1
+    is_by_outcome: bool = True  # they depend on nothing else
+
+    @classmethod
+    def of(cls, view: View, design: SamplingDesign | None = None) -> "Weighting":
+        """`design`, if at hand, says where the weights came from."""
+        if view.weights is None or _is_constant(view.weights):
+            return cls()
+        negatives, positives = view.weights[~view.outcome], view.weights[view.outcome]
+        if not (_is_constant(negatives) and _is_constant(positives)):
+            return cls(1 / BinSums.of(view).weight_ratio, is_by_outcome=False)
+        # Where the scores separate the outcomes, weights by score look like weights by outcome.
+        is_separated = view.score[~view.outcome].max() < view.score[view.outcome].min()
+        if is_separated and not (design and design.fixed_shares):
+            return cls(is_by_outcome=False)
+        return cls(float(f"{negatives[0] / positives[0]:.12g}"))
+
+    def divided_out(self, view: View) -> View:
+        """The view with only the part of its weights that the outcome does not explain."""
+        if view.weights is None or self.negative_weight == 1:
+            return view
+        return replace(view, weights=view.weights / np.where(view.outcome, 1, self.negative_weight))
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """One entry for each of `every_cut`. Unless exact, they are effective sample sizes."""
+    """Each array has an entry for each of `every_cut`. Unless exact, sizes are effective ones."""
 
     hits: Array
     trials: Array
     sizes: Array  # rises with the trials, but does not follow the labels cut by cut
     is_exact: bool
-    miss_weight: float = 1  # how many hits one miss weighs
+    miss_weight: float | Array = 1  # how many hits one miss weighs, at all cuts or at each
 
-    def in_sample(self, rate: float) -> float:
-        """The rate among observed rows that means `rate` in the population."""
-        weight = self.miss_weight
-        return rate if weight == 1 else weight * rate / (weight * rate + 1 - rate)
+    def in_sample(self, rate: float | Array, at: int | Array = 0) -> Array:
+        """The rate among the trials, at some cuts, that means `rate` in the population."""
+        weight = self._miss_weight_at(at)
+        return np.where(weight == 1, rate, weight * rate / (weight * rate + 1 - rate))
 
-    def interval(self, chosen: Array) -> list[Array]:
+    def interval(self, at: Array) -> list[Array]:
         """The 95% interval of the population's rate at some cuts."""
-        ends = exact_interval(self.hits[chosen], self.trials[chosen])
-        return [end / (end + self.miss_weight * (1 - end)) for end in ends]
+        weight = self._miss_weight_at(at)
+        ends = exact_interval(self.hits[at], self.trials[at])
+        return [end / (end + weight * (1 - end)) for end in ends]
 
-
-def negative_weight(weights: Array | None, outcome: Array) -> float | None:
-    """A negative row's weight over a positive one's. None if weights depend on more than that."""
-    if weights is None:
-        return 1
-    sides = weights[~outcome], weights[outcome]
-    if not all(map(_is_constant, sides)):
-        return None
-    return float(f"{sides[0][0] / sides[1][0]:.12g}") if all(map(len, sides)) else 1
+    def _miss_weight_at(self, at: int | Array) -> Array:
+        return np.broadcast_to(self.miss_weight, self.hits.shape)[at]
 
 
 def _is_constant(weights: Array) -> bool:
     return not len(weights) or bool(np.ptp(weights) <= 1e-9 * weights.max())
 
 
-def _is_independent(view: View) -> bool:
-    return view.groups is None or np.count_nonzero(np.bincount(view.groups)) == view.rows
+def _is_exact(view: View, weighting: Weighting) -> bool:
+    return weighting.is_by_outcome and independent_units(view) == view.rows
 
 
-def precision_trials(view: View, miss_weight: float | None) -> Trials:
-    """`miss_weight` is the `negative_weight` of all the rows that the view was taken from."""
-    if miss_weight is None or not _is_independent(view):
-        return _effective(view, among_positives=False)
-    cuts = every_cut(unweighted(view))
-    return Trials(cuts.hits, cuts.selected, cuts.selected, True, miss_weight)
+def precision_trials(view: View, weighting: Weighting) -> Trials:
+    """Each selected row is a trial, and a hit if it is positive."""
+    if _is_exact(view, weighting):
+        cuts = every_cut(unweighted(view))
+        return Trials(cuts.hits, cuts.selected, cuts.selected, True, weighting.negative_weight)
+    found = effective_precision(weighting.divided_out(view))
+    return Trials(
+        found.rate * found.size, found.size, found.steady, False, weighting.negative_weight
+    )
 
 
-def recall_trials(view: View) -> Trials:
-    """Only the positive rows matter here, and so only their weights and groups."""
-    if view.weights is not None or view.groups is not None:
-        positives = view.part(view.outcome)
-        is_even = positives.weights is None or _is_constant(positives.weights)
-        if not (is_even and _is_independent(positives)):
-            return _effective(view, among_positives=True)
-    hits = every_cut(unweighted(view)).hits
-    trials = np.broadcast_to(hits[-1], hits.shape)
-    return Trials(hits, trials, trials, True)
+def recall_trials(view: View, weighting: Weighting) -> Trials:
+    """Each positive row is a trial, and a hit if it is selected.
+
+    An exact bound reckons with one miss more than were seen. With uneven weights, that miss could
+    be the heaviest row left out, even in a range where no positive was seen. The misses, with that
+    one, are matched to a gamma distribution by their mean and variance (Fay and Feuer 1997).
+    """
+    if _is_exact(view, weighting) or view.positives == 0:
+        hits = every_cut(unweighted(view)).hits
+        positives = np.broadcast_to(hits[-1], hits.shape)
+        return Trials(hits, positives, positives, True)
+    view = weighting.divided_out(view)
+    found = effective_recall(view)
+    hits = found.rate * found.size
+    misses = found.size - hits
+    weight_of_a_trial = every_cut(view).positives / found.size
+    unseen_miss = np.maximum(_heaviest_left_out(view) / weight_of_a_trial, 1)
+    mean, variance = misses + unseen_miss, misses + unseen_miss**2
+    gamma_shape, gamma_scale = mean**2 / variance, variance / mean
+    return Trials(hits, hits + gamma_shape - 1, found.steady, False, gamma_scale)
 
 
-def _effective(view: View, among_positives: bool) -> Trials:
-    """The smaller of Kish's size and Korn and Graubard's, at all cuts in one pass."""
-    order = np.argsort(-view.score, kind="stable")
-    scores, outcome = view.score[order], view.outcome[order]
-    ends = np.flatnonzero(np.append(scores[1:] != scores[:-1], True))
-    counts = np.ones(len(order)) if view.counts is None else view.counts[order]
-    mass = counts if view.row_weights is None else view.row_weights[order]
-    units = _Units(None if view.groups is None else view.groups[order], counts)
-    hit = mass * outcome
-    # Recall divides by every positive row at each cut; precision by the rows selected so far.
-    base, until = (hit, np.full(len(ends), -1)) if among_positives else (mass, ends)
-    total = base.cumsum()[until]
-    rate = (hit.cumsum()[ends] / total).clip(0, 1)
-    kish = total**2 / (base**2 / counts).cumsum()[until]
-    hit_squares, base_squares = units.products(hit, hit)[ends], units.products(base, base)[until]
-    mixed = (hit * units.totals(hit)).cumsum() if among_positives else units.products(hit, base)
-    residuals = hit_squares - 2 * rate * mixed[ends] + rate**2 * base_squares
-    rows, number = (counts * (base > 0)).cumsum()[until], units.number(base > 0)[until]
-    known = (rate > 1e-9) & (rate < 1 - 1e-9) & (number > 1)
-    variance = np.maximum(residuals / total**2, 1e-300)[known] / (1 - 1 / number[known])
-    correction = (_t_quantile(rows[known] - 1) / _t_quantile(number[known] - 1)) ** 2
-    share = np.minimum(rate[known] * (1 - rate[known]) / variance * correction / kish[known], 1)
-    # Flawless rows show no variance, so they take the design effect of the other cuts.
-    typical = float(np.median(share)) if known.any() else float(number[-1] / rows[-1])
-    trials = kish * typical
-    trials[known] = kish[known] * share
-    if view.groups is not None:
-        trials[number < 2] = 1
-    return Trials(rate * trials, trials, np.maximum.accumulate(kish) * typical, False)
+def specificity_trials(view: View, weighting: Weighting) -> Trials:
+    """Each negative row is a trial, and a hit if it is left out: a recall, seen from below."""
+    from_below = replace(view, outcome=~view.outcome, plain=-view.score)
+    mirrored = Weighting(1 / weighting.negative_weight, weighting.is_by_outcome)
+    found = recall_trials(from_below, mirrored)
+    # A cut leaves out what the cut just under it selects from below. The lowest leaves out nothing.
+    count = len(found.hits)
+    under = np.maximum(np.arange(count)[::-1] - 1, 0)
+    hits = np.append(found.hits[under][:-1], 0)
+    miss_weight = np.broadcast_to(found.miss_weight, count)[under]
+    return Trials(hits, found.trials[under], found.sizes[under], found.is_exact, miss_weight)
 
 
-def _t_quantile(freedom: Array) -> Array:
-    levels = np.unique(np.geomspace(1, 1e6, 400).round())
-    return np.interp(freedom, levels, stdtrit(levels, 0.975))
-
-
-class _Units:
-    """Running sums over the independent units: the groups, or else the observed rows."""
-
-    def __init__(self, groups: Array | None, counts: Array) -> None:
-        self.groups, self.counts = groups, counts
-        if groups is not None:
-            self.order = np.argsort(groups, kind="stable")
-            self.first = np.searchsorted(groups[self.order], groups[self.order])
-
-    def totals(self, values: Array) -> Array:
-        """For each row, its unit's sum."""
-        if self.groups is None:
-            return values / self.counts
-        return np.bincount(self.groups, values)[self.groups]
-
-    def products(self, a: Array, b: Array) -> Array:
-        """After each row, the sum over units of their sum of `a` times their sum of `b`."""
-        if self.groups is None:
-            return (a * b / self.counts).cumsum()
-        return (a * b + a * self._before(b) + b * self._before(a)).cumsum()
-
-    def number(self, counted: Array) -> Array:
-        """After each row, how many units hold a counted row."""
-        if self.groups is None:
-            return (self.counts * counted).cumsum()
-        return (counted & (self._before(counted.astype(float)) == 0)).cumsum()
-
-    def _before(self, values: Array) -> Array:
-        """For each row, the sum over the earlier rows of its group."""
-        running = values[self.order].cumsum() - values[self.order]
-        out = np.empty(len(values))
-        out[self.order] = running - running[self.first]
-        return out
+def _heaviest_left_out(view: View) -> Array:
+    """At each cut, the greatest weight of one observed row at or below it."""
+    scores = every_cut(view).scores[::-1]
+    if view.row_weights is None:
+        return np.ones(len(scores))
+    weights = view.row_weights if view.counts is None else view.row_weights / view.counts
+    heaviest = np.zeros(len(scores))
+    np.maximum.at(heaviest, scores.searchsorted(view.score), weights)
+    return np.maximum.accumulate(heaviest)[::-1]

@@ -1,90 +1,166 @@
 """What the user needs: asked on the Thresholds page, and used by every page that shows a policy.
 
-The goal is always built from the widgets' kept values, so a value typed just before the page was
-left counts too.
+The goal is always built from the controls' kept values, so a value typed just before the page was
+left counts too. Every control belongs to the file on screen.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
 from calib_core import CalibrationError, Predictions
+from calib_core.data import holds_dates, is_id
 from calib_core.decisions import Goal, goal_of
-from calib_core.reading import read_costs
 from calib_core.util import Setting
 
-from . import uploads
+from . import goal_costs
 from .glossary import HELP
-from .workspace import cached, current, kept, set_setting, setting, workspace
+from .workspace import current, file_key, kept, set_setting, setting
 
-TARGET, EACH, BAND = "Precision or recall", "Precision per class", "Review band"
-COST, BUDGET = "Least cost", "Budget"
-GOALS = {
-    "binary": [TARGET, EACH, BAND, COST, BUDGET],
-    "multiclass": [TARGET, EACH, COST, BUDGET],
-    "top-label": [TARGET, EACH, BUDGET],
-    "multilabel": [TARGET, COST, BUDGET],
+TARGET, BEST_F, COST = "Reach a target", "Best F1", "Least cost"
+REVIEW, SETS, BUDGET = "Review the unsure", "Prediction sets", "Budget"
+NEEDS = {
+    "binary": [TARGET, BEST_F, COST, REVIEW, BUDGET],
+    "multiclass": [TARGET, SETS, BEST_F, COST, BUDGET],
+    "top-label": [TARGET, BUDGET],
+    "multilabel": [TARGET, BEST_F, COST, BUDGET],
 }
-METRICS = {"Precision": "precision", "Recall": "recall", "Either answer": "accuracy"}
-EITHER = "Either answer: accept the likelier class at this accuracy, and review the other rows."
-NPV = "Negative predictive value: of the rows cleared, the share that are negative."
-PERCENTAGES = {  # key: label, default, lowest, highest
-    "target": ("Target (%)", 95.0, 0.01, 100.0),
-    "npv": ("NPV of the cleared (%)", 99.0, 0.01, 100.0),
-    "budget": ("Select at most (%)", 5.0, 0.001, 100.0),
-    "confidence": ("Confidence (%)", 95.0, 50.0, 99.99),
+PRECISION, RECALL, SPECIFICITY = "Precision", "Recall", "Specificity"
+BAND, EITHER, EACH = "Flag and clear", "Either answer", "Each class"
+EVERY_CLASS = True  # in the list of classes, where no name can equal it
+
+EXPLANATIONS = {
+    TARGET: "Find the threshold that delivers a precision, a recall or a specificity.",
+    BEST_F: "Find the threshold with the best balance of precision and recall.",
+    COST: "Say what each mistake costs, and take the cheapest action.",
+    REVIEW: "Decide the sure rows, and send the others to a person.",
+    SETS: "Give each row the few classes that hold the true one.",
+    BUDGET: "Select the top rows, up to a share of all.",
+    PRECISION: HELP["Precision"],
+    RECALL: f"Also called sensitivity. {HELP['Recall']}",
+    SPECIFICITY: "Of the negative rows, the share not selected. A specificity of 99% keeps false "
+    "positives under 1%.",
+    BAND: "Flag at a precision, clear at a negative predictive value, and review the rows between.",
+    EITHER: "Accept the likelier class, at one accuracy for both.",
+    EACH: "Accept the likelier class, at a precision for each.",
 }
-COSTS = {
-    "fp": ("A false positive", 1.0),
-    "fn": ("A false negative", 10.0),
-    "review": ("A review", None),
-}
-MATRIX = "costs"  # the upload's slot
+
+
+@dataclass(frozen=True)
+class Percentage:
+    """A control for a share."""
+
+    key: str
+    label: str
+    default: float
+    lowest: float = 0.01
+    highest: float = 100.0
+    help: str | None = None
+
+    def draw(self, label: str | None = None) -> None:
+        label = label or self.label
+        st.number_input(
+            label,
+            self.lowest,
+            self.highest,
+            self.default,
+            step=1.0,
+            format="%g",
+            help=self.help,
+            width=max(140, 80 + 6 * len(label)),
+            **kept(file_key(self.key)),
+        )
+
+    @property
+    def share(self) -> float:
+        return round(_value(self.key, self.default) / 100, 10)
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(_value(self.key, self.default) != self.default)
+
+
+TARGET_SHARE = Percentage("target", "Target (%)", 95.0)
+NPV = Percentage(
+    "npv",
+    "NPV of the cleared (%)",
+    99.0,
+    help="Negative predictive value: of the rows cleared, the share that are negative.",
+)
+COVERAGE = Percentage(
+    "coverage", "Coverage (%)", 90.0, help="How often a row's set must hold its true class."
+)
+BUDGET_SHARE = Percentage("budget", "Select at most (%)", 5.0, lowest=0.001)
+CONFIDENCE = Percentage("confidence", "Confidence (%)", 95.0, 50.0, 99.99, HELP["Confidence"])
 
 
 def ask() -> None:
     """Draw the question, and the controls of the chosen goal alone."""
     data = current().data
-    set_setting(_own("has-goal"), True)
-    need = _buttons("What do you need?", GOALS[data.kind], f"need-{data.kind}")
+    if is_set():  # it stays set, even if a control returns to its default
+        confirm()
+    need = _need(data)
+    _buttons("What do you need?", _needs(data), "need")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if need == TARGET:
-            names = list(METRICS)[: 3 if data.kind == "binary" else 2]
-            about = [*(f"{name}: {HELP[name]}" for name in names[:2]), *[EITHER] * (len(names) - 2)]
-            _buttons("Measure", names, f"metric-{data.kind}", "\n\n".join(about))
-        if need in (TARGET, EACH, BAND):
-            _percentage("target", "Precision of the flagged (%)" if need == BAND else None)
-            if need == BAND:
-                _percentage("npv", about=NPV)
-            _percentage("confidence", about=HELP["Confidence"])
-        if need == BUDGET:
-            _percentage("budget")
-        if need == EACH:
-            _class_targets(data)
-        elif data.kind in ("multiclass", "multilabel"):
-            _class_choice(data)
+            _buttons("Measure", _measures(data), "measure")
+            TARGET_SHARE.draw()
+        elif need == REVIEW:
+            _review_controls()
+        elif need == SETS:
+            COVERAGE.draw()
+        elif need == BUDGET:
+            BUDGET_SHARE.draw()
+        elif need == BEST_F:
+            _beta_control()
+        if need in (TARGET, REVIEW, SETS):
+            CONFIDENCE.draw()
+        _class_control(data)
         if need == COST:
-            _costs(data)
+            goal_costs.ask(data, _of_class(data))
+        if _may_have_segments(data):
+            _segment_control(data)
+        if _has_rule_per_class(data):
+            _own_target_controls(data)
+
+
+def on_screen() -> Goal:
+    """The goal that the controls show, set or not. Raises if its values conflict."""
+    data = current().data
+    asked = _target_keywords(data)
+    if _has_rule_per_class(data):
+        own = {name: _own_target(data, name).share for name in _with_own_target(data)}
+        asked["each_class"] = own or data.kind != "multilabel"
+    if _may_have_segments(data):
+        asked["each_segment"] = _value("each-segment")
+    goal = goal_of(confidence=CONFIDENCE.share, of_class=_of_class(data), **asked)
+    assert goal is not None
+    return goal
+
+
+def is_set() -> bool:
+    """Whether the user has accepted the first goal on screen, or changed anything about it."""
+    data = current().data
+    changes = (
+        _need(data) != TARGET,
+        _measure(data) != PRECISION,
+        TARGET_SHARE.is_changed,
+        CONFIDENCE.is_changed,
+        _class_choice(data) is not None,
+        _value("each-segment") is not None,
+        bool(_with_own_target(data)),
+    )
+    return bool(_value("has-goal")) or any(changes)
+
+
+def confirm() -> None:
+    set_setting(file_key("has-goal"), True)
 
 
 def last_asked() -> Goal | None:
-    """The goal, if one has been set for this file. Raises if its values conflict."""
-    if not setting(_own("has-goal")):
-        return None
-    data = current().data
-    need, target = setting(f"need-{data.kind}", TARGET), _share("target")
-    asked: dict[str, Any] = {"precision": target}
-    if need == TARGET:
-        asked = {METRICS[setting(f"metric-{data.kind}", "Precision")]: target}
-    elif need == EACH:
-        own = {name: _share(_own(f"target-{name}"), target) for name in _with_own_target(data)}
-        asked["each_class"] = own or True
-    elif need == BAND:
-        asked["npv"] = _share("npv")
-    else:
-        asked = {"budget": _share("budget")} if need == BUDGET else {"costs": _given_costs(data)}
-    of_class = None if need == EACH else _chosen_class(data)
-    return goal_of(confidence=_share("confidence"), of_class=of_class, **asked)
+    """The goal, if the user has set one for this file. Raises if its values conflict."""
+    return on_screen() if is_set() else None
 
 
 def last_usable() -> Goal | None:
@@ -97,108 +173,190 @@ def last_usable() -> Goal | None:
 
 def accept(offer: Setting) -> None:
     """Take a target that a message suggests."""
-    set_setting("npv" if offer.name == "npv" else "target", round(100 * offer.value, 8))
+    control = {"npv": NPV, "coverage": COVERAGE}.get(offer.name, TARGET_SHARE)
+    set_setting(file_key(control.key), round(100 * offer.value, 8))
+    confirm()
 
 
-def _own(key: str) -> str:
-    """The key of a widget whose options come from the file."""
-    return f"{key}-{current().key}"
+def _target_keywords(data: Predictions) -> dict[str, Any]:
+    need = _need(data)
+    if need == TARGET:
+        return {_measure(data).lower(): TARGET_SHARE.share}
+    if need == REVIEW and _review_way() == BAND:
+        return {"precision": TARGET_SHARE.share, "npv": NPV.share}
+    if need == REVIEW:
+        return {"accuracy" if _review_way() == EITHER else "precision": TARGET_SHARE.share}
+    if need == SETS:
+        return {"coverage": COVERAGE.share}
+    if need == BEST_F:
+        return {"fbeta": _value("beta", 1.0)}
+    if need == BUDGET:
+        return {"budget": BUDGET_SHARE.share}
+    return {"costs": goal_costs.given(data, _of_class(data))}
 
 
-def _buttons(label: str, options: list[str], key: str, about: str | None = None) -> str | None:
-    return st.segmented_control(
-        label, options, default=options[0], required=True, help=about, wrap=True, **kept(key)
+def _value(name: str, default: Any = None) -> Any:
+    return setting(file_key(name), default)
+
+
+def _one_of(options: list[Any], name: str) -> Any:
+    """A control's value, or its first option if the other controls no longer allow that."""
+    chosen = _value(name)
+    return chosen if chosen in options else options[0]
+
+
+def _buttons(label: str, options: list[str], name: str) -> None:
+    if len(options) == 1:
+        return
+    set_setting(file_key(name), _one_of(options, name))
+    about = "\n\n".join(f"**{option}.** {EXPLANATIONS[option]}" for option in options)
+    st.segmented_control(
+        label, options, required=True, help=about, wrap=True, **kept(file_key(name))
     )
 
 
-def _percentage(key: str, label: str | None = None, about: str | None = None) -> None:
-    name, default, low, high = PERCENTAGES[key]
-    width = 60 + 6 * len(label or name) + 20 * bool(about)
+def _needs(data: Predictions) -> list[str]:
+    # Where some scores have no labels, only a precision can be known.
+    return [TARGET] if data.design.gaps else NEEDS[data.kind]
+
+
+def _need(data: Predictions) -> str:
+    return _one_of(_needs(data), "need")
+
+
+def _measures(data: Predictions) -> list[str]:
+    if data.design.gaps or (data.kind == "top-label" and _class_choice(data) is EVERY_CLASS):
+        return [PRECISION]
+    if data.kind in ("binary", "multilabel") or _of_class(data) is not None:
+        return [PRECISION, RECALL, SPECIFICITY]
+    return [PRECISION, RECALL]
+
+
+def _measure(data: Predictions) -> str:
+    return _one_of(_measures(data), "measure")
+
+
+def _review_way() -> str:
+    return _one_of([BAND, EITHER, EACH], "review-way")
+
+
+def _review_controls() -> None:
+    _buttons("How", [BAND, EITHER, EACH], "review-way")
+    if _review_way() == BAND:
+        TARGET_SHARE.draw("Precision of the flagged (%)")
+        NPV.draw()
+    else:
+        TARGET_SHARE.draw()
+
+
+def _beta_control() -> None:
     st.number_input(
-        label or name, low, high, default, 1.0, "%g", help=about, width=max(width, 140), **kept(key)
+        "Beta",
+        0.01,
+        100.0,
+        1.0,
+        step=0.5,
+        format="%g",
+        help="1 gives F1. With 2, recall counts twice as much as precision, and with 0.5 half.",
+        width=140,
+        **kept(file_key("beta")),
     )
 
 
-def _share(key: str, otherwise: float | None = None) -> float:
-    default = PERCENTAGES[key][1] if otherwise is None else 100 * otherwise
-    return round(setting(key, default) / 100, 10)
+def _class_options(data: Predictions) -> list[Any]:
+    """What a goal can be for. None is the top label, every tag, or for sets all rows together."""
+    need = _need(data)
+    if data.kind == "binary":
+        return [None]
+    if data.kind == "multilabel":
+        return [None, *data.classes]
+    if need == SETS or (need == TARGET and data.kind == "top-label"):
+        return [None, EVERY_CLASS]
+    if data.kind == "top-label":
+        return [None]
+    if need == BEST_F:
+        return list(data.classes)
+    return [None, EVERY_CLASS, *data.classes] if need == TARGET else [None, *data.classes]
 
 
-def _class_choice(data: Predictions) -> None:
-    every = "(every tag)" if data.kind == "multilabel" else "(top label)"
+def _class_choice(data: Predictions) -> str | bool | None:
+    return _one_of(_class_options(data), f"for-{_need(data)}")
+
+
+def _of_class(data: Predictions) -> str | None:
+    choice = _class_choice(data)
+    return choice if isinstance(choice, str) else None
+
+
+def _class_control(data: Predictions) -> None:
+    options, need = _class_options(data), _need(data)
+    if len(options) == 1:
+        return
+    overall = "(top label)"
+    if data.kind == "multilabel":
+        overall = "(every tag)"
+    elif need in (SETS, COST):
+        overall = "(all classes)"
+    names = {None: overall, EVERY_CLASS: "(each class)"}
     explanation = (
-        "Top label: accept the model's answer, or send the row to review. A class: flag the rows "
-        "of that class."
+        "Top label: accept the model's answer, or send the row to review. Each class: the target "
+        "holds for every class on its own. One class: flag the rows of that class."
     )
     st.selectbox(
         "For",
-        [None, *data.classes],
-        format_func=lambda name: every if name is None else name,
-        help=None if data.kind == "multilabel" else explanation,
-        width=180,
-        **kept(_own("of-class")),
+        options,
+        format_func=lambda option: names.get(option, option),
+        help=explanation if need == TARGET and data.kind != "multilabel" else None,
+        width=170,
+        **kept(file_key(f"for-{need}")),
     )
 
 
-def _chosen_class(data: Predictions) -> str | None:
-    name = setting(_own("of-class"))
-    return name if data.kind in ("multiclass", "multilabel") and name in data.classes else None
-
-
-def _class_targets(data: Predictions) -> None:
-    st.multiselect(
-        "Classes with their own target", data.classes, width=280, **kept(_own("own-targets"))
-    )
-    for name in _with_own_target(data):
-        with st.container(width=140, gap=None):
-            st.text(name)  # a widget's label would be read as Markdown
-            st.number_input(
-                "Its target (%)",
-                0.01,
-                100.0,
-                95.0,
-                1.0,
-                "%g",
-                label_visibility="collapsed",
-                **kept(_own(f"target-{name}")),
-            )
+def _has_rule_per_class(data: Predictions) -> bool:
+    need = _need(data)
+    if need == REVIEW:
+        return _review_way() == EACH
+    if data.kind == "multilabel":
+        return need == TARGET and _of_class(data) is None
+    return _class_choice(data) is EVERY_CLASS
 
 
 def _with_own_target(data: Predictions) -> list[str]:
-    return [name for name in setting(_own("own-targets"), []) if name in data.classes]
+    return [name for name in _value("own-targets", []) if name in data.classes]
 
 
-def _by_matrix(data: Predictions) -> bool:
-    return data.kind == "multiclass" and _chosen_class(data) is None
+def _own_target(data: Predictions, name: str) -> Percentage:
+    common = COVERAGE if _need(data) == SETS else TARGET_SHARE
+    return Percentage(f"target-of-{name}", "Its target (%)", common.default)
 
 
-def _cost_names(data: Predictions) -> list[str]:
-    if _by_matrix(data):
-        return ["review"] if _own(MATRIX) in workspace().uploads else ["fn", "review"]
-    return list(COSTS)[: 3 if data.kind == "binary" else 2]
+def _own_target_controls(data: Predictions) -> None:
+    label = f"{'Tags' if data.kind == 'multilabel' else 'Classes'} with their own target"
+    st.multiselect(label, data.classes, width=260, **kept(file_key("own-targets")))
+    for name in _with_own_target(data):
+        with st.container(width=170, gap=None):
+            st.text(name)  # a widget's label would be read as Markdown
+            _own_target(data, name).draw()
 
 
-def _costs(data: Predictions) -> None:
-    for name in _cost_names(data):
-        label, default = COSTS[name]
-        label = "A wrong class" if name == "fn" and _by_matrix(data) else label
-        looks: dict[str, Any] = {"format": "%g", "placeholder": "no review", "width": 170}
-        st.number_input(f"{label} costs", 0.0, None, default, 1.0, **looks, **kept(f"cost-{name}"))
-    if _by_matrix(data):
-        with st.popover("Cost matrix"):
-            uploads.uploader("Upload a cost matrix", _own(MATRIX))
-            st.caption(
-                "A header that names each decided class, and a row per true class that starts with "
-                "its name. A last column may be named review."
-            )
+def _may_have_segments(data: Predictions) -> bool:
+    is_one_cut = _need(data) in (TARGET, BUDGET) and not _has_rule_per_class(data)
+    return is_one_cut and data.kind != "multilabel" and data.columns is not None
 
 
-def _given_costs(data: Predictions) -> Any:
-    costs = {name: setting(f"cost-{name}", COSTS[name][1]) for name in _cost_names(data)}
-    costs = {name: cost for name, cost in costs.items() if cost is not None}
-    if not _by_matrix(data):
-        return costs
-    if upload := workspace().uploads.get(_own(MATRIX)):
-        return cached(MATRIX, upload, lambda: read_costs(upload.file.content)).assign(**costs)
-    review, names = [costs["review"]] if "review" in costs else [], data.classes
-    return [[costs["fn"] * (true != said) for said in names] + review for true in names]
+def _segment_control(data: Predictions) -> None:
+    def candidates() -> list[str]:
+        assert data.columns is not None
+        columns = data.columns.items()
+        return [name for name, cells in columns if not (is_id(cells) or holds_dates(cells))]
+
+    if columns := current().cached("segment-columns", (), candidates):
+        st.selectbox(
+            "In each",
+            columns,
+            index=None,
+            placeholder="(all rows)",
+            help="Meet the target in each segment of a column, with a threshold for each.",
+            width=170,
+            **kept(file_key("each-segment")),
+        )

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import calib_core as cc
+from calib_core.util import Setting
 
 from .. import made
 
@@ -19,8 +20,7 @@ def test_there_is_one_best_target_and_every_lower_one_is_in_reach():
         for target in np.arange(50, 100) / 100:
             choice = cc.choose_threshold(data, precision=target)
             assert choice.best_target == (None if target <= best else best)
-        offered = cc.choose_threshold(data, precision=best)
-        assert f"with {offered.recall:.1%} recall" in choice.notes[-1]
+        assert choice.notes[-1].settings == (Setting("precision", best),)
 
 
 @pytest.mark.parametrize(("flawless", "proven"), [(103, False), (104, True)])
@@ -29,6 +29,7 @@ def test_104_flawless_rows_at_the_top_of_a_longer_file_prove_95_percent(flawless
     assert (cc.choose_threshold(data, precision=0.95).value is not None) == proven
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("goal", "rows"),
     [({"precision": 0.93}, 200), ({"precision": 0.97}, 1000), ({"recall": 0.98}, 100)],

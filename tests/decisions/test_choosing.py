@@ -6,7 +6,7 @@ from pytest import approx
 from sklearn.metrics import confusion_matrix, precision_recall_curve
 
 import calib_core as cc
-from calib_core.decisions.statements import shortened
+from calib_core.decisions import shortened
 
 from .. import made
 

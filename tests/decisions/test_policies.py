@@ -57,7 +57,7 @@ def test_every_goal_is_stated_and_counted_as_it_decides(name, weighted):
     assert found.policy and found.answer.endswith(".") and found.statement.endswith(".")
     assert all(note.endswith(".") for note in found.notes)
     assert len(found.table) == len(found.rules)
-    assert (found.curves is None) == (not found.by_rule)
+    assert (found.curves is None) == (not found.marks)
     decided = found.policy.decide(data.probabilities, data.model_output.predicted)
     if data.kind == "multilabel":
         for rule in found.policy.rules:
@@ -84,22 +84,23 @@ def test_the_table_of_classes_is_scikit_learns(weighted):
     assert list(table["recall"]) == approx(recall_score(data.labels, found.decided, **options))
     assert list(table["rows"]) == list(np.bincount(data.labels))
     assert set(table["evidence"]) == {"approximate" if weighted else "guaranteed"}
-    assert ("approximate" if weighted else "not for all at once") in found.answer
+    assert ("approximate" if weighted else "not for all at once") in found.answer + found.detail
     top = data.scores.argmax(axis=1)
     shown = data.scores.max(axis=1) >= table["shown"].to_numpy(float)[top]
     assert (shown == (found.decided >= 0)).all()
 
 
 def test_few_rows_give_estimates_and_a_hopeless_class_is_named():
-    data = made.multiclass_data(300, sharpen=1)
+    data = made.multiclass_data(400, sharpen=1)
     labels = np.where(data.scores.argmax(axis=1) == 3, 0, data.labels)
-    found = decision(probabilities(data.scores, labels), precision=0.9, each_class=True)
+    found = decision(probabilities(data.scores, labels), precision=0.85, each_class=True)
     assert list(found.table["evidence"]) == ["estimated"] * 3 + ["out of reach"]
     assert all(rule.confidence is None for rule in found.rules)
     assert 'Out of reach: "3"' in " ".join(found.notes)
     assert 3 not in found.decided
 
 
+@pytest.mark.slow
 def test_band_and_class_guarantees_miss_at_most_one_time_in_twenty():
     two, four = made.binary_data(200_000, seed=1), made.multiclass_data(200_000, seed=1)
     random, draws, band_misses, class_misses = np.random.default_rng(0), 200, [], []
@@ -155,9 +156,14 @@ def test_a_budget_takes_the_lowest_cut_within_it():
     assert tied.policy is None and "50.0% of the rows tie at the top" in tied.answer
 
 
-def test_crossing_bands_are_explained():
-    found = decision(BINARY, precision=0.6, npv=0.6)
-    assert found.policy is None and "bands cross" in found.answer
+def test_bands_that_would_cross_become_one_cut_that_meets_both():
+    found = decision(BINARY, precision=0.7, npv=0.7)
+    flag, clear = found.policy.rules
+    assert flag.value == clear.value and found.review_share == 0
+    assert flag.evidence == clear.evidence == "guaranteed"
+    flagged = BINARY.scores >= flag.value
+    assert flag.precision == approx(BINARY.labels[flagged].mean())
+    assert clear.precision == approx(1 - BINARY.labels[~flagged].mean())
 
 
 @pytest.mark.parametrize("goal", [{"npv": 0.9999}, {"accuracy": 0.9999}, {"precision": 0.9999}])
@@ -182,7 +188,7 @@ def test_the_offered_target_can_be_taken(goal):
         (MULTICLASS, {"each_class": {1: 90}}, "at most 1"),
         (MULTICLASS, {"precision": 0.9, "npv": 0.9}, "for two classes"),
         (MULTICLASS, {"costs": {"fp": 1, "fn": 2}}, "no one positive class"),
-        (MULTICLASS, {"recall": 0.9, "each_class": True}, "only its most probable class"),
+        (BINARY, {"recall": 0.9, "each_class": True}, "only its most probable class"),
     ],
 )
 def test_a_goal_that_cannot_be_served_is_refused(data, goal, cause):

@@ -10,7 +10,7 @@ from sklearn.metrics import precision_recall_curve
 import calib_core as cc
 from calib_core.data import main_view
 from calib_core.decisions import promise
-from calib_core.decisions.trials import precision_trials, recall_trials
+from calib_core.decisions.effective_sizes import effective_precision, effective_recall
 
 from .. import made
 from .simulation import allowed_misses
@@ -57,7 +57,7 @@ def test_effective_sizes_are_the_literal_formula(metric, grouped):
     groups = (p * 30 + random.integers(8, size=400)).astype(int) if grouped else np.arange(400)
     y = random.random(400)[groups] < 0.7
     view = main_view(probabilities(p, y, weights=weights, groups=groups if grouped else None))
-    found = precision_trials(view, None) if metric == "precision" else recall_trials(view)
+    found = (effective_precision if metric == "precision" else effective_recall)(view)
     for position, cut in enumerate(np.unique(p)[:0:-1]):
         rows, hit = (p >= cut, y) if metric == "precision" else (y, p >= cut)
         w, hit, unit = weights[rows], hit[rows], groups[rows]
@@ -67,8 +67,8 @@ def test_effective_sizes_are_the_literal_formula(metric, grouped):
         variance = (np.bincount(unit, w * (hit - rate) / w.sum()) ** 2).sum() * units / (units - 1)
         correction = (t.ppf(0.975, len(w) - 1) / t.ppf(0.975, units - 1)) ** 2
         size = min(w.sum() ** 2 / (w**2).sum(), rate * (1 - rate) / variance * correction)
-        assert found.trials[position] == approx(size, rel=1e-3)
-        assert found.hits[position] == approx(size * rate, rel=1e-3)
+        assert found.size[position] == approx(size, rel=1e-3)
+        assert found.rate[position] == approx(rate)
 
 
 def rare_positives(random, rows):
@@ -113,6 +113,7 @@ DESIGNS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["precision", "recall"])
 @pytest.mark.parametrize("name", DESIGNS)
 def test_miss_rates(name, metric):
@@ -121,7 +122,7 @@ def test_miss_rates(name, metric):
     truth = cc.threshold_curve(probabilities(p, y, weights=sampling.get("weights")))[::-1]
     cuts, reached = (truth[column].to_numpy().copy() for column in ("threshold", metric))
     for _ in range(DRAWS):
-        p, y, sampling = DESIGNS[name](random, 2000)
+        p, y, sampling = DESIGNS[name](random, 8000 if "heavy" in name else 2000)
         data = probabilities(p, y, **sampling)
         if name == "another base rate":
             data = probabilities(p, y).at_base_rate(1 / 21)

@@ -1,13 +1,14 @@
-"""What a policy does: rates against the threshold, each class's result, costs and net benefit."""
+"""What a policy does: rates against the threshold, each part's result, sets, costs and benefit."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ...decisions import Decision
+from ...decisions import Decision, ThresholdChoice
 from .style import (
     GUIDE,
     ProbabilityAxis,
@@ -25,12 +26,23 @@ from .style import (
 )
 
 HEIGHT = 400
-MAX_NAMED = 30  # classes; more are drawn as a cloud
-RATES = ["threshold", "precision", "recall", "selected"]
-HOVER = (
-    "Threshold about %{customdata[0]:.4g}<br>precision %{customdata[1]:.1%}, "
-    "recall %{customdata[2]:.1%}, selected %{customdata[3]:.1%}"
-)
+MAX_NAMED = 30  # classes, tags or segments; more are drawn as a cloud
+MAX_BARS = 60
+TITLES = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "specificity": "Specificity",
+    "selected": "Rows selected",
+}
+# The column of the curves that holds each metric's target.
+RATE_OF_METRIC = {
+    "precision": "precision",
+    "accuracy": "precision",
+    "recall": "recall",
+    "coverage": "recall",
+    "specificity": "specificity",
+    "budget": "selected",
+}
 EVIDENCE = {
     "guaranteed": ("#009e73", "circle"),
     "approximate": ("#2b8cd6", "square"),
@@ -39,110 +51,228 @@ EVIDENCE = {
 }
 
 
-def precision(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
-    traces, y_axis = _panel(decision, method, "precision", axis)
-    top_label = decision.goal.metric == "accuracy" or (
-        decision.data.kind != "binary" and decision.goal.of_class is None
-    )
-    y_axis["title"] = {"text": "Accuracy of accepted rows" if top_label else "Precision"}
-    return figure(traces, HEIGHT, xaxis=axis.layout("Threshold", tickformat="~g"), yaxis=y_axis)
+def picture(decision: Decision, method: str) -> go.Figure | None:
+    """The one figure that says most about a decision, if any does."""
+    if decision.curves is not None:
+        return main_rate(decision, method, ProbabilityAxis())
+    if decision.set_sizes is not None:
+        return set_sizes(decision.set_sizes, method)
+    if decision.has_parts and decision.policy is not None:
+        return parts(decision)
+    return None
 
 
-def recall_and_share(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
-    left, recall = _panel(decision, method, "recall", axis)
-    right, share = _panel(decision, method, "selected", axis)
-    wider = min(recall, share, key=lambda y_axis: y_axis["range"][0])
+@dataclass(frozen=True)
+class _ThresholdAxis:
+    """Probabilities, or a plain score in its own units."""
+
+    decision: Decision
+    probabilities: ProbabilityAxis
+
+    def at(self, thresholds: Any) -> Any:
+        if self.decision.is_in_raw_units:
+            return np.asarray(thresholds, np.float64)
+        return self.probabilities.at(thresholds)
+
+    def of_rule(self, rule: ThresholdChoice) -> Any:
+        decision = self.decision
+        return self.at([decision.raw_cut(rule) if decision.is_in_raw_units else rule.cut])
+
+    def layout(self, **more: Any) -> dict[str, Any]:
+        raw = self.decision.uncalibrated
+        if raw is None or not self.decision.is_in_raw_units:
+            return self.probabilities.layout("Threshold", tickformat="~g", **more)
+        origin = raw.model_output.origin
+        title = f"Threshold on {literal(origin.scores[0])}" if origin.scores else "Threshold"
+        layout = {"title": {"text": title}, "zeroline": False, **more}
+        if origin.levels:
+            layout["tickvals"] = list(range(len(origin.levels)))
+            layout["ticktext"] = short_names(origin.levels)
+        return layout
+
+
+def _rates_shown(decision: Decision) -> tuple[str, str, str]:
+    """The rate of the large figure, which is the goal's own, and those of the two small ones."""
+    if decision.goal.metric == "specificity":
+        return "specificity", "recall", "precision"
+    if decision.goal.metric == "recall":
+        return "recall", "precision", "selected"
+    return "precision", "recall", "selected"
+
+
+def _title(decision: Decision, rate: str) -> str:
+    is_top_label = decision.data.kind != "binary" and decision.goal.of_class is None
+    if rate == "precision" and (is_top_label or decision.goal.metric == "accuracy"):
+        return "Accuracy of accepted rows"
+    return TITLES[rate]
+
+
+def main_rate(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
+    rate, x_axis = _rates_shown(decision)[0], _ThresholdAxis(decision, axis)
+    traces, y_axis = _panel(decision, method, rate, x_axis)
+    y_axis["title"] = {"text": _title(decision, rate)}
+    return figure(traces, HEIGHT, xaxis=x_axis.layout(), yaxis=y_axis)
+
+
+def other_rates(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
+    _, left_rate, right_rate = _rates_shown(decision)
+    x_axis = _ThresholdAxis(decision, axis)
+    left, left_y = _panel(decision, method, left_rate, x_axis)
+    right, right_y = _panel(decision, method, right_rate, x_axis)
+    wider = min(left_y, right_y, key=lambda y_axis: y_axis["range"][0])
     return figure(
         [*left, *(trace | {"xaxis": "x2", "yaxis": "y2"} for trace in right)],
         HEIGHT // 2,
         showlegend=False,
-        annotations=[panel_title("Recall", 0, 1), panel_title("Rows selected", 0.56, 1)],
-        xaxis=axis.layout("Threshold", domain=[0, 0.44], tickformat="~g"),
-        xaxis2=axis.layout("Threshold", domain=[0.56, 1], anchor="y2", tickformat="~g"),
+        annotations=[
+            panel_title(_title(decision, left_rate), 0, 1),
+            panel_title(_title(decision, right_rate), 0.56, 1),
+        ],
+        xaxis=x_axis.layout(domain=[0, 0.44]),
+        xaxis2=x_axis.layout(domain=[0.56, 1], anchor="y2"),
         yaxis=wider,
         yaxis2=wider | {"anchor": "x2", "matches": "y", "showticklabels": False},
     )
 
 
 def _panel(
-    decision: Decision, method: str, rate: str, axis: ProbabilityAxis
+    decision: Decision, method: str, rate: str, axis: _ThresholdAxis
 ) -> tuple[list[Trace], dict[str, Any]]:
-    assert decision.curves is not None
-    after, goal = decision.curves.after, decision.goal
-    tables, x = {"none": decision.curves.before, method: after}, axis.at(after["threshold"])
-    traces = (
-        [] if rate == "selected" else [band(method, x, after[f"{rate}_low"], after[f"{rate}_high"])]
-    )
+    """One rate's curves, target and marks, and the layout of its axis."""
+    curves, goal = decision.curves, decision.goal
+    assert curves is not None
+    if decision.is_in_raw_units:
+        tables = {method: curves.before}
+    elif decision.uncalibrated is not None and decision.uncalibrated.scale == "score":
+        tables = {method: curves.after}
+    else:
+        tables = {"none": curves.before, method: curves.after}
+    tables = {name: table.dropna(subset=rate) for name, table in tables.items()}
+    marked = tables[method]
+    x = axis.at(marked["threshold"])
+
+    traces = []
+    if f"{rate}_low" in marked:
+        traces.append(band(method, x, marked[f"{rate}_low"], marked[f"{rate}_high"]))
     for name, table in tables.items():
-        hover = {"customdata": table[RATES].to_numpy(np.float32), "hovertemplate": HOVER}
-        traces.append(series(name, axis.at(table["threshold"]), table[rate], **hover))
-        traces[-1]["line"]["shape"] = "hv"  # between two scores, a cut selects as the higher does
+        traces.append(_curve(name, table, rate, axis))
+
     # The band is very wide where few rows are selected, and must not set the range.
-    lowest = min(table[rate].min() for table in tables.values())
-    if rate == {"accuracy": "precision", "budget": "selected"}.get(goal.metric, goal.metric):
-        ends = [x.min(), x.max()] if axis.log_odds else [0, 1]
-        traces.append(guide(ends, [goal.target] * 2, "target"))
-        lowest = min(lowest, goal.target or 1)
+    lowest = min(table[rate].to_numpy().min(initial=1) for table in tables.values())
+    if goal.target is not None and rate == RATE_OF_METRIC.get(goal.metric) and len(x):
+        traces.append(guide([x.min(), x.max()], [goal.target] * 2, "target"))
+        lowest = min(lowest, goal.target)
     room = max(1 - lowest, 0.01) * 0.04
     y_axis = share_axis("", tickformat=".1~%", range=[lowest - room, 1 + room])
     return traces + _marks(decision, method, rate, axis), y_axis
 
 
-def _marks(decision: Decision, method: str, rate: str, axis: ProbabilityAxis) -> list[Trace]:
+def _curve(method: str, table: pd.DataFrame, rate: str, axis: _ThresholdAxis) -> Trace:
+    trace = series(
+        method,
+        axis.at(table["threshold"]),
+        table[rate],
+        customdata=table["threshold"].to_numpy(),
+        hovertemplate=f"Threshold about %{{customdata:.4g}}: {rate} %{{y:.1%}}",
+    )
+    trace["line"]["shape"] = "hv"  # between two scores, a cut selects as the surer one does
+    if axis.decision.is_in_raw_units:
+        trace["name"] = "observed"
+    return trace
+
+
+def _marks(decision: Decision, method: str, rate: str, axis: _ThresholdAxis) -> list[Trace]:
     marks = []
-    for name, rule in decision.by_rule.items():
-        x, about = axis.at([rule.cut]), {"name": name.lower(), "legendgroup": name}
-        if (
-            name == "Clear" or rule.metric == "npv"
-        ):  # its rates are the negatives', which these curves do not show
+    for name, rule in decision.marks.items():
+        x, about = axis.of_rule(rule), {"name": name.lower(), "legendgroup": name}
+        if rule.at_most:  # its rates are the negatives', which these curves do not show
             line = {"color": colour(method), "width": 1.5, "dash": "dot"}
             marks.append(guide([*x, *x], [0, 1], "") | about | {"line": line})
             continue
-        marker: Trace = {"symbol": "circle-open" if name == "Empirical" else "star", "size": 14}
-        marker |= {"color": colour(method), "line": {"color": GUIDE, "width": 1.5}}
-        hover = {"hovertemplate": f"Threshold {decision.shown(rule)}: %{{y:.1%}}"}
-        point = series(method, x, [getattr(rule, rate)], "markers")
-        marks.append(point | about | hover | {"marker": marker})
+        marker = {
+            "symbol": "circle-open" if name == "Empirical" else "star",
+            "size": 14,
+            "color": colour(method),
+            "line": {"color": GUIDE, "width": 1.5},
+        }
+        hover = f"Threshold {literal(decision.shown(rule))}: %{{y:.1%}}"
+        point = series(method, x, [getattr(rule, rate)], "markers", hovertemplate=hover)
+        marks.append(point | about | {"marker": marker})
     return marks
 
 
-def classes(decision: Decision) -> go.Figure:
-    """Each class's precision at its own threshold, marked by its evidence, and its recall."""
-    table = decision.table.dropna(subset="threshold").sort_values("recall", ignore_index=True)
-    by_name, traces = len(table) <= MAX_NAMED, []
-    for evidence, part in table.groupby("evidence"):
-        x, y = (part["precision"], part.index) if by_name else (part["recall"], part["precision"])
-        shade, symbol = EVIDENCE[evidence]
-        hover = "%{text}: precision %{customdata[0]:.1%}, recall %{customdata[1]:.1%}"
-        traces.append(
-            series(
-                "none", x, y, "markers", name=evidence, legendgroup=evidence, hovertemplate=hover
-            )
-            | {"marker": {"color": shade, "symbol": symbol, "size": 10, "opacity": 0.8}}
-            | {"text": list(map(literal, part["class"]))}
-            | {"customdata": part[["precision", "recall"]].to_numpy()}
-        )
-    precision = share_axis("Precision", tickformat=".1~%", showgrid=True)
-    recall = share_axis("Recall", range=[-0.02, 1.02], showgrid=True)
-    metric, target = decision.goal.metric, decision.goal.target
-    if not by_name:
-        traces += [guide([0, 1], [target] * 2, "target")] * (metric == "precision" and bool(target))
-        return figure(traces, 360, showlegend=True, xaxis=recall, yaxis=precision)
-    bars = {"type": "bar", "orientation": "h", "xaxis": "x2", "showlegend": False, "name": "recall"}
-    bars |= {"x": table["recall"].to_numpy(), "marker": {"color": colour("none", 0.5)}}
-    traces.append(bars | {"hovertemplate": "%{x:.1%}"})
-    if metric in ("precision", "recall"):
-        marker = {"symbol": "line-ns-open", "size": 16, "color": GUIDE, "line": {"width": 2}}
-        aims = guide(table["target"].to_numpy(), table.index.to_numpy(), "target", marker=marker)
-        traces.append(aims | {"mode": "markers", "xaxis": "x" if metric == "precision" else "x2"})
+def parts(decision: Decision) -> go.Figure:
+    """The goal's rate in each class, tag or segment, by its evidence, beside what it buys."""
+    rate = RATE_OF_METRIC.get(decision.goal.metric, "precision")
+    other = "precision" if rate == "recall" else "recall"
+    table = decision.table.dropna(subset=["threshold", "part"])
+    table = table.sort_values(other, ignore_index=True)
+    has_targets = decision.goal.metric in RATE_OF_METRIC
+    title = "Coverage" if decision.goal.metric == "coverage" else TITLES[rate]
+    rate_axis = share_axis(title, tickformat=".1~%", showgrid=True)
+    other_axis = share_axis(TITLES[other], range=[-0.02, 1.02], showgrid=True)
+
+    if len(table) > MAX_NAMED and not decision.data.design.gaps:
+        traces = _by_evidence(table, other, rate, [rate, other])
+        if has_targets and decision.goal.target is not None:
+            traces.append(guide([0, 1], [decision.goal.target] * 2, "target"))
+        return figure(traces, 360, showlegend=True, xaxis=other_axis, yaxis=rate_axis)
+
+    table = table.head(MAX_BARS)
+    traces = _by_evidence(table.assign(place=table.index), rate, "place", [rate])
+    traces.append(_bars(table[other], "none") | {"xaxis": "x2", "name": other})
+    if has_targets:
+        tick = {"symbol": "line-ns-open", "size": 16, "color": GUIDE, "line": {"width": 2}}
+        targets = guide(table["target"].to_numpy(), table.index.to_numpy(), "target", marker=tick)
+        traces.append(targets | {"mode": "markers"})
     return figure(
         traces,
         130 + 24 * len(table),
         showlegend=True,
-        xaxis=precision | {"domain": [0, 0.56]},
-        xaxis2=recall | {"domain": [0.62, 1]},
-        yaxis=name_axis(short_names(table["class"])),
+        xaxis=rate_axis | {"domain": [0, 0.56]},
+        xaxis2=other_axis | {"domain": [0.62, 1]},
+        yaxis=name_axis(short_names(table["part"])),
     )
+
+
+def _by_evidence(table: pd.DataFrame, x: str, y: str, on_hover: list[str]) -> list[Trace]:
+    rates = ", ".join(f"{name} %{{customdata[{at}]:.1%}}" for at, name in enumerate(on_hover))
+    traces = []
+    for evidence, rows in table.groupby("evidence"):
+        shade, symbol = EVIDENCE[evidence]
+        trace = series("none", rows[x], rows[y], "markers", name=evidence, legendgroup=evidence)
+        trace["marker"] = {"color": shade, "symbol": symbol, "size": 10, "opacity": 0.8}
+        trace["text"] = [literal(name) for name in rows["part"]]
+        trace["customdata"] = rows[on_hover].to_numpy()
+        trace["hovertemplate"] = f"%{{text}}: {rates}"
+        traces.append(trace)
+    return traces
+
+
+def _bars(shares: pd.Series, method: str) -> Trace:
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "x": shares.to_numpy(),
+        "marker": {"color": colour(method, 0.5)},
+        "showlegend": False,
+        "hovertemplate": "%{x:.1%}",
+    }
+
+
+def set_sizes(sizes: pd.DataFrame, method: str) -> go.Figure:
+    """How many classes the prediction sets hold."""
+    bars = {
+        "type": "bar",
+        "x": sizes["size"].to_numpy(),
+        "y": sizes["share"].to_numpy(),
+        "marker": {"color": colour(method, 0.8)},
+        "hovertemplate": "Sets of %{x}: %{y:.1%} of the rows<extra></extra>",
+    }
+    x_axis: dict[str, Any] = {"title": {"text": "Classes in the set"}}
+    if sizes["size"].max() <= MAX_NAMED:
+        x_axis["dtick"] = 1
+    return figure([bars], 280, xaxis=x_axis, yaxis=share_axis("Share of the rows"))
 
 
 def costs(table: pd.DataFrame, method: str) -> go.Figure:
@@ -174,3 +304,6 @@ def net_benefit(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
         "zeroline": False,
     }
     return figure(traces, 340, xaxis=share_axis("Threshold", range=[0, 1]), yaxis=y_axis)
+
+
+precision, classes = main_rate, parts
