@@ -15,6 +15,7 @@ from ..data import (
     normalized,
     scales,
 )
+from ..reading import scores_in
 from ..util import Array, CalibrationError, listed
 
 
@@ -48,7 +49,7 @@ def prepare(inputs: Inputs, given: Any, predicted: Any = None) -> Prepared:
     if predicted is None and frame is not None and inputs.origin.predicted in frame:
         predicted = frame[inputs.origin.predicted]
     _require_positive_score(inputs, given, predicted)
-    scores = _scores_in_frame(inputs, frame) if frame is not None else _as_scores(inputs, given)
+    scores = _scores_alone(inputs, given) if frame is None else _scores_in_frame(inputs, frame)
 
     rows = _as_rows(inputs, scores)
     if inputs.origin.normalize and rows.ndim == 2 and rows.shape[1] > 1:
@@ -109,33 +110,61 @@ def _require_positive_score(inputs: Inputs, given: Any, predicted: Any) -> None:
 
 
 def _scores_in_frame(inputs: Inputs, frame: pd.DataFrame) -> Array:
-    """The scores in class order, found by the fit's column names or else by the classes' names."""
+    """The scores in class order: by the fit's column names, the classes' names, or position."""
+    fitted_names = inputs.origin.scores
+    if repeated := set(frame.columns[frame.columns.duplicated()]) & set(inputs.columns):
+        raise CalibrationError(f"The DataFrame has {listed(repeated)} twice. Drop one of them.")
+    absent = [name for name in fitted_names if not _has_column(frame, name)]
+    if fitted_names and not absent:
+        scores = _fitted_columns(inputs, frame)
+    elif sorted(frame.columns) == sorted(inputs.classes) and inputs.kind != "top-label":
+        scores = _as_numbers(inputs, frame[list(inputs.classes)])
+    else:
+        other_roles = [inputs.origin.predicted, *(column.name for column in inputs.segments)]
+        cells = frame.drop(columns=other_roles, errors="ignore")
+        is_numbered = all(name.isdecimal() for name in cells.columns)
+        if absent and frame.shape[1] > 1 and not (is_numbered and cells.shape[1]):
+            raise CalibrationError(
+                f"This calibrator takes its scores from {listed(absent)}, which the DataFrame does "
+                "not have. Rename its columns, or give an array in the order of the classes."
+            )
+        scores = _as_numbers(inputs, cells)
+    is_one_of_many_columns = scores.shape[1:] == (1,) and frame.shape[1] > 1
+    return scores[:, 0] if is_one_of_many_columns else scores
+
+
+def _has_column(frame: pd.DataFrame, name: str) -> bool:
+    """A file's records are read as one column per field, such as "options.A"."""
+    return name in frame.columns or name.partition(".")[0] in frame.columns
+
+
+def _fitted_columns(inputs: Inputs, frame: pd.DataFrame) -> Array:
+    """Text, vectors and records are read as they are in a file."""
+    origin, names = inputs.origin, list(inputs.origin.scores)
+    is_numeric = all(name in frame and frame[name].dtype.kind in "iufb" for name in names)
+    if origin.levels or (is_numeric and origin.form != "vector"):
+        return _as_numbers(inputs, frame[names])
+    if frame.empty:
+        return np.empty((0, len(inputs.classes)) if len(origin.order or names) > 1 else 0)
+    return scores_in(frame, inputs)
+
+
+def _scores_alone(inputs: Inputs, cells: Any) -> Array:
+    """The scores in anything but a DataFrame."""
     origin = inputs.origin
-    if origin.scores and set(origin.scores) <= set(frame.columns):
-        cells = frame[list(origin.scores)]
-        if cells.shape[1] > len(origin.scores):
-            raise CalibrationError(f"The DataFrame repeats a column of {listed(origin.scores)}.")
-        scores = _as_scores(inputs, cells)
-        is_one_of_many = scores.shape[1:] == (1,) and frame.shape[1] > 1
-        return scores[:, 0] if is_one_of_many else scores
-
-    if sorted(frame.columns) == sorted(inputs.classes) and inputs.kind != "top-label":
-        return _as_scores(inputs, frame[list(inputs.classes)])
-    roles = [origin.predicted, *(column.name for column in inputs.segments)]
-    cells = frame.drop(columns=roles, errors="ignore")
-    has_no_names = not origin.scores or all(name.isdecimal() for name in cells.columns)
-    if not (has_no_names or frame.shape[1] == 1):
-        absent = [name for name in origin.scores if name not in frame.columns]
-        raise CalibrationError(
-            f"This calibrator takes its scores from {listed(absent)}, which the DataFrame does not "
-            "have. Rename its columns, or give an array in the order of the classes."
-        )
-    scores = _as_scores(inputs, cells)
-    return scores[:, 0] if cells.shape[1] == 1 < frame.shape[1] else scores
+    is_token_lists = origin.tokens and np.iterable(cells) and any(map(np.iterable, cells))
+    is_file_column = isinstance(cells, pd.Series) and cells.dtype.kind == "O"
+    if len(origin.scores) == 1 and not origin.levels and (is_token_lists or is_file_column):
+        return _fitted_columns(inputs, pd.DataFrame({origin.scores[0]: list(cells)}))
+    if origin.levels and isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+        is_positions = np.isin(cells, range(len(origin.levels))).all()
+        if is_positions and not any(level[:1].isdecimal() for level in origin.levels):
+            return cells  # as `Predictions.scores` gives them
+    return _as_numbers(inputs, cells)
 
 
-def _as_scores(inputs: Inputs, cells: Any) -> Array:
-    """Numbers in the shape of the cells."""
+def _as_numbers(inputs: Inputs, cells: Any) -> Array:
+    """Numbers as they are and words as their positions, in the shape of the cells."""
     if levels := inputs.origin.levels:
         words = np.asarray(cells, object)
         return _positions(words.ravel(), levels).reshape(words.shape)

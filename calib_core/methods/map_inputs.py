@@ -5,15 +5,13 @@
 """
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import expit, log_expit
 
 from ..data import TINY, Scale, View, softmax
 from ..util import Array
-
-LEADING = 0.75  # above this, 1 - p has fewer digits than the sum of the other classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +31,9 @@ class Probabilities:
         """log p and log(1 - p), for one score per row."""
         return np.log(self.values + epsilon), np.log(1 - self.values + epsilon)
 
-    def against_rest(self, classes: slice = slice(None)) -> Array:
-        """These classes' binary scores: their probabilities, as given."""
-        return self.values[:, classes]
+    def against_rest(self) -> Array:
+        """Each class's binary score: its probability, as given."""
+        return self.values
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +50,41 @@ class Logits:
         """log p and log(1 - p), for one score per row."""
         return log_expit(self.values), log_expit(-self.values)
 
-    def against_rest(self, classes: slice = slice(None)) -> Array:
-        """These classes' binary scores: the log-odds of each against all others."""
-        shares = softmax(self.values)
-        rest = 1 - shares
-        leading_rows, leading_classes = np.nonzero(shares > LEADING)
-        others = shares[leading_rows]
-        others[np.arange(len(others)), leading_classes] = 0
-        rest[leading_rows, leading_classes] = others.sum(axis=1)
-        return np.log((shares[:, classes] + TINY) / (rest[:, classes] + TINY))
+    def against_rest(self) -> Array:
+        """Each class's binary score: its log-odds against all others."""
+        powers, totals = softmax_parts(self.values)
+        return log_odds(powers, totals)
+
+
+class RowTotals(NamedTuple):
+    """What a row's softmax needs to know of all its classes. Each has the shape (rows, 1)."""
+
+    highest: Array  # logit
+    total: Array  # of exp(logit - highest)
+    others: Array  # the same without the highest
+
+
+def softmax_parts(logits: Array) -> tuple[Array, RowTotals]:
+    """exp(logit - the row's highest), and the rows' totals."""
+    top = np.arange(len(logits)), logits.argmax(axis=1)
+    highest = logits[top][:, None]
+    powers = np.subtract(logits, highest, dtype=np.float64)
+    np.exp(powers, out=powers)
+    powers[top] = 0
+    others = powers.sum(axis=1, keepdims=True)
+    powers[top] = 1
+    return powers, RowTotals(highest, others + 1, others)
+
+
+def log_odds(powers: Array, totals: RowTotals) -> Array:
+    """log(p / (1 - p)) for some or all columns of the `powers` of `softmax_parts`."""
+    rest = totals.total - powers
+    # For the highest class that difference may have no digits left, but the sum of the others has.
+    np.copyto(rest, totals.others, where=powers == 1)
+    least = TINY * totals.total
+    rest += least
+    odds = np.divide(powers + least, rest, out=rest)
+    return np.log(odds, out=odds)
 
 
 MapInput: TypeAlias = Probabilities | Logits

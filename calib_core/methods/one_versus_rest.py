@@ -8,10 +8,18 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..data import COLUMN_CELLS, Predictions, View, require_labels, values_of, view_of_scores
+from ..data import (
+    COLUMN_CELLS,
+    Predictions,
+    View,
+    cached,
+    require_labels,
+    values_of,
+    view_of_scores,
+)
 from ..util import Array, fill_blocks, stop_if_asked
 from .fitted import Fitted, combined
-from .map_inputs import map_input
+from .map_inputs import RowTotals, log_odds, softmax_parts
 from .maps import Identity, OneVersusRest
 from .merging import merged
 
@@ -45,11 +53,26 @@ def _class_views(data: Predictions) -> Iterator[View]:
 
 
 def _against_rest(data: Predictions, classes: slice) -> Array:
+    """These classes' binary scores, a column each."""
+    values = values_of(data)[:, classes]
+    if data.scale != "logit":
+        return np.asfortranarray(values, np.float64)
+    totals = _row_totals(data)
+
+    def block(rows: slice) -> Array:
+        own = RowTotals(*totals[rows].T[:, :, None])
+        powers = np.exp(values[rows] - own.highest)
+        return log_odds(powers, own).round(LOG_ODDS_DECIMALS)
+
+    return fill_blocks(np.empty(values.shape, order="F"), block, values.shape[1])
+
+
+@cached
+def _row_totals(data: Predictions) -> Array:
+    """The fields of RowTotals, side by side."""
     values = values_of(data)
 
     def block(rows: slice) -> Array:
-        scores = map_input(values[rows], data.scale).against_rest(classes)
-        return scores.round(LOG_ODDS_DECIMALS) if data.scale == "logit" else scores
+        return np.hstack(softmax_parts(values[rows])[1])
 
-    out = np.empty((len(values), classes.stop - classes.start), order="F")
-    return fill_blocks(out, block, values.shape[1])
+    return fill_blocks(np.empty((len(values), 3)), block, values.shape[1])

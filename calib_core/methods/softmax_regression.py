@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import scipy
@@ -14,17 +15,22 @@ from .maps import Softmax, product
 
 MAX_STEPS = 300
 MIN_EXPONENT = -60  # keeps clear of subnormal numbers, which are very slow
-# Both bound the loss that is still to be gained, as estimated from the gradient.
-GOAL = {"float32": 2e-7, "float64": 1e-9}
-GOOD_ENOUGH = 1e-6
+# These bound the loss that is still to be gained, as estimated from the gradient.
+GOAL, GOAL_IN_FLOAT32, GOOD_ENOUGH = 1e-9, 2e-7, 1e-6
+SHARE_OF_OVERFIT = 3e-4  # P parameters gain P / 2n by chance alone, so this much of it is nothing
+
+Linear: TypeAlias = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
 class _Problem:
-    x: Array
+    """The mean log loss of softmax(W x + bias) on some rows."""
+
+    x: Array  # (rows, classes)
     labels: Array
     shares: Array  # each row's share of all rows
-    full: bool
+    rows: int
+    full: bool  # W is a matrix, and not only its diagonal
 
     def mixed(self, rows: slice, weights: Array, bias: Array) -> Array:
         # One column per class in memory: NumPy then reduces each row several times faster.
@@ -44,6 +50,7 @@ class _Problem:
         return sum(blocks, start=np.zeros(1))
 
     def loss_and_gradient(self, weights: Array, bias: Array) -> Array:
+        """The loss, its gradient in the weights, and that in the bias, in one flat array."""
         weights, bias = weights.astype(self.x.dtype), bias.astype(self.x.dtype)
 
         def block(rows: slice) -> Array:
@@ -54,6 +61,7 @@ class _Problem:
             np.exp(np.maximum(z, MIN_EXPONENT, out=z), out=z)
             total = np.einsum("ij->i", z)
             loss = np.sum(shares * (np.log(total, dtype=np.float64) - of_truth))
+            # z becomes each row's share of q - y, the gradient in the logits.
             z *= (shares / total).astype(z.dtype)[:, None]
             z[truth] -= shares
             by_weight = self.by_weight(z, self.x[rows]).ravel()
@@ -79,32 +87,44 @@ class _Problem:
 
 def fit_softmax(data: Predictions, *, full: bool, structured: bool) -> Fitted:
     """Start from the fitted temperature. If structured, scale by it and shrink towards it."""
-    solution, e = temperature.solve_classes(data)
-    inverse, values, classes = float(solution.x[0]), values_of(data), len(data.classes)
+    solution, epsilon = temperature.solve_classes(data)
+    inverse = float(solution.x[0])
+    x = _features(data, epsilon, inverse if structured else None)
 
-    def features(rows: slice) -> Array:
-        z = temperature.logit_block(values[rows], None if data.scale == "logit" else e)
-        return log_softmax(z * inverse) if structured else z
+    # Only the classes that have rows are fitted.
+    labels = require_labels(data)
+    is_present = np.bincount(labels, minlength=len(data.classes)) > 0
+    classes = int(is_present.sum())
+    if not is_present.all():
+        x, labels = x.compress(is_present, axis=1), (is_present.cumsum() - 1)[labels]
+    row_weights = np.ones(len(x)) if data.design.row_weights is None else data.design.row_weights
+    problem = _Problem(x, labels, row_weights / data.rows, data.rows, full)
 
-    as_given = data.scale == "logit" and not structured
-    x = values if as_given else fill_blocks(np.empty_like(values), features, classes)
-    mass = np.ones(len(x)) if data.design.row_weights is None else data.design.row_weights
-    present = np.bincount(require_labels(data), minlength=classes) > 0
-    labels, size = (present.cumsum() - 1)[require_labels(data)], int(present.sum())
-    diagonal = np.eye(size) if full else np.ones(size)
-    ridge = size / data.rows if structured else 0.0
+    identity = np.eye(classes) if full else np.ones(classes)
+    ridge = classes / data.rows if structured else 0.0
     weights, bias, loss, converged = _minimise(
-        _Problem(
-            x if present.all() else x.compress(present, axis=1), labels, mass / data.rows, full
-        ),
-        start=diagonal * (1 if structured else inverse),
-        weight_ridge=ridge * np.where(diagonal == 1, 1, size - 1),
+        problem,
+        start=identity if structured else identity * inverse,
+        weight_ridge=ridge * np.where(identity == 1, 1, classes - 1),
         bias_ridge=ridge,
     )
-    if not present.all():
-        weights, bias = _with_absent_classes(weights, bias, present)
-    mapping = Softmax(weights, bias, e, 1 / inverse if structured else None)
+    if not is_present.all():
+        weights, bias = _with_absent_classes(weights, bias, is_present)
+    mapping = Softmax(weights, bias, epsilon, 1 / inverse if structured else None)
     return by_log_loss(mapping, loss, converged)
+
+
+def _features(data: Predictions, epsilon: float, inverse_temperature: float | None) -> Array:
+    """The logits; or, given 1 / T, the log-probabilities after temperature scaling."""
+    values = values_of(data)
+    if data.scale == "logit" and inverse_temperature is None:
+        return values
+
+    def block(rows: slice) -> Array:
+        z = temperature.logit_block(values[rows], None if data.scale == "logit" else epsilon)
+        return z if inverse_temperature is None else log_softmax(z * inverse_temperature)
+
+    return fill_blocks(np.empty_like(values), block, values.shape[1])
 
 
 def _with_absent_classes(weights: Array, bias: Array, present: Array) -> tuple[Array, Array]:
@@ -122,40 +142,57 @@ def _with_absent_classes(weights: Array, bias: Array, present: Array) -> tuple[A
     return every, every_bias
 
 
+def _preconditioner(problem: _Problem, start: Array, ridge: Array) -> tuple[Linear, Linear]:
+    """A map from variables with a curvature near 1 to changes of the parameters, and its transpose.
+
+    A class's Hessian is close to a diagonal (its features' spread) plus one direction (their
+    mean). Each parameter is scaled by the diagonal, and that direction is then shrunk.
+    """
+    curvature, first, second = problem.moments(start, np.zeros(len(start)))
+    spread = np.maximum(second - first**2 / curvature, 1e-6 * second)
+    unit = 1 / np.sqrt(np.column_stack([spread, 1e-3 * curvature]) + 2 * ridge + 1e-12)
+    direction = np.column_stack([first, curvature]) / np.sqrt(curvature) * unit
+    squared_length = (direction**2).sum(axis=1, keepdims=True)
+    share_removed = (1 - 1 / np.sqrt(1 + squared_length)) / squared_length
+
+    def shrunk(u: Array) -> Array:
+        return u - share_removed * direction * (direction * u).sum(axis=1, keepdims=True)
+
+    return lambda u: unit * shrunk(u), lambda gradient: shrunk(unit * gradient)
+
+
 def _minimise(
     problem: _Problem, start: Array, weight_ridge: Array, bias_ridge: float
 ) -> tuple[Array, Array, float, bool]:
-    """L-BFGS on one row of changes per class, its bias last, scaled to a curvature near 1."""
+    """The weights, the bias, the loss and whether L-BFGS converged.
+
+    The variables are the changes from `start`: a row per class, with its bias last.
+    """
     classes = len(start)
     ridge = np.column_stack([weight_ridge.reshape(classes, -1), np.full(classes, bias_ridge)])
-    # A class's Hessian is near a diagonal (its features' spread) plus one direction (their mean).
-    curvature, first, second = problem.moments(start, np.zeros(classes))
-    spread = np.maximum(second - first**2 / curvature, 1e-6 * second)
-    unit = 1 / np.sqrt(np.column_stack([spread, 1e-3 * curvature]) + 2 * ridge + 1e-12)
-    mean = np.column_stack([first, curvature]) / np.sqrt(curvature) * unit
-    length = (mean**2).sum(axis=1, keepdims=True)
-    shrink = (1 - 1 / np.sqrt(1 + length)) / length * mean
-
-    gains: list[float] = []
-
-    def stop_at_goal(u: Array) -> None:
-        if gains[-1] < GOAL[problem.x.dtype.name]:
-            raise StopIteration
-
-    def flattened(u: Array) -> Array:
-        return u - shrink * (mean * u).sum(axis=1, keepdims=True)
+    change_of, gradient_of = _preconditioner(problem, start, ridge)
+    negligible = SHARE_OF_OVERFIT * ridge.size / (2 * problem.rows)
+    goal = max(GOAL_IN_FLOAT32, negligible) if problem.x.dtype == np.float32 else GOAL
+    still_to_gain = np.inf
 
     def parameters(change: Array) -> tuple[Array, Array]:
         return start + change[:, :-1].reshape(start.shape), change[:, -1]
 
     def objective(u: Array) -> tuple[float, Array]:
-        change = unit * flattened(u.reshape(ridge.shape))
+        nonlocal still_to_gain
+        change = change_of(u.reshape(ridge.shape))
         sums = problem.loss_and_gradient(*parameters(change))
-        gradient = np.column_stack([sums[1:-classes].reshape(classes, -1), sums[-classes:]])
-        gradient = flattened(unit * (gradient + 2 * ridge * change))
-        loss = sums[0] + (ridge * change**2).sum()
-        gains.append(np.sum(gradient**2) / 2 / np.clip(2 * loss, 1e-9, 1))  # separable rows go on
+        loss, by_weight, by_bias = sums[0], sums[1:-classes], sums[-classes:]
+        loss += (ridge * change**2).sum()
+        gradient = np.column_stack([by_weight.reshape(classes, -1), by_bias]) + 2 * ridge * change
+        gradient = gradient_of(gradient)
+        # Relative to a small loss, so that separable rows go on until they are seen to be so.
+        still_to_gain = np.sum(gradient**2) / 2 / np.clip(2 * loss, 1e-9, 1)
         return loss, gradient.ravel()
+
+    def stop_at_goal(u: Array) -> None:
+        if still_to_gain < goal:
+            raise StopIteration
 
     result = scipy.optimize.minimize(
         objective,
@@ -165,6 +202,6 @@ def _minimise(
         callback=stop_at_goal,
         options={"maxiter": MAX_STEPS, "maxcor": 30, "gtol": 0, "ftol": 1e-13},
     )
-    converged = bool(np.sum(result.jac**2) / 2 < GOOD_ENOUGH)
-    change = unit * flattened(result.x.reshape(ridge.shape))
-    return *parameters(change), float(result.fun), converged
+    converged = bool(np.sum(result.jac**2) / 2 < max(GOOD_ENOUGH, goal))
+    weights, bias = parameters(change_of(result.x.reshape(ridge.shape)))
+    return weights, bias, float(result.fun), converged

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...data import UNSEEN, Inputs, SegmentColumn, scales
+from ...data import UNSEEN, Inputs, SegmentColumn, level_positions, scales
 from ...decisions import Policy, found_for, verified, without_evidence
 from ...methods import SegmentModel, maps
 from ...util import Array
@@ -118,7 +118,7 @@ def _check_scores(contents: Contents) -> Array:
     """Both ends of the scale, and values between."""
     kind, scale, classes = contents.inputs.kind, contents.inputs.scale, len(contents.inputs.classes)
     if levels := contents.inputs.origin.levels:
-        return np.arange(len(levels), dtype=np.float64)
+        return np.array(levels, object)
     if isinstance(contents.map, maps.Ranked):
         step = contents.map.step
         places = np.array([-2, 0, 0.003, 0.11, 0.31, 0.52, 0.77, 0.94, 1, 1.5])
@@ -141,9 +141,10 @@ def _check_codes(column: SegmentColumn, rows: int) -> Array:
     return np.resize(np.arange(UNSEEN, column.size), rows)
 
 
-def _outputs(contents: Contents, scores: Array, codes: Array | None) -> Array:
-    inputs = contents.inputs
-    outputs = maps.apply(contents.map, inputs.cleaned(scores), inputs.scale)
+def _outputs(contents: Contents, scores: Any, codes: Array | None) -> Array:
+    inputs, levels = contents.inputs, contents.inputs.origin.levels
+    numbers = level_positions(scores, levels) if levels else np.asarray(scores, np.float64)
+    outputs = maps.apply(contents.map, inputs.cleaned(numbers), inputs.scale)
     if contents.segments is None:
         return outputs
     assert codes is not None
@@ -193,7 +194,7 @@ def _contents_of(document: Document) -> Contents:
 def _checked_outputs(contents: Contents, checks: Any) -> Array:
     try:
         codes = np.array(checks["segments"], np.intp) if contents.segments else None
-        outputs = _outputs(contents, np.array(checks["inputs"], np.float64), codes)
+        outputs = _outputs(contents, checks["inputs"], codes)
         if outputs.size and np.allclose(outputs, checks["outputs"], rtol=0, atol=1e-9):
             return outputs
     except (ValueError, TypeError, KeyError):
@@ -220,6 +221,6 @@ def _agrees_with_raw_value(threshold: Document, contents: Contents) -> bool:
     if saved is None or derived is None:
         return saved is derived
     # Where the map is nearly flat, another machine's last bit moves the raw value a long way.
-    reached = _outputs(contents, np.array([saved, derived], np.float64), None)
+    reached = _outputs(contents, [saved, derived], None)
     is_on_the_cut = np.allclose(reached, threshold["value"], rtol=1e-13, atol=0)
     return is_on_the_cut or math.isclose(saved, derived, rel_tol=1e-9, abs_tol=1e-300)
