@@ -43,7 +43,7 @@ def test_fitting_and_applying_agree_on_an_edge():
 def test_one_class_has_no_auc_and_no_fit(method):
     result = measured([0.3, 0.1], [0, 0])
     assert result.auc is None
-    assert "no AUC" in " ".join(result.notes)
+    assert result.summary.startswith("Too few positives to tell")
     with pytest.raises(cc.CalibrationError, match="only one class"):
         cc.fit(probabilities([0.3, 0.1], [0, 0]), method)
 
@@ -67,7 +67,7 @@ def test_isotonic_ties_move_auc():
 def test_an_all_zero_row_keeps_its_probabilities():
     zero = maps.Steps(np.array([0.9]), np.array([0.0, 1.0]))
     row = np.array([[0.5, 0.3, 0.2]])
-    assert maps.OneVersusRest((zero,) * 3)(row, False) == approx(row)
+    assert maps.apply(maps.OneVersusRest((zero,) * 3), row, "probability") == approx(row)
 
 
 def test_a_fit_on_equal_scores_finds_the_rate():
@@ -128,9 +128,8 @@ def test_labels_from_another_split():
         cc.Predictions.from_logits(logits, labels[:1400])
 
 
-def test_sparse_bins_have_counts_intervals_and_a_caution():
+def test_sparse_bins_have_counts_and_intervals():
     result = cc.evaluate(made.binary_data(50), bins=10)
     table = result.reliability
     assert table["rows"].sum() == 50
     assert (table["observed_high"] - table["observed_low"] > 0.1).all()
-    assert "mostly noise" in " ".join(result.notes)

@@ -1,51 +1,88 @@
 """calib evaluate."""
 
+import shlex
 import sys
 
-from ..display import tables
-from ..measures import Evaluation, breakdown, evaluate
+import pandas as pd
+
+from ..display import captions, tables
+from ..measures import Evaluation, breakdown, evaluate, find_segments
 from ..reading import describe_reading
-from ..util import counted
+from ..util import CalibrationError, counted
 from .flags import Flags
 from .inputs import read_data
 from .printing import print_json, say, say_notes, say_table
 
-METRICS = (
-    *("nll", "ece", "noise_floor", "mce", "classwise_ece", "brier", "accuracy", "auc"),
-    *("slope", "intercept", "intercept_in_the_large", "observed_expected"),
-)
+OF_THE_DATA = ("rows", "kind", "classes", "scale")
+OF_THE_EVALUATION = ("view", "verdict", "summary", "details", "notes", "bins", "binning")
 
 
 def run(flags: Flags) -> None:
-    data, bins = read_data(flags), {name: flags[name] for name in ("bins", "binning")}
-    result, groups = evaluate(data, **bins), None
-    if flags["by"] is not None:
-        groups = breakdown(data, flags["by"], day_first=flags["day_first"], **bins)
+    data = read_data(flags)
+    bins = {"bins": flags["bins"], "binning": flags["binning"]}
+    result = evaluate(data, **bins)
+    if flags["max_ece"] is not None and result.is_plain:
+        raise CalibrationError(
+            "These scores state no probability, so they have no ECE.", "Leave out {}.", "max_ece"
+        )
+    groups = None
+    if flags["by"] or flags["period"]:
+        by = _columns_named(flags["by"], data.columns)
+        groups = breakdown(data, by, period=flags["period"], day_first=flags["day_first"], **bins)
+    segments = find_segments(data)
+
     if flags["as_json"]:
-        about = {key: getattr(data, key) for key in ("rows", "kind", "classes", "scale")}
-        keys = ("view", "verdict", "summary", "notes", *bins, *METRICS, "intervals", "tags")
-        figures = {key: getattr(result, key) for key in keys}
-        print_json({**about, "reading": describe_reading(data), **figures, "breakdown": groups})
+        _print_json(result, segments, groups)
     else:
-        _print(result)
-        if groups is not None:
-            say(f"\n{groups.attrs['headline']} {groups.attrs['order']}")
-            say_table(tables.breakdown_table(groups))
-        say_notes(result.notes)
+        _print(result, segments, groups)
     if flags["max_ece"] is not None and not result.ece <= flags["max_ece"]:
         say(f"ECE {result.ece:.6f} is above --max-ece {flags['max_ece']:g}.", to_stderr=True)
         sys.exit(1)
 
 
-def _print(result: Evaluation) -> None:
+def _columns_named(by: str | None, columns: pd.DataFrame | None) -> list[str] | None:
+    """Commas part several names, unless they belong to one column's name."""
+    if not by:
+        return None
+    if columns is not None and by in columns:
+        return [by]
+    return [name.strip() for name in by.split(",")]
+
+
+def _print_json(result: Evaluation, segments: pd.DataFrame, groups: pd.DataFrame | None) -> None:
+    figures = (*OF_THE_EVALUATION, *tables.ALL_METRICS, "intervals", "tags")
+    print_json(
+        {
+            **{key: getattr(result.data, key) for key in OF_THE_DATA},
+            "reading": describe_reading(result.data),
+            **{key: getattr(result, key) for key in figures},
+            "segments": segments,
+            "breakdown": groups,
+        }
+    )
+
+
+def _print(result: Evaluation, segments: pd.DataFrame, groups: pd.DataFrame | None) -> None:
     data = result.data
-    say(f"{result.summary}\n\n{counted(data.rows)}, {data.kind}. {describe_reading(data)}")
-    say(f"Measures look at {result.view}, in {result.bins} bins of equal {result.binning}.\n")
-    for key in METRICS:
-        line = f"{tables.HEADINGS[key]:24}{tables.metric_text(key, getattr(result, key)):10}"
-        if interval := result.intervals.get(key):
-            line += "95% interval " + " to ".join(tables.metric_text(key, end) for end in interval)
-        say(line.rstrip())
+    say(f"{result.summary}\n{result.details}".strip())
+    if len(segments):
+        say(segments.attrs["headline"])
+    if len(segments) and groups is None:
+        by = shlex.quote(",".join(segments["columns"].iloc[0]))
+        say(f"See each group with --by {by}.")
+    say(f"\n{counted(data.rows)}, {data.kind}. {describe_reading(data)}")
+    say(f"{captions.whole_file(result)}\n")
+
+    for figure, value, interval in tables.figures_table(result).itertuples(index=False):
+        interval = f"95% interval {interval}" if interval else ""
+        say(f"{figure:24}{value:10}{interval}".rstrip())
+    if result.is_plain:
+        say("")
+        say_table(tables.bins_table(result.reliability, data.model_output.origin.levels))
     if result.tags is not None:
         say("\nEach tag, worst first:")
         say_table(tables.tags_table(result.tags))
+    if groups is not None:
+        say(f"\nBy {groups.attrs['by']}: {groups.attrs['headline']} {groups.attrs['order']}")
+        say_table(tables.breakdown_table(groups))
+    say_notes(result.notes)

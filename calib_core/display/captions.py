@@ -21,6 +21,14 @@ BIN_FREE = (
     "the band 90% of the time."
 )
 TAGS = "Worst first: the tags that are off, by the share of their log loss that is avoidable."
+GROUPS = (
+    "Observed : expected and the slope are 1 for a calibrated group. They and the AUC are before "
+    "calibration, with 95% intervals in brackets."
+)
+ADJUSTMENTS = (
+    "What each segment makes of a probability from the overall map. A row gets the adjustments of "
+    "all its segments, and a value that is not listed gets none."
+)
 LOSSES = (
     "The gap between a model's two markers is what calibration fixes. What is left shows how well "
     "it ranks the rows. A 95% interval that crosses the best model's line is a tie."
@@ -29,41 +37,61 @@ LOSSES = (
 
 def whole_file(evaluation: Evaluation) -> str:
     data = evaluation.data
-    weighted = "" if data.weights is None else ", weighted"
     rows = f"all {counted(data.rows)}" if data.rows > 1 else "the only row"
-    return f"The verdict is on {rows}{weighted}, and looks at {evaluation.view}."
+    if data.weights is not None:
+        rows += ", weighted,"
+    if data.kind == "multilabel":
+        return f"The figures are of {rows} and are means over the tags."
+    return f"The figures are of {rows} and look at {evaluation.view}."
+
+
+def against_score(evaluation: Evaluation) -> str:
+    outcome = "right" if evaluation.is_confidence else "positive"
+    return (
+        f"Each marker is the share of rows with about that score that are {outcome}. Larger "
+        "markers hold more rows, and vertical lines are 95% intervals."
+    )
 
 
 def before_and_after(study: "Study", method: str) -> str:
     """Says why the figures before calibration are not those of the verdict."""
     if study.split.kind == "cross-validation":
         return f"Before and after {method}. {study.description}"
-    little = " a little" * study.split.is_random
     rows = study.split.test_rows(study.test)
-    return f"Before and after {method}, on {rows} only. So they differ{little} from the verdict's."
+    differ = "differ a little" if study.split.is_random else "differ"
+    return f"Before and after {method}, on {rows} only. So figures {differ} from the whole file's."
 
 
 def ranking(comparison: "Comparison") -> str:
     return (
         f"★ is recommended. A method within {small_loss(comparison.ranking.tolerance)} of the best "
-        "is tied with it: on these rows that is too little to matter. Lines are 95% intervals, "
-        "and the axis is stretched near 0."
+        "is tied with it. Lines are 95% intervals: one that crosses 0 may prove as good on other "
+        "rows. The axis is stretched near 0."
     )
 
 
 def breakdown(table: pd.DataFrame, most: int) -> str:
-    order = table.attrs["order"]
-    if "start" not in table:
-        part = f" These are {most} of {len(table):,}." if len(table) > most else ""
-        return f"{order}{part} Dark bars are off beyond chance. Small groups can hide large errors."
-    if "precision" not in table:
-        return order
-    none = " It selects no row." if table["precision"].isna().all() else ""
-    return f"{order} {table.attrs['rule']}{none}"
+    """For the main picture of a breakdown, which shows at most `most` groups."""
+    sentences = [table.attrs["order"]]
+    if "start" in table:
+        if "precision" in table:
+            sentences.append(table.attrs["rule"])
+        if "precision" in table and table["precision"].isna().all():
+            sentences.append("It selects no row.")
+        return " ".join(sentences)
+    if len(table) > most:
+        sentences.append(f"These are {most} of {len(table):,}.")
+    if table.attrs["is_plain"] and "ece_after" not in table:
+        sentences.append("Lines are 95% intervals.")
+    else:
+        sentences.append("Dark bars are off beyond chance. Small groups can hide large errors.")
+    return " ".join(sentences)
 
 
 def raw_winner(table: pd.DataFrame) -> str:
-    """Whether calibration changes which model is ahead."""
+    """Whether calibration changes which model is ahead. Empty if one had no probabilities."""
+    if table["raw_nll"].isna().any():
+        return ""
     best, raw_best = table["model"].iloc[0], table["model"].iloc[table["raw_nll"].argmin()]
     if best == raw_best:
         return f'"{best}" is also ahead before calibration.'

@@ -11,7 +11,7 @@ def answer(sentence: str) -> str:
 
 
 def paragraph(text: str) -> str:
-    return f"<p>{_literal(escape(text))}</p>"
+    return f"<p>{_literal(escape(text.strip()))}</p>" if text.strip() else ""
 
 
 def bullets(items: Iterable[str]) -> str:

@@ -12,11 +12,13 @@ from .figures.style import ProbabilityAxis, standalone
 
 def figure_of(result: object) -> go.Figure:
     match result:
+        case Evaluation(is_plain=True):
+            figure = reliability.against_score(result)
         case Evaluation():
             axis = ProbabilityAxis(result.needs_log_odds)
             name = "calibrated" if result.data.model_output.provenance.calibrator else "the model"
             figure = reliability.diagram(
-                {"temperature": result}, axis, place=result.place, names={"temperature": name}
+                {"none": result}, axis, place=result.place, names={"none": name}
             )
         case Comparison():
             figure = methods.ranking(result)
@@ -40,9 +42,14 @@ def html_of(result: object) -> str:
         case ModelComparison():
             sentence, table = result.reason, tables.models_table(result.table)
         case Check():
-            sentence = " ".join(filter(None, [result.summary, *result.details, result.next_step]))
+            sentence = result.summary
             table = check_tables.findings_table(result)
         case _:
             raise TypeError(type(result))
     shown = markup.table(table) if len(table) else ""
-    return markup.answer(sentence) + shown + markup.bullets(result.notes)
+    details = result.details if isinstance(result.details, str) else " ".join(result.details)
+    if isinstance(result, Check) and result.next_step:
+        details += f" {result.next_step}"
+    return (
+        markup.answer(sentence) + markup.paragraph(details) + shown + markup.bullets(result.notes)
+    )

@@ -15,8 +15,10 @@ from ..data import (
 )
 from ..util import Array, CalibrationError, require_choice
 
+JOINER = " and "  # between the names, and between the values, of columns taken together
 RANGES = 5
 MAX_VALUES = 1000
+MAX_COMBINATIONS = 2500
 FEW_VALUES = 20
 MIN_ROWS_PER_VALUE, MIN_ROWS_PER_ID = 10, 100
 PROBED_ROWS = 100_000
@@ -76,6 +78,24 @@ def grouping_of(
         return _commonest_values(cells)
     segments = segment_column(cells, name, RANGES)
     return Grouping(segments.codes(cells), list(segments.labels))
+
+
+def crossed(groupings: list[Grouping]) -> Grouping:
+    """The combinations of several columns' groups that occur."""
+    combined = groupings[0]
+    for other in groupings[1:]:
+        width = len(other.names)
+        codes, cells = pd.factorize(combined.codes.astype(np.int64) * width + other.codes)
+        if len(cells) > MAX_COMBINATIONS:
+            raise CalibrationError(
+                f"These columns have {len(cells):,} combinations of values, and "
+                f"{MAX_COMBINATIONS:,} is the most. Choose fewer or coarser columns."
+            )
+        names = [
+            combined.names[cell // width] + JOINER + other.names[cell % width] for cell in cells
+        ]
+        combined = Grouping(codes, names)
+    return combined
 
 
 def _as_numbers_if_amounts(column: pd.Series) -> pd.Series:

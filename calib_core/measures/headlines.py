@@ -22,6 +22,11 @@ class Headline:
     details: str
     state: State | None
 
+    @property
+    def as_clause(self) -> str:
+        """The summary, to follow some opening words."""
+        return self.summary[0].lower() + self.summary[1:]
+
 
 def of_probabilities(examination: Examination) -> Headline:
     if examination.verdict == TOO_FEW:
@@ -67,12 +72,12 @@ def of_plain_scores(
 def within_the_design(headline: Headline, data: Predictions) -> Headline:
     """Lead with a drift, and claim nothing for the scores that have no labels."""
     if data.design.gaps:
-        summary = f"Where there are labels, {_continued(headline.summary)}"
+        summary = f"Where there are labels, {headline.as_clause}"
         summary += f" Nothing is known of {data.design.gaps_in_words}."
         state = "unclear" if headline.state == "good" else headline.state
         headline = replace(headline, summary=summary, state=state)
     if drift := drift_of(data):
-        overall = f"Over the whole file, {_continued(headline.summary)} {headline.details}"
+        overall = f"Over the whole file, {headline.as_clause} {headline.details}"
         return Headline(drift.sentence, overall.strip(), "bad")
     return headline
 
@@ -86,10 +91,6 @@ def percentages(*shares: float) -> list[str]:
         if len(set(rounded)) == len(set(shares)) and not any(near_an_end):
             break
     return [f"{np.format_float_positional(value, trim='-')}%" for value in rounded]
-
-
-def _continued(sentence: str) -> str:
-    return sentence[0].lower() + sentence[1:]
 
 
 def _too_few(examination: Examination) -> str:

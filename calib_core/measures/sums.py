@@ -218,6 +218,8 @@ def _sum_by_group(view: View, bins: int, bin_of: Callable[[slice], Array]) -> Gr
 
 def rows_by_code(codes: Array) -> dict[int, Array]:
     """The positions of the rows with each code, by rising code."""
+    if len(codes) and np.abs(codes).max() < 2**15:
+        codes = codes.astype(np.int16)  # which NumPy sorts in linear time
     order = np.argsort(codes, kind="stable")
     parts = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
     return {int(codes[rows[0]]): rows for rows in parts if len(rows)}

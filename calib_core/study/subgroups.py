@@ -1,59 +1,69 @@
-"""A study's breakdown: which rows it takes, and at which rule it counts precision."""
-
-from typing import Any
+"""A study's breakdown: which rows it takes, and whether it counts a policy's precision."""
 
 import numpy as np
 import pandas as pd
 
 from ..calibrator import Calibrator
-from ..decisions import policies
+from ..decisions import RuleTable
 from ..measures import Way, breakdown
 from ..util import counted
-from .comparison import Comparison
 from .study import Study
-
-PLAIN_CUT = 0.5
+from .trial import Trial
 
 
 def breakdown_of(
-    study: Study, comparison: Comparison, way: Way, calibrator: Calibrator
+    study: Study,
+    trial: Trial,
+    way: Way,
+    deployed: Calibrator | None = None,
+    *,
+    period: str | None = None,
+    bins: int = 15,
+    binning: str = "width",
 ) -> pd.DataFrame:
-    """The test rows before and after a calibrator's method; all rows, if periods would be lost.
+    """The held-out rows before and after a trial's method; all rows, if periods would be lost.
 
-    `attrs["rows"]` says which rows were taken, and `attrs["rule"]` how precision was counted.
+    The policy of `deployed` adds each group's precision. `attrs["rows"]` says which rows were
+    taken, and `attrs["fitted"]` gives the first and last time of the fit if they include its rows.
     """
-    method, attrs = calibrator.method, {"rows": study.description}
-    data, after = study.test, comparison.trials[method].calibrated
-    if way.by == "time" and not way.is_column and study.split.kind == "by time":
-        first_test = study.split.settings["test_from"]
-        data, after = study.data, calibrator.calibrate(study.data)
+    changes_nothing = trial.calibrator.method == "none" and trial.calibrator.segments is None
+    data, after = study.test, trial.calibrated
+    attrs: dict[str, object] = {"rows": study.description}
+    is_cut_by_time = study.split.kind == "by time" or study.drift is not None
+    times = study.train.times
+    if way.is_dated and is_cut_by_time and study.split.kind != "test file" and times is not None:
+        data, after = study.data, trial.calibrator.calibrate(study.data)
         attrs["rows"] = f"Measured on all {counted(data.rows)}."
-        if method != "none":
-            attrs["rows"] += f" Those before {first_test} fitted {method}, which flatters it there."
-            attrs["fitted_until"] = first_test
-    rule: dict[str, Any] = {}
-    if _splits_rows(way) and _counts_main_view(calibrator):
-        rule = {"selected": np.asarray(calibrator.predict(data))}
+        if not changes_nothing:
+            attrs["rows"] = (
+                f"{attrs['rows']} The fit saw rows of the shaded time, which flatters it."
+            )
+            attrs["fitted"] = np.nanmin(times), np.nanmax(times)
+
+    selected = None
+    if deployed is not None and (way.columns or way.is_dated) and _selects_main_outcome(deployed):
+        selected = np.asarray(deployed.predict(data))
         attrs["rule"] = "Precision is that of your policy."
-    elif _splits_rows(way):
-        rule = {"threshold": PLAIN_CUT}
-        scores = "raw" if method == "none" else "calibrated"
-        attrs["rule"] = f"Precision is that of a cut at a {scores} probability of {PLAIN_CUT}."
-    bins: dict[str, Any] = {"bins": comparison.bins, "binning": comparison.binning}
-    table = breakdown(data, way, calibrated=None if method == "none" else after, **rule, **bins)
+    table = breakdown(
+        data,
+        way,
+        period=period,
+        calibrated=None if changes_nothing else after,
+        selected=selected,
+        bins=bins,
+        binning=binning,
+    )
     table.attrs.update(attrs)
     return table
 
 
-def _splits_rows(way: Way) -> bool:
-    return way.is_column or way.by == "time"
-
-
-def _counts_main_view(calibrator: Calibrator) -> bool:
+def _selects_main_outcome(calibrator: Calibrator) -> bool:
     """Whether the policy selects for the outcome that a breakdown counts, not for another class."""
-    match calibrator.policy:
-        case None | policies.LeastCost():
-            return False
-        case policies.Threshold(index=index):
-            return index is None or (calibrator.kind == "binary" and index == 1)
-    return True
+    policy = calibrator.policy
+    if not isinstance(policy, RuleTable) or policy.form == "sets":
+        return False
+    if calibrator.kind == "multilabel":
+        return True
+    if calibrator.kind == "binary":
+        return not policy.on_top and policy.rule_classes[0] == 1
+    return policy.on_top

@@ -1,12 +1,15 @@
 """Samples whose truth is known. Run as a module, it prints the figures in docs/metrics.md."""
 
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, ndtr, softmax
 
 import calib_core as cc
+from calib_core.measures import find_segments
 
 FILES = Path(__file__).parent / "files"
 QUIET = ("no evidence of miscalibration", "too few rows to tell")
@@ -82,6 +85,31 @@ def rare_and_too_extreme(random):
     true = expit(0.25 * z)
     true *= expit(z).mean() / true.mean()
     return cc.Predictions.from_probabilities(expit(z), random.random(len(z)) < true)
+
+
+def with_columns(data, **columns):
+    return replace(data, design=replace(data.design, columns=pd.DataFrame(columns)))
+
+
+def with_noise_columns(random, data):
+    """Columns that say nothing beyond the score. With groups, two of them belong to the group."""
+    size = data.design.size
+    unit = np.arange(size) if data.groups is None else data.groups
+    return with_columns(
+        data,
+        two=random.integers(2, size=size)[unit],
+        five=random.integers(5, size=size),
+        skewed=np.minimum(random.geometric(0.2, size), 25)[unit],
+        amount=random.lognormal(size=size),
+        like_the_score=data.probabilities.reshape(size, -1).max(axis=1)
+        + random.normal(0, 0.1, size),
+    )
+
+
+def share_with_a_segment(make, draws):
+    random = np.random.default_rng(0)
+    found = (find_segments(with_noise_columns(random, make(random))) for _ in range(draws))
+    return np.mean([not table.empty for table in found])
 
 
 def share_found(make, draws):

@@ -6,9 +6,11 @@ import pytest
 from pytest import approx
 
 import calib_core as cc
+from calib_core.data import take
 from calib_core.measures import breakdown_ways
 
 from .. import made
+from .simulation import population, sample
 from .test_metrics import literal_ece
 
 
@@ -43,8 +45,8 @@ def test_the_worst_raw_class_stays_first_after_calibration():
     raw, fixed = cc.Predictions.from_logits(z + np.eye(4)[2], y), cc.Predictions.from_logits(z, y)
     table = cc.breakdown(raw, "class", calibrated=fixed)
     assert table["group"][0] == "2"
-    assert 'The worst is "2"' in table.attrs["headline"]
-    assert "After it, no group is off" in table.attrs["headline"]
+    assert table.attrs["headline"] == "After calibration, no group is off beyond chance."
+    assert 'The worst is "2", which is too high' in table.attrs["details"]
     assert table.attrs["order"].startswith("Worst first, before calibration")
 
 
@@ -121,3 +123,72 @@ def test_ids_are_not_offered():
     assert [way.by for way in breakdown_ways(data)] == ["country", "amount", "predicted class"]
     with pytest.raises(cc.CalibrationError, match='Choose from "country"'):
         cc.breakdown(data, "county")
+
+
+@pytest.mark.parametrize("sampling", ["plain", "weights", "groups"])
+def test_each_group_has_the_figures_and_intervals_of_its_own_rows(sampling):
+    data = sample(np.random.default_rng(0), 3000, sampling, slope=0.7)
+    site = np.arange(3000) // 1000
+    data = replace(data, design=replace(data.design, columns=pd.DataFrame({"site": site})))
+    found = cc.breakdown(data, "site").set_index("group").loc["1"]
+    alone = cc.evaluate(take(data, np.flatnonzero(site == 1)))
+    for name in "slope", "observed_expected", "auc":
+        assert found[name] == approx(getattr(alone, name))
+        assert (found[f"{name}_low"], found[f"{name}_high"]) == approx(alone.intervals[name])
+    curve = pd.DataFrame(found["reliability"])
+    assert curve.to_numpy() == approx(alone.log_odds_reliability[curve.columns].to_numpy())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sampling", ["weights", "negatives weigh 20", "groups"])
+def test_the_intervals_of_groups_cover_the_truth(sampling):
+    random, truth, tables = np.random.default_rng(0), population(-1.5, 1.5, 0.7), []
+    for _ in range(40):
+        data = sample(random, 8000, sampling, mean=-1.5, slope=0.7)
+        site = pd.DataFrame({"site": np.arange(data.rows) // 10 % 10})
+        tables.append(
+            cc.breakdown(replace(data, design=replace(data.design, columns=site)), "site")
+        )
+    table = pd.concat(tables)
+    for name in "slope", "observed_expected", "auc":
+        assert (
+            0.92 < table.eval(f"{name}_low <= {getattr(truth, name)} <= {name}_high").mean() < 0.98
+        )
+
+
+def test_sites_that_are_also_the_groups_still_get_intervals():
+    frame = made.binary_frame(3000).assign(site=np.arange(3000) % 6)
+    table = cc.breakdown(cc.read_predictions(frame, group="site"), "site")
+    assert table["off"].all() and (table["slope_high"] < 1).all()
+
+
+def test_two_columns_together():
+    data, frame = with_columns(a=["x", "y"] * 1200, b=["p", "q", "r"] * 800)
+    table = cc.breakdown(data, ["a", "b"]).set_index("group")
+    assert table.loc["y and r", "observed"] == approx(frame["label"][5::6].mean())
+    assert len(table) == len(cc.breakdown(data, "a and b")) == 6
+
+
+def test_the_length_of_the_periods_can_be_set():
+    data, _ = with_columns(kind=["a", "b"] * 1200, day=pd.date_range("2021-01-01", periods=2400))
+    assert cc.breakdown(data, period="year")["group"].tolist() == [str(2021 + n) for n in range(7)]
+    for by, period, cause in [
+        ("kind", "month", "holds no dates"),
+        ("day", "fortnight", "Unknown period"),
+        ("day", "hour", "2,400 hours"),
+    ]:
+        with pytest.raises(cc.CalibrationError, match=cause):
+            cc.breakdown(data, by, period=period)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_periods_follow_the_files_own_clock(as_text):
+    starts = pd.date_range("2024-01-01", periods=12, freq="MS", tz="Europe/Berlin").repeat(200)
+    data, _ = with_columns(day=starts.astype(str) if as_text else starts)
+    assert cc.breakdown(data, "day")["group"].tolist() == [f"2024-{n:02}" for n in range(1, 13)]
+
+
+@pytest.mark.parametrize("by", [[], 3, np.arange(2400), ["site", 3]])
+def test_by_must_name_columns(by):
+    with pytest.raises(cc.CalibrationError, match="name of a column"):
+        cc.breakdown(with_columns(site=["a", "b"] * 1200)[0], by)

@@ -1,5 +1,6 @@
 """Figures that compare methods: their ranking, maps, learning curves and ECE by bins."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,14 +9,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ...study import Comparison, table_of
-from ..tables import small_loss
+from ..tables import method_name, small_loss
+from .axes import ScoreAxis
 from .style import (
     SHADE,
     ProbabilityAxis,
     colour,
     figure,
     guide,
-    legend_name,
     name_axis,
     series,
     share_axis,
@@ -39,7 +40,7 @@ def ranking(comparison: Comparison) -> go.Figure:
         trace["marker"]["size"] = 11
         look = {"color": colour(row.method), "thickness": 2, "width": 0}
         traces.append(trace | {"error_x": {"array": [high - x], "arrayminus": [x - low], **look}})
-        name = legend_name(row.method)
+        name = method_name(row.method)
         labels.append(f"<b>★ {name}</b>" if row.method == comparison.recommended else name)
     tie = {"x0": 0, "x1": np.arcsinh(1), "y0": 0, "y1": 1, "yref": "paper", "showlegend": True}
     return figure(
@@ -55,13 +56,17 @@ def ranking(comparison: Comparison) -> go.Figure:
 def _stretched_axis(low: float, high: float, margin: float) -> dict[str, Any]:
     decades = 10.0 ** (np.ceil(np.log10(margin)) + np.arange(20))
     decades = decades[np.arcsinh(decades / margin) <= max(high, -low)]
-    decades = decades[:: -(-len(decades) // MAX_TICKS)] if len(decades) else np.array([margin])
+    if not len(decades):
+        decades = np.array([margin])
+    decades = decades[:: math.ceil(len(decades) / MAX_TICKS)]
     ticks = np.concatenate([-decades, [0], decades])
     return {
         "title": {"text": "Log loss above the best"},
         "range": [low, high],
         "tickvals": np.arcsinh(ticks / margin),
-        "ticktext": [f"{tick:+.2g}" if tick else "0" for tick in ticks],
+        "ticktext": [
+            np.format_float_positional(tick, 2, fractional=False, trim="-") for tick in ticks
+        ],
         "showgrid": True,
         "zeroline": False,
     }
@@ -88,15 +93,29 @@ def learning(curve: pd.DataFrame) -> go.Figure:
 
 
 def maps(points: Mapping[str, pd.DataFrame], kind: str) -> go.Figure:
+    """Each method's `map_points`."""
+    first = next(iter(points.values()))
+    if first.attrs.get("is_plain"):
+        return _maps_of_plain_scores(points, ScoreAxis.around(first["raw"], first.attrs["levels"]))
     hover = "%{x:.1%} becomes %{y:.1%}"
     traces = [
         series(method, table["raw"], table["calibrated"], hovertemplate=hover)
         for method, table in points.items()
     ]
-    what, axis = "top probability" if kind == "multiclass" else "probability", ProbabilityAxis()
+    what = "top probability" if kind == "multiclass" else "probability"
     result = "Mean calibrated" if kind in ("multiclass", "multilabel") else "Calibrated"
-    axes = axis.layout(f"Raw {what}"), axis.layout(f"{result} {what}")
-    return figure(traces, 500, **square(*axes, 500))
+    axis = ProbabilityAxis()
+    axes = square(axis.layout(f"Raw {what}"), axis.layout(f"{result} {what}"), 500)
+    return figure(traces, 500, **axes)
+
+
+def _maps_of_plain_scores(points: Mapping[str, pd.DataFrame], axis: ScoreAxis) -> go.Figure:
+    traces = [
+        series(method, axis.at(table["raw"]), table["calibrated"], hovertemplate="%{y:.1%}")
+        for method, table in points.items()
+    ]
+    y_axis = ProbabilityAxis().layout("Calibrated probability")
+    return figure(traces, 450, xaxis=axis.layout("Score"), yaxis=y_axis)
 
 
 def ece_by_bins(tables: Mapping[str, pd.DataFrame], floor_of: str) -> go.Figure:
@@ -107,7 +126,7 @@ def ece_by_bins(tables: Mapping[str, pd.DataFrame], floor_of: str) -> go.Figure:
         for method, table in tables.items()
     ]
     floor = tables[floor_of]
-    name = f"noise floor of {legend_name(floor_of)}"
+    name = f"noise floor of {method_name(floor_of)}"
     traces.append(guide(floor["bins"], floor["noise_floor"], name))
     x_axis = {
         "title": {"text": "Number of measuring bins"},

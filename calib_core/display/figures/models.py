@@ -39,8 +39,11 @@ def _legend(looks: dict[str, str]) -> dict[str, str]:
 
 def losses(ranked: ModelComparison) -> go.Figure:
     """Each model's log loss before and after calibration, and its 95% interval against the best."""
-    table, look_of = ranked.table, {name: look for look, name in _looks(ranked).items()}
-    y, raw, after = np.arange(len(table)), table["raw_nll"].to_numpy(), table["nll"].to_numpy()
+    table = ranked.table
+    look_of = {name: look for look, name in _looks(ranked).items()}
+    y = np.arange(len(table))
+    raw = table["raw_nll"].to_numpy(np.float64, na_value=np.nan)  # plain scores have none
+    after = table["nll"].to_numpy()
     colours = [colour(look_of.get(name, "none")) for name in table["model"]]
     margin = np.nan_to_num((table["difference_high"] - table["difference"]).to_numpy(), posinf=0)
     names = [literal(name) for name in table["model"]]
@@ -48,27 +51,39 @@ def losses(ranked: ModelComparison) -> go.Figure:
     gaps = np.full(len(table), np.nan)
     steps = guide(np.c_[raw, after, gaps].ravel(), y.repeat(3), "", showlegend=False)
     before = series("none", raw, y, "markers", **hover)
-    before["marker"] |= {"color": colours, "size": 13, "line": {"width": 2}}
+    before["marker"] |= {
+        "color": colours,
+        "size": 13,
+        "symbol": "circle-open",
+        "line": {"width": 2},
+    }
+    before["showlegend"] = not np.isnan(raw).all()
     calibrated = series("temperature", after, y, "markers", name="calibrated", **hover)
-    calibrated["marker"] |= {"color": colours, "size": 11}
+    calibrated["marker"] |= {"color": colours, "size": 11, "symbol": "circle"}
     calibrated["error_x"] = {"array": margin, "color": GUIDE, "thickness": 2, "width": 4}
     best = {"type": "line", "x0": after[0], "x1": after[0], "y0": 0, "y1": 1, "yref": "paper"}
-    is_wide = after.min() > 0 and raw.max() > WIDE_RATIO * after.min()
+    x_axis = {"title": {"text": "Held-out log loss (lower is better)"}, "showgrid": True}
+    if after.min() > 0 and (raw > WIDE_RATIO * after.min()).any():
+        x_axis |= {"type": "log", "dtick": "D2", "tickformat": "~g"}
     return figure(
         [steps, before, calibrated],
         max(120 + 34 * len(table), 190),
         shapes=[best | {"line": {"color": GUIDE, "width": 1}, "layer": "below"}],
-        xaxis={"title": {"text": "Held-out log loss (lower is better)"}, "showgrid": True}
-        | ({"type": "log", "dtick": "D2", "tickformat": "~g"} if is_wide else {}),
+        xaxis=x_axis,
         yaxis=name_axis(short_names(table["model"])),
     )
 
 
 def reliabilities(ranked: ModelComparison, axis: ProbabilityAxis, calibrated: bool) -> go.Figure:
+    """Plain scores have a diagram only once they are calibrated."""
     looks = _looks(ranked)
-    entries = {look: ranked.entries[name] for look, name in looks.items()}
-    shown = {look: each.calibrated if calibrated else each.raw for look, each in entries.items()}
-    return reliability.diagram(shown, axis, names=_legend(looks), scores=False)
+    names, shown = _legend(looks), {}
+    for look, name in looks.items():
+        entry = ranked.entries[name]
+        shown[look] = entry.calibrated if calibrated or entry.raw.is_plain else entry.raw
+        if entry.raw.is_plain and not calibrated:
+            names[look] += " (calibrated)"
+    return reliability.diagram(shown, axis, names=names, scores=False)
 
 
 def precision_recall(ranked: ModelComparison) -> go.Figure:
@@ -86,5 +101,6 @@ def precision_recall(ranked: ModelComparison) -> go.Figure:
         across, level = [0, 1], [goal.target] * 2
         x, y = (across, level) if goal.metric == "precision" else (level, across)
         traces.append(guide(x, y, "target"))
-    axes = (ProbabilityAxis().layout(title, showgrid=True) for title in ("Recall", "Precision"))
-    return figure(traces, 430, **square(next(axes), next(axes), 450))
+    x_axis = ProbabilityAxis().layout("Recall", showgrid=True)
+    y_axis = ProbabilityAxis().layout("Precision", showgrid=True)
+    return figure(traces, 430, **square(x_axis, y_axis, 450))

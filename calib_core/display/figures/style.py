@@ -1,19 +1,21 @@
 """One colour and marker per method, legible on light and dark, and the parts that figures share."""
 
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from itertools import takewhile
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import plotly.graph_objects as go
 from scipy.special import logit
 
 from ...measures import LOG_ODDS_LIMIT
+from ..tables import method_name
 
 Trace: TypeAlias = dict[str, Any]
 
+ADJUSTED = "by segment"  # the look of the model's own probabilities, adjusted by segment
 GUIDE = "#8b919a"
 SHADE = {
     "type": "rect",
@@ -22,34 +24,40 @@ SHADE = {
     "layer": "below",
 }
 LONGEST_NAME = 24
+KEPT_OF_SHARED_START = 6
 MAX_PERIOD_TICKS = 6
 WIDE = 900  # pixels, of a downloaded figure that is not square
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+
+
 # So many colours cannot all be told apart by everyone, so markers differ too.
 LOOKS = {
-    "none": ("#80868f", "circle-open"),
-    "temperature": ("#2b8cd6", "circle"),
-    "structured-vector": ("#5fa82c", "triangle-up"),
-    "vector": ("#14b5c7", "triangle-down"),
-    "platt": ("#e69f00", "square"),
-    "beta": ("#009e73", "diamond"),
-    "spline": ("#cc79a7", "pentagon"),
-    "structured-matrix": ("#8570e0", "star"),
-    "histogram": ("#a6761d", "cross"),
-    "isotonic": ("#d55e00", "x"),
-    "bbq": ("#b0a200", "hexagram"),
-    "shared-platt": ("#14b5c7", "square-open"),
-    "shrunk-platt": ("#8570e0", "hexagon"),
-    "matrix": ("#e7298a", "hourglass"),
+    "none": Look("#6b7a94", "circle"),
+    "base-rate": Look("#6b7a94", "circle"),
+    ADJUSTED: Look("#2b8cd6", "diamond-wide"),
+    "temperature": Look("#2b8cd6", "diamond-wide"),
+    "structured-vector": Look("#5fa82c", "triangle-up"),
+    "vector": Look("#14b5c7", "triangle-down"),
+    "platt": Look("#e69f00", "square"),
+    "beta": Look("#009e73", "diamond"),
+    "spline": Look("#cc79a7", "pentagon"),
+    "structured-matrix": Look("#8570e0", "star"),
+    "histogram": Look("#a6761d", "cross"),
+    "isotonic": Look("#d55e00", "x"),
+    "bbq": Look("#b0a200", "hexagram"),
+    "shared-platt": Look("#14b5c7", "square-open"),
+    "shrunk-platt": Look("#8570e0", "hexagon"),
+    "matrix": Look("#e7298a", "hourglass"),
 }
 
 
 def colour(method: str, opacity: float = 1) -> str:
-    red, green, blue = bytes.fromhex(LOOKS[method][0][1:])
+    red, green, blue = bytes.fromhex(LOOKS[method].colour.removeprefix("#"))
     return f"rgba({red},{green},{blue},{opacity})"
-
-
-def legend_name(method: str) -> str:
-    return "uncalibrated" if method == "none" else method
 
 
 def literal(text: str) -> str:
@@ -63,13 +71,21 @@ def short_names(names: Iterable[str]) -> list[str]:
     short = [_elided(name) for name in full]
     for clash in {name for name in short if short.count(name) > 1}:
         places = [index for index, name in enumerate(short) if name == clash]
-        shared = max(len(os.path.commonprefix([full[index] for index in places])) - 6, 0)  # noqa: RUF071
+        shared = _shared_start([full[index] for index in places])
         for index in places:
-            short[index] = _elided("…" * bool(shared) + full[index][shared:])
-    return [
-        literal(f"{name} ({index})" if short.count(name) > 1 else name)
-        for index, name in enumerate(short, 1)
+            if shared > KEPT_OF_SHARED_START:
+                short[index] = _elided("…" + full[index][shared - KEPT_OF_SHARED_START :])
+    numbered = [
+        f"{name} ({number})" if short.count(name) > 1 else name
+        for number, name in enumerate(short, 1)
     ]
+    return [literal(name) for name in numbered]
+
+
+def _shared_start(names: list[str]) -> int:
+    """How many characters all the names start with alike."""
+    columns = zip(*names, strict=False)
+    return sum(1 for _ in takewhile(lambda characters: len(set(characters)) == 1, columns))
 
 
 def _elided(name: str) -> str:
@@ -83,10 +99,10 @@ def series(method: str, x: Any, y: Any, mode: str = "lines", **more: Any) -> Tra
         "x": np.asarray(x),
         "y": np.asarray(y),
         "mode": mode,
-        "name": legend_name(method),
+        "name": method_name(method),
         "legendgroup": method,
         "line": {"color": colour(method), "width": 2},
-        "marker": {"color": colour(method), "symbol": LOOKS[method][1], "size": 7},
+        "marker": {"color": colour(method), "symbol": LOOKS[method].marker, "size": 7},
         **more,
     }
 
@@ -150,7 +166,8 @@ class ProbabilityAxis:
         if not self.log_odds:
             return share_axis(title, **{"range": [-0.02, 1.02], **more})
         labels = ["0.0001%", "0.01%", "1%", "10%", "50%", "90%", "99%", "99.99%", "99.9999%"]
-        labels = ["0.1%", "50%", "99.9%"] if "domain" in more else labels  # a panel has less room
+        if "domain" in more:  # a panel has less room
+            labels = ["0.1%", "50%", "99.9%"]
         ticks = self.at([float(label[:-1]) / 100 for label in labels])
         title = f"{title} (log-odds)" if title else ""
         return share_axis(title, tickvals=ticks, ticktext=labels, **more)
@@ -198,12 +215,13 @@ def standalone(drawn: go.Figure) -> go.Figure:
     return go.Figure(drawn.data, drawn.layout.to_plotly_json() | layout)
 
 
-def config(drawn: go.Figure, name: str) -> dict[str, Any]:
-    """Plotly's toolbar, cut down to a download as SVG at a size that suits a paper."""
+def config(drawn: go.Figure, name: str, downloads: bool = True) -> dict[str, Any]:
+    """Plotly's toolbar, cut down to a reset of the zoom and a download as SVG."""
     size = {"width": (drawn.layout.meta or {}).get("width", WIDE), "height": drawn.layout.height}
+    buttons = ["toImage", "resetScale2d"] if downloads else ["resetScale2d"]
     return {
         "displaylogo": False,
         "showSendToCloud": False,
-        "modeBarButtons": [["toImage", "resetScale2d"]],
+        "modeBarButtons": [buttons],
         "toImageButtonOptions": {"format": "svg", "filename": name, **size},
     }
