@@ -75,7 +75,7 @@ def test_every_kind_of_data_has_a_report(kind):
 
 @pytest.mark.parametrize(
     ("goal", "words"),
-    [({"fbeta": 1}, "F1"), ({"specificity": 0.9}, "pecificity"), ({"coverage": 0.9}, "set")],
+    [({"fbeta": 1}, "F1"), ({"specificity": 0.9}, "pecificity"), ({"coverage": 0.9}, "coverage")],
 )
 def test_the_report_states_and_draws_each_goal(goal, words):
     data = made.multiclass_data() if "coverage" in goal else made.binary_data()
