@@ -1,0 +1,151 @@
+"""From a finished plan's labels to an ordinary calibrator."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..calibrator import Calibrator, with_reference
+from ..data import (
+    Predictions,
+    Scores,
+    Stated,
+    drift_of,
+    effective_size,
+    take,
+    with_design_columns,
+    with_direction,
+)
+from ..decisions import ThresholdChoice, binomial_p_value, found_for, policies
+from ..study import fit
+from ..util import Array, CalibrationError, Note, counted
+from .answers import UNSURE, is_right, labelled_rows, ranking_scores
+from .progress import Progress
+from .request import Request
+from .survey import weighted_rows
+
+RECALL_UNKNOWN = "Recall is unknown, since few labels lie below the threshold."
+
+
+def surveyed(progress: Progress, stated: Stated) -> Predictions:
+    """The rows of a survey with their labels and weights, and with the pool's groups and dates."""
+    rows, weights = weighted_rows(progress.shuffled, progress.state.survey)
+    is_known = np.array([progress.labels[row] != UNSURE for row in rows.tolist()])
+    sample = with_design_columns(with_direction(_labelled(progress, rows[is_known])), stated)
+    weights = weights[is_known] * (1 if sample.weights is None else sample.weights)
+    design = replace(sample.design, weights=weights if np.ptp(weights) else None)
+    if unsure := np.count_nonzero(~is_known):
+        design = design.doubting(Note(f"nobody could label {counted(unsure)} of the sample."))
+    return replace(sample, design=design)
+
+
+def from_survey(sample: Predictions, request: Request) -> Calibrator:
+    recall = request.target if request.purpose == "recall" else None
+    return fit(sample, recall=recall, confidence=request.confidence, seed=request.seed)
+
+
+def from_proof(progress: Progress, confidence: float, stated: Stated) -> Calibrator:
+    """A rising map fitted on every label, and the lowest cut that stands, carried through it."""
+    pool, either_answer = progress.pool, progress.either_answer
+    calibrator = _rising_calibrator(progress)
+    cut, rule = _lowest_rule(progress, stated)
+
+    scores = progress.state.direction * ranking_scores(pool, either_answer)
+    is_selected = scores >= cut
+    rule = replace(
+        rule,
+        value=_calibrated_cut(calibrator, pool, scores, is_selected, either_answer),
+        confidence=confidence if rule.evidence == "guaranteed" else None,
+        selected=float(np.average(is_selected, weights=pool.weights)),
+    )
+    policy = policies.of_rule(calibrator.kind, calibrator.classes, rule)
+    scores_name = policy.scores_name(calibrator.digest)
+    return calibrator.with_policy(policy.with_rules(lambda each: found_for(each, scores_name)))
+
+
+def _labelled(progress: Progress, rows: Array) -> Predictions:
+    if not len(rows):
+        raise CalibrationError(f'Every label is "{UNSURE}". Label the rows that can be told.')
+    return labelled_rows(progress.pool, rows, [progress.labels[row] for row in rows.tolist()])
+
+
+def _rising_calibrator(progress: Progress) -> Calibrator:
+    """A smooth map that keeps the order which was tested. No map of a whole vector does that.
+
+    The rows were picked by their score alone, so a curve in the score needs no weights. Labels
+    that came from elsewhere may have been picked for their outcome, and are left out.
+    """
+    pool, asked = progress.pool, np.unique(np.concatenate(progress.sheets()))
+    sample = _labelled(progress, asked[[progress.labels[row] != UNSURE for row in asked.tolist()]])
+    output = replace(sample.model_output, direction=progress.state.direction)
+    sample = Predictions(replace(sample.design, groups=None, times=None, columns=None), output)
+
+    right = is_right(sample, progress.either_answer)
+    calibrator = None
+    if pool.kind != "multiclass" and not right.all():
+        calibrator = fit(sample, "temperature" if progress.either_answer else "platt")
+    if calibrator is None or not calibrator.keeps_order:
+        calibrator = fit(sample, "none")
+
+    # Later scores are to be compared with the pool's, and not with those of the crowded sample.
+    in_pool = replace(pool, model_output=replace(pool.model_output, classes=calibrator.classes))
+    return with_reference(calibrator, in_pool, fit_rows=sample.rows)
+
+
+def _lowest_rule(progress: Progress, stated: Stated) -> tuple[float, ThresholdChoice]:
+    """The raw cut and its rule, as yet without a value.
+
+    The tests took the rows as independent and alike. Where the pool's columns show groups, weights
+    or drift, the guarantee gives way to the evidence that is left.
+    """
+    request, proof = progress.request, progress.state.proofs[-1]
+    for test in reversed(progress.standing(proof).passed):
+        rows = progress.rows_of(proof, test)
+        right = progress.are_right(rows)
+        sample = with_design_columns(_as_right_or_wrong(progress, rows, right), stated)
+        design, hits = sample.design, int(right.sum())
+        precision = float(np.average(right, weights=design.row_weights))
+        rule = ThresholdChoice(
+            value=None,
+            metric="accuracy" if progress.either_answer else "precision",
+            target=request.target,
+            confidence=None,
+            precision=precision,
+            true_positives=hits,
+            false_positives=len(rows) - hits,
+            evidence="guaranteed",
+            notes=(RECALL_UNKNOWN,),
+        )
+        if drift := drift_of(sample):
+            return test.cut, replace(rule, evidence="estimated", notes=(drift.sentence,))
+        is_independent = design.groups is None or len(np.unique(design.groups)) == len(rows)
+        if is_independent and design.weights is None:
+            return test.cut, rule
+        size = np.array(effective_size(right, design))
+        if binomial_p_value(precision * size, size, request.target) <= request.risk:
+            return test.cut, replace(rule, evidence="approximate")
+    raise CalibrationError(
+        "No threshold is proven: the sampled rows share groups or differ in weight, so they count "
+        "for fewer than they are. Plan with more labels, or on a pool with one row per group."
+    )
+
+
+def _as_right_or_wrong(progress: Progress, rows: Array, right: Array) -> Predictions:
+    """The rows as binary data: their ranking score, and whether selecting them is right."""
+    part = take(progress.pool, rows)
+    scores = progress.state.direction * ranking_scores(part, progress.either_answer)
+    scale = "probability" if part.kind == "multiclass" else part.scale
+    output = Scores("binary", scale, ("wrong", "right"), scores)
+    return Predictions(replace(part.design, labels=right.astype(np.int8)), output)
+
+
+def _calibrated_cut(
+    calibrator: Calibrator, pool: Predictions, scores: Array, is_selected: Array, either: bool
+) -> float:
+    """Midway between the lowest selected row and the next, so that rounding moves neither."""
+    lowest_selected = np.where(is_selected, scores, np.inf).argmin()
+    highest_left_out = np.where(is_selected, -np.inf, scores).argmax()
+    neighbours = take(pool, np.array([lowest_selected, highest_left_out]))
+    above, below = ranking_scores(calibrator.calibrate(neighbours), either)
+    if is_selected.all():
+        return float(above * (1 - 1e-6))
+    return float((above + below) / 2)
