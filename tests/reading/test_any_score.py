@@ -9,7 +9,22 @@ import calib_core as cc
 from calib_core.data import Inputs
 from calib_core.reading import BatchReader, read_as_fitted, read_table, scores_in
 
-from .models import FEATURES, ROWS, SHARES, TOP, TRUTH, P, Y, Z, assert_binary, csv, jsonl, named
+from .models import (
+    CONFIDENCE,
+    FEATURES,
+    HARD,
+    ROWS,
+    SHARES,
+    TOP,
+    TRUTH,
+    P,
+    Y,
+    Z,
+    assert_binary,
+    csv,
+    jsonl,
+    named,
+)
 from .test_awkward import answered, question, suggestions
 
 THIRDS = (3 * P).astype(int)
@@ -189,3 +204,12 @@ def test_public_files(real_data):
     assert [result.accuracy, result.auc, result.brier] == pytest.approx(
         [0.785435, 0.727413, 0.166334], abs=1e-6
     )
+
+
+def test_each_confidence_goes_with_the_answer_of_its_own_method():
+    other = np.where(FEATURES["ratio"] < 0.3, 1 - Y, Y)
+    columns = {"true_label": Y, "pred_verbal": other, "conf_verbal": CONFIDENCE.round(1)}
+    columns |= {"pred_prob": HARD, "conf_prob": CONFIDENCE, "correct_prob": (HARD == Y) * 1}
+    models = cc.read_models(csv(columns))
+    answers = {name: data.model_output.origin.predicted for name, data in models.items()}
+    assert answers == {"conf_verbal": "pred_verbal", "conf_prob": "pred_prob"}

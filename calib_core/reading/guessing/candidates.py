@@ -53,6 +53,8 @@ def _may_hold_scores(profile: Profile, hints: Hints) -> bool:
     if profile.fractions:
         return True
     word = words.score_word(profile.name)
+    if profile.role and profile.is_flag:  # such as "pred_prob", for the class that a method chose
+        return False
     if word == "probability" and len(profile.numbers):
         return True
     may_hold_classes = profile.role or words.may_say_predicted(profile.name)

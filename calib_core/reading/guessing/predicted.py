@@ -66,8 +66,18 @@ def _find_predicted(
 
 
 def _best_named(named: Sequence[Profile], scores: ScoreSet) -> Profile:
-    """A plain header wins. A tie matters only if the score may be the confidence in one of them."""
-    best, *others = [each for each in named if words.is_plain(each.name)] or named
+    """A header like the score's wins, as "pred_a" does beside "conf_a", and then a plain one.
+
+    A tie matters only if the score may be the confidence in one of them.
+    """
+    in_score_header = set(words.words(scores.header))
+
+    def merit(profile: Profile) -> tuple[int, bool]:
+        shared_words = in_score_header.intersection(words.words(profile.name))
+        return len(shared_words), words.is_plain(profile.name)
+
+    highest = max(map(merit, named))
+    best, *others = [profile for profile in named if merit(profile) == highest]
     rivals = [profile for profile in others if not relations.is_recoding(profile, best)]
     if rivals and scores.width == 1 and (len(best.classes) > 2 or scores.never_below_half):
         cause = f'"{best.name}" and "{rivals[0].name}" could each be the predicted class.'

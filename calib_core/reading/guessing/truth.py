@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...util import Array, listed
+from ...util import Array, Setting, listed
 from .. import words
 from ..profiles import ENOUGH_ROWS, Profile
 from ..questions import NoLabelsError, no_labels, which_column
@@ -148,10 +148,10 @@ def _expected_errors(roles: Roles) -> float:
 
 def _own_output(cause: str, fit: LabelFit) -> NoLabelsError:
     return NoLabelsError(
-        f'{cause}, so "{fit.name}" looks like the model\'s own output, not the true labels.',
-        "Add the true labels, or give a {}. If it is the truth after all, name it with {}.",
+        f'{cause}, so "{fit.name}" may be the model\'s own output, not the true labels.',
+        "Add the true labels, or give a {}. If it is the truth after all, set {}.",
         "labels_file",
-        "label",
+        Setting("label", fit.name),
     )
 
 
