@@ -19,7 +19,7 @@ WEIGHT_ROUNDING = 1e-12
 
 # An estimated cut: the prior's worth in rows, the chance that it must have, and its fewest rows.
 PRIOR_ROWS = 20
-MIN_CHANCE = 0.9
+MIN_CHANCE = 0.95  # at 0.9, over 15% of the classes and a third of the tags of public files missed
 MIN_SELECTED = 5
 
 
