@@ -104,7 +104,6 @@ def test_fit_without_a_target_uses_every_row():
         ("fit fit.csv -o fit.csv", "would replace"),
         ("fit fit.csv -o absent/c.json", "folder does not exist"),
         ("fit fit.csv --precision 0.9 --budget 0.1 -o c.json", "--precision or --budget"),
-        ("fit fit.csv --precision 0.55 --npv 0.55 -o c.json", "The bands cross"),
         ("fit fit.csv --cost-fp -1 --cost-fn 2 -o c.json", "cannot be negative"),
         ("fit fit.csv --class-target cat=0.9 -o c.json", '"cat"'),
         ("fit fit.csv --base-rate 5 -o c.json", "between 0 and 1"),

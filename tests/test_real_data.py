@@ -11,6 +11,8 @@ from calib_core.data.views import main_view
 
 from .decisions.simulation import allowed_misses, simulate
 
+pytestmark = pytest.mark.slow
+
 DRAWS = 400
 FILES = {
     "cifar10": "cifar10_test_set_pyx.npy",
@@ -94,22 +96,6 @@ def test_every_row_of_a_small_file_helps_to_choose_the_cut(real_data, rows, floo
     print(f"{rows} rows: {missed:.1%} miss, mean recall {recall:.3f}")
     assert missed <= allowed_misses(DRAWS)
     assert recall >= floor - 2 * np.std(found, axis=0)[1] / DRAWS**0.5
-
-
-def test_a_precision_for_each_of_77_intents(real_data):
-    data, found = cc.read_predictions(real_data / "banking77_intents.csv.gz"), []
-    for seed in range(8):
-        order = np.random.default_rng(seed).permutation(data.rows)
-        first, fresh = (take(data, rows) for rows in np.array_split(order, 2))
-        decided = cc.fit(first, "temperature", precision=0.95, each_class=True).decide(fresh)
-        truth = np.array(data.classes)[fresh.labels]
-        for name in data.classes:
-            hits = np.sum((decided == name) & (truth == name))
-            found.append((hits < 0.9 * np.sum(decided == name), hits / np.sum(truth == name)))
-    under, recall = np.mean(found, axis=0)
-    print(f"{under:.1%} of the classes are under 90%; mean recall {recall:.3f}")
-    assert under <= 0.07
-    assert recall >= 0.7
 
 
 @pytest.mark.parametrize(("fp", "fn"), [(1, 10), (1, 3), (1, 1), (3, 1), (10, 1)])

@@ -175,6 +175,11 @@ GOAL = [
     *TARGET,
     *under(
         GOALS,
+        option("--sensitivity", type=float, help="Another name for --recall."),
+        option("--specificity", type=float, help="This share of the negatives is left out."),
+        option("--fpr", type=float, help="At most this share of the negatives is selected."),
+        option("--fbeta", type=float, help="The best F-score; 1 for F1."),
+        option("--coverage", type=float, help="Sets of classes that hold the truth this often."),
         option("--npv", type=float, help="This share of the cleared rows is negative."),
         option("--accuracy", type=float, help="Accept either answer at this; review the rest."),
         option("--budget", type=float, help="Select at most this share of rows."),
@@ -186,6 +191,7 @@ GOAL = [
     *under(
         CLASSES,
         option("--each-class", is_flag=True, help="Meet the target for each class."),
+        option("--each-segment", metavar="COLUMN", help="Meet the target in each of its segments."),
         option(
             "--class-target",
             metavar="NAME=P",

@@ -21,7 +21,7 @@ def run(flags: Flags) -> None:
             {key: getattr(ranked, key) for key in ("recommended", "reason", "table", "notes")}
         )
         return
-    say(f"{ranked.reason}\n\n{ranked.description}\n")
+    say(f"{ranked.reason} {ranked.details}\n{ranked.description}")
     say_table(tables.models_table(table))
     say(f"To keep a threshold's guarantee, fit the one you pick with --chosen-from {len(table)}.")
     say_notes(ranked.notes)

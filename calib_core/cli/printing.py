@@ -37,10 +37,12 @@ def flag_for(setting: Setting) -> str:
 
 
 def say(message: str, to_stderr: bool = False) -> None:
+    _print(worded(message, flag_for), to_stderr)
+
+
+def _print(text: str, to_stderr: bool = False) -> None:
     """Print a line. Control characters in users' names cannot steer the terminal."""
-    text = "".join(
-        c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in worded(message, flag_for)
-    )
+    text = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
     encoding = (sys.stderr if to_stderr else sys.stdout).encoding or "utf-8"
     write(text.encode(encoding, "backslashreplace").decode(encoding) + "\n", to_stderr)
 
@@ -62,7 +64,8 @@ def drop_stream(stream: TextIO) -> None:
 
 
 def say_table(table: Any) -> None:
-    say(table.to_string(index=False) + "\n")
+    """Print a table between blank lines."""
+    _print(f"\n{table.to_string(index=False)}\n")
 
 
 def say_notes(notes: Iterable[str]) -> None:

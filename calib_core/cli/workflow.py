@@ -13,6 +13,11 @@ from ..util import CalibrationError
 from .flags import Flags
 from .inputs import read_data, read_test
 
+GOAL_KEYWORDS = (
+    *("precision", "recall", "sensitivity", "specificity", "fpr", "fbeta", "coverage"),
+    *("npv", "accuracy", "budget", "of_class", "each_segment", "chosen_from"),
+)
+
 
 def study_of(flags: Flags) -> Study:
     data = read_data(flags)
@@ -38,9 +43,8 @@ def searching(flags: Flags) -> Iterator[Search]:
 def goal_from(flags: Flags) -> Goal | None:
     if isinstance(flags.get("class_target"), float):
         raise CalibrationError("The target names no class.", "Write {} NAME=P.", "class_target")
-    names = ("precision", "recall", "npv", "accuracy", "budget", "of_class", "chosen_from")
     goal = goal_of(
-        **{name: flags[name] for name in names if name in flags},
+        **{name: flags[name] for name in GOAL_KEYWORDS if name in flags},
         confidence=flags["confidence"] or None,
         each_class=flags.get("class_target") or flags.get("each_class", False),
         costs=_costs(flags),

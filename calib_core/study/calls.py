@@ -63,12 +63,18 @@ def fit(
     *,
     precision: float | None = None,
     recall: float | None = None,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
+    fpr: float | None = None,
+    fbeta: float | None = None,
+    coverage: float | None = None,
     npv: float | None = None,
     accuracy: float | None = None,
     costs: Any = None,
     budget: float | None = None,
     each_class: bool | Mapping[Any, float] = False,
     of_class: Any = None,
+    each_segment: str | None = None,
     confidence: float | None = 0.95,
     chosen_from: int = 1,
     test: Predictions | None = None,
@@ -91,6 +97,14 @@ def fit(
         A method's name, or "auto" for the one that `compare` recommends.
     precision, recall : float, optional
         A target for one threshold, or for one per tag.
+    sensitivity : float, optional
+        Another name for recall.
+    specificity, fpr : float, optional
+        The share of negatives that must stay unselected, or the highest share that may be selected.
+    fbeta : float, optional
+        The cut with the best F-score: 1 for F1.
+    coverage : float, optional
+        For three or more classes: prediction sets that hold the true class this often.
     npv : float, optional
         The share of cleared rows that must be negative. With `precision`, a review band.
     accuracy : float, optional
@@ -100,9 +114,11 @@ def fit(
     budget : float, optional
         Select at most this share of rows.
     each_class : bool or dict
-        One cut per class, for `precision` or for each named class's own target.
+        One cut per class, for the target or for each named class's or tag's own.
     of_class : class name, optional
         Cut this class's probability, not the positive class's or the top label's.
+    each_segment : column name, optional
+        Meet the target in each segment of this column.
     confidence : float or None
         Of the guarantee. None takes the plain empirical cut.
     chosen_from : int
@@ -128,9 +144,24 @@ def fit(
     require_labels(data)
     if method == "auto" and options:
         raise CalibrationError(f"auto has no option {listed(sorted(options))}. Name a method.")
-    targets = {"npv": npv, "accuracy": accuracy, "costs": costs, "budget": budget}
-    scope = {"each_class": each_class, "of_class": of_class, "chosen_from": chosen_from}
-    goal = goal_of(precision, recall, confidence, **targets, **scope)
+    goal = goal_of(
+        precision,
+        recall,
+        confidence,
+        sensitivity=sensitivity,
+        specificity=specificity,
+        fpr=fpr,
+        fbeta=fbeta,
+        coverage=coverage,
+        npv=npv,
+        accuracy=accuracy,
+        costs=costs,
+        budget=budget,
+        each_class=each_class,
+        of_class=of_class,
+        each_segment=each_segment,
+        chosen_from=chosen_from,
+    )
     study = Study(grouped_by(data, group), test=test, test_size=test_size, folds=folds, seed=seed)
     search = Search(options={method: options} if options else {}, by=_columns(by))
     return final_fit(study, method, goal, search).reached()

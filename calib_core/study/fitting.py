@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ..calibrator import segment_names
 from ..data import Predictions
-from ..decisions import Goal, choose_policy, could_prove
+from ..decisions import Goal, choose_policy, could_prove, goal_for
 from ..measures import evaluate
 from ..methods import METHODS, baseline_of, maps, require_both_outcomes
 from ..util import counted, require_choice
@@ -27,6 +27,8 @@ class Choice:
 def final_fit(study: Study, method: str, goal: Goal | None, search: Search) -> Result:
     """The calibrator by name or "auto", with a policy for the goal."""
     require_choice("method", method, ["auto", *METHODS])
+    if goal is not None:
+        goal = goal_for(goal, study.data)
     if search.by:
         segment_names(study.data, search.by)
     if method == "auto":
@@ -48,10 +50,15 @@ def final_fit(study: Study, method: str, goal: Goal | None, search: Search) -> R
 
 def _for_goal(study: Study, method: str, goal: Goal, search: Search) -> Result:
     """Give the policy as many rows as its evidence allows."""
-    if goal.by_order and study.data.kind != "multiclass" and not search.by:
+    may_cut_raw_scores = goal.by_order or goal.metric == "accuracy"
+    if may_cut_raw_scores and study.data.kind != "multiclass" and not search.by:
         result = _on_fit_rows(study, _choice(study, method, search), search)
-        if maps.is_increasing(result.calibrator.map):
+        if _keeps_the_order(result.calibrator.map, goal):
             return _cut_on_raw_scores(study, result, goal)
+
+    if goal.metric == "fbeta" and study.is_automatic:
+        # The cut rests on the probabilities alone, so their map should see every row.
+        return _cut_on_test_rows(study.with_folds, _choice(study, method, search), goal, search)
 
     folds_were_asked = study.split.fold is not None and not study.is_automatic
     if not goal.promises or folds_were_asked:
@@ -61,6 +68,13 @@ def _for_goal(study: Study, method: str, goal: Goal, search: Search) -> Result:
         # All rows then estimate each class's cut better.
         return _cut_on_test_rows(study.with_folds, _choice(study, method, search), goal, search)
     return _cut_on_unseen_half(study, method, goal, search)
+
+
+def _keeps_the_order(mapping: maps.Map, goal: Goal) -> bool:
+    """Whether the map keeps the order of what the goal cuts: the score, or else the confidence."""
+    if goal.metric == "accuracy":
+        return isinstance(mapping, maps.Identity | maps.Temperature)
+    return maps.is_increasing(mapping)
 
 
 def _cut_on_unseen_half(study: Study, method: str, goal: Goal, search: Search) -> Result:

@@ -30,22 +30,23 @@ class Result:
 
     def counted_rows(self) -> pd.DataFrame:
         """The rows behind the decision's figures, so that those can be checked."""
-        data, raw, policy = self.counted, self.counted_raw, self.calibrator.policy
-        assert data is not None and raw is not None
-        names, calibrated = np.array(data.classes, object), data.probabilities
-        by_tag, labels = data.kind == "multilabel", require_labels(data)
-        parts: dict[str, Array | None] = {
-            "label": labels if by_tag else names[labels],
-            "score": raw.scores,
-        }
+        data, raw, decision = self.counted, self.counted_raw, self.decision
+        assert data is not None and raw is not None and decision is not None
+        names, labels = np.array(data.classes, object), require_labels(data)
+        parts: dict[str, Array | None] = {}
+        parts["label"] = labels if data.kind == "multilabel" else names[labels]
+        parts["score"] = raw.scores
+        if levels := raw.model_output.origin.levels:
+            parts["score"] = np.array(levels, object)[raw.scores.astype(np.intp)]
         if data.kind == "top-label":
             parts["predicted"] = names[data.model_output.predicted]
-        parts |= {"calibrated": calibrated, "count": data.counts, "weight": data.weights}
-        if policy is not None:
-            parts["decision"] = policy.selects(calibrated, data.model_output.predicted)
-        if policy is not None and not by_tag:
-            decided = policy.decide(calibrated, data.model_output.predicted)
-            parts["decided_class"] = np.array([*names, None])[decided]  # REVIEW is the last
+        parts["calibrated"] = data.probabilities
+        parts["count"] = data.counts
+        parts["weight"] = data.weights
+        parts["decision"] = decision.selected
+        if decision.policy is not None and not decision.policy.all_matches:
+            parts["decided_class"] = np.array([*names, None])[decision.decided]  # REVIEW is last
+
         frames = [
             pd.DataFrame(values, columns=[key] if values.ndim == 1 else f"{key}_" + names)
             for key, values in parts.items()
