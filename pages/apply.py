@@ -6,82 +6,159 @@ import streamlit as st
 
 from calib_core import CalibrationError, Calibrator
 from calib_core.calibrator import from_json
-from calib_core.deploy import TOLERANCE, Check, Checker, apply_table
+from calib_core.deploy import (
+    FAIL_ON,
+    TOLERANCE,
+    TOPICS,
+    Check,
+    apply_table,
+    check_options,
+    check_source,
+)
 from calib_core.display import check_tables, figures
+from calib_core.measures import PERIODS
 from calib_core.util import Setting
-from pages.parts import diagram, downloads, reading, text, uploads
+from pages.parts import downloads, reading, text, uploads
 from pages.parts.controls import literal
 from pages.parts.files import Upload
 from pages.parts.workspace import cached, kept, set_setting, setting
 
 SAVED, NEW = "calibrator", "new"  # the uploads' slots
+STATES: dict[str, text.State] = {"holds": "good", "broken": "bad", "unclear": "unclear"}
+CONTROL_WIDTH = 240
+
+
+def key_of(new: Upload, name: str) -> str:
+    """The key of a control that ends with the file."""
+    return f"check-{name}-{new.file.key}"
 
 
 def checked(calibrator: Calibrator, new: Upload) -> Check:
-    tolerance = setting("tolerance", 100 * TOLERANCE) / 100
-    options = tolerance, setting("fail-on-shift", False), base_rate(calibrator, new)
+    options = check_options(
+        tolerance=setting("tolerance", 100 * TOLERANCE) / 100,
+        fail_on=setting("fail-on", FAIL_ON),
+        by=setting(key_of(new, "by"), []),
+        period=setting(key_of(new, "period")),
+    )
+    shares = base_rate(calibrator, new)
 
     def run() -> Check:
-        return Checker(calibrator, new.hints, new.labels_table, *options).run(lambda: [new.table])
+        return check_source(calibrator, new.table, options, new.hints, new.labels_table, shares)
 
-    return cached("check", (calibrator, new, options), run)
+    return cached("check", (calibrator, new, options, shares), run)
 
 
 def base_rate(calibrator: Calibrator, new: Upload) -> dict[str, float] | None:
-    shares = {name: setting(rate_key(new, name)) for name in rated_classes(calibrator, new)}
-    return {name: share / 100 for name, share in shares.items() if share is not None} or None
+    """The shares in production that the user has given, by class."""
+    given = {name: setting(key_of(new, f"share-{name}")) for name in rated_classes(calibrator, new)}
+    return {name: share / 100 for name, share in given.items() if share is not None} or None
 
 
 def rated_classes(calibrator: Calibrator, new: Upload) -> list[str]:
     if calibrator.kind == "binary":
         return [calibrator.classes[1]]
-    return [name for name in setting(rate_key(new), []) if name in calibrator.classes]
+    return [name for name in setting(key_of(new, "rated"), []) if name in calibrator.classes]
 
 
-def rate_key(new: Upload, name: str = "") -> str:
-    return f"check-rate-{new.file.key}-{name}"
+def accept(calibrator: Calibrator, new: Upload, offer: Setting) -> None:
+    """Take an answer to one of the check's own questions."""
+    if offer.name == "base_rate":
+        set_setting(key_of(new, f"share-{calibrator.classes[1]}"), 100 * offer.value)
+    elif offer.name == "period":
+        set_setting(key_of(new, "period"), offer.value)
 
 
-def check_settings(calibrator: Calibrator, new: Upload) -> None:
+def draw_settings(calibrator: Calibrator, new: Upload) -> None:
     with st.expander("Settings of the check"), st.container(horizontal=True):
-        about = "Calibration is broken only if the true odds are off by more than this."
+        used = calibrator.inputs.columns
+        st.multiselect(
+            "Judge each segment of",
+            [name for name in new.table.names if name not in (*used, calibrator.origin.label)],
+            placeholder="no column",
+            width=CONTROL_WIDTH,
+            **kept(key_of(new, "by")),
+        )
+        st.selectbox(
+            "Period",
+            list(PERIODS),
+            index=None,
+            placeholder="to suit the dates",
+            width=CONTROL_WIDTH,
+            **kept(key_of(new, "period")),
+        )
         st.number_input(
-            "Tolerance (% of the odds)", 0.0, None, 100 * TOLERANCE, 5.0, "%g",
-            help=about, width=220, **kept("tolerance"),
-        )  # fmt: skip
-        about = "Only if the labelled rows were sampled by class, such as one negative in twenty."
-        if calibrator.kind in ("multiclass", "top-label"):
-            label = "Share in production"
-            st.multiselect(label, calibrator.classes, help=about, width=220, **kept(rate_key(new)))
-        for name in rated_classes(calibrator, new):
-            st.number_input(
-                f"Share in production (% {literal(name)})", 0.00001, 99.99999, None, 0.1, "%g",
-                help=about, placeholder="as in the file", width=220, **kept(rate_key(new, name)),
-            )  # fmt: skip
-        st.toggle("Fail on shift", help="Count shifted scores as broken.", **kept("fail-on-shift"))
+            "Tolerance (% of the odds)",
+            min_value=0.0,
+            value=100 * TOLERANCE,
+            step=5.0,
+            format="%g",
+            help="Calibration is broken only if the true odds are off by more than this.",
+            width=CONTROL_WIDTH,
+            **kept("tolerance"),
+        )
+        draw_base_rates(calibrator, new)
+        st.pills(
+            "Fail on",
+            TOPICS,
+            selection_mode="multi",
+            default=FAIL_ON,
+            help="What counts as broken. A shift needs no labels.",
+            **kept("fail-on"),
+        )
+
+
+def draw_base_rates(calibrator: Calibrator, new: Upload) -> None:
+    about = "Only if the labelled rows were sampled by class, such as one negative in twenty."
+    if calibrator.kind in ("multiclass", "top-label"):
+        st.multiselect(
+            "Share in production",
+            calibrator.classes,
+            help=about,
+            width=CONTROL_WIDTH,
+            **kept(key_of(new, "rated")),
+        )
+    for name in rated_classes(calibrator, new):
+        st.number_input(
+            f"Share in production (% {literal(name)})",
+            min_value=0.00001,
+            max_value=99.99999,
+            value=None,
+            step=0.1,
+            format="%g",
+            help=about,
+            placeholder="as in the file",
+            width=CONTROL_WIDTH,
+            **kept(key_of(new, f"share-{name}")),
+        )
 
 
 def offer_results(calibrator: Calibrator, new: Upload) -> tuple[str, ...]:
-    def as_parquet() -> bytes:
-        return apply_table(calibrator, new.table, new.hints, to="parquet")[0]
-
-    csv, outcome = cached(
-        "applied", (calibrator, new), partial(apply_table, calibrator, new.table, new.hints)
-    )
+    """Draw the downloads, and return the notes about them."""
+    apply = partial(apply_table, calibrator, new.table, new.hints)
+    csv, outcome = cached("applied", (calibrator, new), apply)
     with st.container(horizontal=True, vertical_alignment="center"):
         downloads.button("Download calibrated (CSV)", lambda: csv, "calibrated.csv", type="primary")
-        downloads.button("As Parquet", as_parquet, "calibrated.parquet")
-        st.text(f"{outcome.summary[:-1]} with {calibrator.method}.")
+        downloads.button("As Parquet", lambda: apply(to="parquet")[0], "calibrated.parquet")
+        st.text(outcome.summary)
     return outcome.notes
 
 
-def pictures(check: Check) -> None:
+def draw_answer(calibrator: Calibrator, new: Upload, check: Check) -> None:
+    text.answer(check.summary, STATES[check.status])
+    if check.next_step:
+        st.text(text.plain(check.next_step))
+        if check.status == "unclear" and check.labelled_rows:
+            text.offers(check.next_step, NEW, partial(accept, calibrator, new))
+    text.aside(" ".join(check.details))
+
+
+def draw_evidence(check: Check) -> None:
+    if len(segments := check_tables.segments_table(check)):
+        text.table(segments)
     drawn = figures.checks.pictures(check)
     if "periods" in drawn:
         text.chart(drawn.pop("periods"), "periods")
-    for column, (name, figure) in zip(
-        st.columns(2, width=diagram.WIDEST), drawn.items(), strict=False
-    ):
+    for column, (name, figure) in zip(st.columns(2), drawn.items(), strict=False):
         with column:
             text.chart(figure, name)
     for table in (check_tables.findings_table(check), check_tables.periods_table(check)):
@@ -94,35 +171,24 @@ def draw(calibrator: Calibrator, new: Upload) -> None:
         notes = offer_results(calibrator, new)
     except CalibrationError as error:
         with headline:
-            text.answer("Say where the model's scores are.")
-        reading.ask(NEW, error, like=calibrator)
+            reading.ask(NEW, error, like=calibrator)
         return
     try:
         check = checked(calibrator, new)
     except CalibrationError as error:  # the download stands without the check
         with headline:
-            text.answer("The file is calibrated, but the calibrator is not checked yet.")
-        text.problem("The check needs an answer", error, NEW)
+            text.question(error, NEW, partial(accept, calibrator, new))
+            text.aside("The file is calibrated, but the calibrator is not checked yet.")
         text.notes(notes, NEW)
-        reading.editor(NEW, like=calibrator)
     else:
         with headline:
-            text.answer(check.summary)
-            text.aside(" ".join(check.details))
-            if check.next_step:
-                st.text(f"Next: {text.plain(check.next_step)}")
-                if check.status == "unclear" and check.labelled_rows:
-                    text.offers(check.next_step, NEW, partial(accept, calibrator, new))
+            draw_answer(calibrator, new, check)
         text.notes([*notes, *check.notes], NEW)
-        pictures(check)
-        if (box := text.details("Check or change how the file was read, or add labels")).open:
-            with box:
-                reading.editor(NEW, like=calibrator)
-    check_settings(calibrator, new)
-
-
-def accept(calibrator: Calibrator, new: Upload, offer: Setting) -> None:
-    set_setting(rate_key(new, calibrator.classes[1]), 100 * offer.value)
+        draw_evidence(check)
+    draw_settings(calibrator, new)
+    if (box := text.details("Check or change how the file was read, or add labels")).open:
+        with box:
+            reading.editor(NEW, like=calibrator)
 
 
 headline = st.container(gap="xsmall")
@@ -138,7 +204,9 @@ if saved is None or new is None:
             "Upload the JSON from the Export page and a file of the same model's scores. With true "
             "labels you learn whether it still holds; without, whether the scores have shifted."
         )
-with text.errors_shown("This calibrator cannot be opened"):
-    loaded = saved and cached(SAVED, saved, partial(from_json, saved.file.content))
-    if loaded and new:
-        draw(loaded, new)
+loaded = None
+if saved is not None:
+    with text.errors_shown("This calibrator cannot be opened"):
+        loaded = cached(SAVED, saved, partial(from_json, saved.file.content))
+if loaded is not None and new is not None:
+    draw(loaded, new)

@@ -247,7 +247,9 @@ def test_a_full_disk_is_a_message(binary, tmp_path, monkeypatch, name):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals and a named pipe")
-def test_sigterm_leaves_no_part_file(binary, tmp_path):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_no_part_file(binary, tmp_path, name):
+    number = getattr(signal, name)
     binary.save(tmp_path / "c.json")
     os.mkfifo(tmp_path / "in.csv")
     command = [sys.executable, "-c", "from calib_core.cli import main; main()", "apply"]
@@ -255,8 +257,8 @@ def test_sigterm_leaves_no_part_file(binary, tmp_path):
     process = subprocess.Popen([*command, *paths], cwd=Path(__file__).parents[1])
     with (tmp_path / "in.csv").open("wb"):  # opens once apply has begun to read
         assert list(tmp_path.glob(".*.part"))
-        process.terminate()
-        assert process.wait(60) == 128 + signal.SIGTERM
+        process.send_signal(number)
+        assert process.wait(60) == 128 + number
     assert sorted(path.name for path in tmp_path.iterdir()) == ["c.json", "in.csv"]
 
 

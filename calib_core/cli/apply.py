@@ -1,36 +1,34 @@
 """calib apply."""
 
-from tqdm import tqdm
-
 from ..calibrator import load
-from ..deploy import apply_file, check
-from ..util import CalibrationError, counted
-from .check import say_check
+from ..deploy import apply_file, check_options
+from ..reading import read_table
+from ..util import counted
+from .check import progress_bar, say_check
 from .flags import Flags
-from .inputs import check_outputs, hints_of, reading_settings
+from .inputs import check_outputs, hints_of
 from .printing import say, say_notes
 
 
 def run(flags: Flags) -> None:
     check_outputs(flags, "output")
     calibrator = load(flags["calibrator_file"])
-    with tqdm(total=1, disable=None, leave=False, bar_format="{l_bar}{bar}| {remaining}") as bar:
+    options = check_options(by=flags["by"], period=flags["period"]) if flags["check"] else None
+    labels = flags["labels_file"] and read_table(flags["labels_file"])
+    with progress_bar() as progress:
         applied = apply_file(
             calibrator,
             flags["file"],
             flags["output"],
             hints_of(flags),
-            progress=lambda share: bar.update(share - bar.n),
+            check=options,
+            labels=labels,
+            progress=progress,
         )
-    some = "" if applied.calibrated == applied.rows else f" {applied.summary}"
-    say(f'Wrote {counted(applied.rows)} to "{flags["output"]}".{some}')
+    written = f'Wrote {counted(applied.rows)} to "{flags["output"]}".'
+    say(written if applied.calibrated == applied.rows else f"{written} {applied.summary}")
     notes = applied.notes
-    if flags["check"] and flags["file"].is_file():  # a pipe can be read only once
-        try:
-            found = check(calibrator, flags["file"], **reading_settings(flags))
-        except CalibrationError as error:  # the output stands without the check
-            notes += (error.note.after("The calibrator was not checked on these rows. "),)
-        else:
-            say_check(found)
-            notes += found.notes
+    if applied.check is not None:
+        say_check(applied.check)
+        notes += applied.check.notes
     say_notes(notes)

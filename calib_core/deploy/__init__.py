@@ -2,7 +2,7 @@
 
 from . import exports
 from .batch import Applied, apply_file, apply_table, safe_csv
-from .checks import TOLERANCE, Check, Checker, check
+from .checks import FAIL_ON, TOLERANCE, TOPICS, Check, check, check_options, check_source
 from .exports import (
     DIALECTS,
     TARGETS,

@@ -9,20 +9,29 @@ from .tables import MISSING, span, texts
 if TYPE_CHECKING:
     from ..deploy import Check
 
-NAMES = {"npv": "Negative predictive value", "budget": "Share selected"}
+METRIC_NAMES = {
+    "npv": "Negative predictive value",
+    "budget": "Share selected",
+    "fbeta": "F-score",
+    "missing": "Missing scores",
+}
 
 
 def metric_name(metric: str) -> str:
-    return NAMES.get(metric, metric.capitalize())
+    return METRIC_NAMES.get(metric, metric.capitalize())
 
 
 def findings_table(check: "Check") -> pd.DataFrame:
     """For calibration, the rate that was observed stands against the probability stated."""
     found = check.findings
+    subjects = [
+        segment or of_class or "all"
+        for segment, of_class in zip(found["segment"], found["of_class"], strict=True)
+    ]
     shown = pd.DataFrame(
         {
             "Checked": found["metric"].map(metric_name),
-            "For": found["of_class"].fillna("all rows"),
+            "For": subjects,
             "Status": found["status"],
             "Found": texts(found["value"]),
             "95% interval": span(found["low"], found["high"]),
@@ -31,21 +40,56 @@ def findings_table(check: "Check") -> pd.DataFrame:
             "Rows needed": texts(found["rows_needed"], "{:,}".format),
         }
     )
-    return shown.loc[:, ~shown.isin([MISSING, "all rows"]).all()]
+    if set(subjects) <= {"all"}:
+        shown = shown.drop(columns="For")
+    return _without_empty_columns(shown)
 
 
 def periods_table(check: "Check") -> pd.DataFrame:
     if (periods := check.periods) is None:
         return pd.DataFrame()
-    shown = pd.DataFrame(
-        {
-            "Period": periods["period"],
-            "Rows": periods["rows"].map("{:,}".format),
-            "Status": periods["status"].where(periods["labelled_rows"] > 0, "no labels"),
-            "Shifted": periods["shifted"].map({True: "yes", False: "no", None: MISSING}),
-            "Mean probability": texts(periods["probability"]),
-            "Observed rate": texts(periods["observed"]),
-            **{name.title(): texts(periods[name]) for name in ("selected", "precision", "recall")},
-        }
-    )
+    shown = {
+        "Period": periods["period"],
+        "Rows": periods["rows"].map("{:,}".format),
+        "Status": _statuses(periods),
+        "Scores": periods["shifted"].map({True: "shifted", False: "as before", None: MISSING}),
+    }
+    return _without_empty_columns(pd.DataFrame(shown | _figures(periods)))
+
+
+def segments_table(check: "Check") -> pd.DataFrame:
+    """Worst first."""
+    if (segments := check.segments) is None:
+        return pd.DataFrame()
+    is_only_short = segments["below_target"] & (segments["status"] != "broken")
+    shown = {
+        "Column": segments["column"],
+        "Segment": segments["segment"],
+        "Rows": segments["rows"].map("{:,}".format),
+        "Status": _statuses(segments).mask(is_only_short, "below target"),
+    }
+    return _without_empty_columns(pd.DataFrame(shown | _figures(segments)))
+
+
+def _statuses(parts: pd.DataFrame) -> pd.Series:
+    is_judged = (parts["labelled_rows"] > 0) | (parts["status"] == "broken")
+    return parts["status"].where(is_judged, "no labels")
+
+
+def _figures(parts: pd.DataFrame) -> dict[str, pd.Series]:
+    """Of each period or segment: the promised metric, the share selected, and calibration."""
+    metrics = parts["metric"].dropna()
+    if len(metrics) and metrics.iloc[0] != "budget":
+        rates = {metric_name(metrics.iloc[0]): parts["value"]}
+    else:
+        rates = {"Precision": parts["precision"], "Recall": parts["recall"]}
+    rates |= {
+        "Selected": parts["selected"],
+        "Mean probability": parts["probability"],
+        "Observed rate": parts["observed"],
+    }
+    return {name: texts(values) for name, values in rates.items()}
+
+
+def _without_empty_columns(shown: pd.DataFrame) -> pd.DataFrame:
     return shown.loc[:, (shown != MISSING).any()]

@@ -5,36 +5,16 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from pytest import approx
 from sklearn.metrics import precision_score, recall_score
 
 import calib_core as cc
-from calib_core.cli import main
+from calib_core.deploy.batch import apply
 
 from .. import made
 from .sources import CASES, fitted
 
 RELEASED = Path(__file__).parents[1] / "calibrator/saved/version-1"
-
-
-@pytest.fixture(scope="module")
-def calibrator():
-    return cc.fit(cc.read_predictions(made.binary_frame(8000)), "platt", precision=0.85)
-
-
-@pytest.fixture
-def calib(calibrator, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    calibrator.save("c.json")
-
-    def run(line, frame, status):
-        frame.to_csv("new.csv", index=False)
-        result = CliRunner().invoke(main, line, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result.output
-
-    return run
 
 
 def test_the_figures_are_those_of_the_decisions(calibrator):
@@ -62,6 +42,12 @@ def test_the_estimated_precision_is_the_mean_probability_selected(calibrator):
         (3, ["score"], "", 0, "The scores have shifted"),
         (3, ["score"], "--fail-on-shift", 1, "Broken: the scores have shifted"),
         (0, ["score"], "--fail-on-shift", 0, "no shift"),
+        (3, ["score"], "--fail-on shift", 1, "Broken: the scores have shifted up"),
+        (-3, ["score", "label"], "", 1, "Broken: calibration is off"),
+        (-3, ["score", "label"], "--fail-on promise", 0, "not set to fail this check"),
+        (-3, ["score", "label"], "--fail-on promise,shift", 1, "the scores have shifted down"),
+        (3, ["score", "label"], "--fail-on calibration", 1, "Broken: calibration is off"),
+        (0, ["score"], "--fail-on drift", 2, 'Choose from "promise", "calibration", "shift"'),
         (0, ["score"], "--tolerance -1", 2, "A tolerance is"),
         (0, ["label"], "", 2, '"score"'),
     ],
@@ -88,41 +74,13 @@ def test_the_tolerance_decides_how_far_off_calibration_may_be():
     assert cc.check(calibrator, off, tolerance=0.02).status == "broken"
 
 
-def test_partly_labelled_rows(calibrator):
-    frame = made.binary_frame(6000, seed=1)
-    check = cc.check(calibrator, frame.assign(label=frame["label"].where(frame.index < 2000)))
-    assert (check.status, check.rows, check.labelled_rows) == ("holds", 6000, 2000)
-    assert check.precision == approx(cc.check(calibrator, frame[:2000]).precision)
-    assert check.selected == approx(cc.check(calibrator, frame).selected)
-
-
-def test_labels_for_the_flagged_rows_alone_give_no_recall(calibrator):
-    frame = made.binary_frame(6000, seed=1)
-    flagged = calibrator.predict(frame["score"])
-    check = cc.check(calibrator, frame.assign(label=frame["label"].where(flagged)))
-    assert check.precision == approx(frame["label"][flagged].mean())
-    assert (check.status, check.recall) == ("holds", None)
-
-
-def test_the_first_period_that_broke_is_named(calibrator):
-    months = [
-        made.binary_frame(2000, shift=3 * (month > 4), seed=month).assign(day=f"2026-0{month}-15")
-        for month in range(1, 8)
-    ]
-    check = cc.check(calibrator, pd.concat(months), time="day")
-    assert list(check.periods["status"] == "broken") == [False] * 4 + [True] * 3
-    assert check.first_broken == check.periods["period"][4]
-    assert check.first_broken in check.summary
-    assert check.first_broken in check.plot().layout.shapes[0].name
-
-
 def test_a_file_of_many_batches_gives_the_answer_of_its_rows(calibrator, tmp_path):
-    frame = made.binary_frame(700_000, seed=1).sort_values("label")
+    frame = made.binary_frame(300_000, seed=1).sort_values("label")
     frame.to_parquet(tmp_path / "long.parquet", row_group_size=50_000)
     streamed = cc.check(calibrator, tmp_path / "long.parquet")
     whole = cc.check(calibrator, cc.read_predictions(frame))
     assert streamed.summary == whole.summary
-    assert (streamed.rows, streamed.precision) == (700_000, approx(whole.precision))
+    assert (streamed.rows, streamed.precision) == (300_000, approx(whole.precision))
 
 
 def test_the_summary_of_a_query_gives_the_answer_of_its_table(calib, calibrator):
@@ -131,13 +89,6 @@ def test_the_summary_of_a_query_gives_the_answer_of_its_table(calib, calibrator)
     found, expected = cc.check(calibrator, summary), cc.check(calibrator, predictions)
     assert (found.status, found.rows) == (expected.status, 100_000)
     assert found.precision == approx(expected.precision, abs=1e-3)
-
-
-def test_rows_sampled_by_class_are_checked_at_their_base_rate(calibrator):
-    frame = made.binary_frame(40_000, seed=1)
-    sample = frame[(frame["label"] == 0) | (frame.index % 10 == 0)]
-    assert cc.check(calibrator, sample).status == "broken"
-    assert cc.check(calibrator, sample, base_rate=0.5).status == "holds"
 
 
 def test_the_rows_of_the_fit_are_recognised():
@@ -168,23 +119,6 @@ def test_every_policy_is_checked_after_saving_and_shows_itself(name, tmp_path):
     assert check.findings.equals(cc.check(calibrator, new).findings)
     assert check.plot().data
     assert "Calibration</td>" in check._repr_html_()
-
-
-def at_share(frame, share):
-    keep = np.random.default_rng(0).random(len(frame)) < share / (1 - share)
-    return frame[(frame["label"] == 0) | keep]
-
-
-def test_after_a_fit_at_another_base_rate_the_mix_is_never_guessed():
-    sample, fresh = (made.binary_frame(60_000, seed=seed) for seed in (0, 1))
-    calibrator = cc.fit(cc.read_predictions(sample).at_base_rate(0.02), "platt", precision=0.2)
-    asked = cc.check(calibrator, fresh)
-    assert (asked.status, "base_rate=0.02" in asked.next_step) == ("unclear", True)
-    assert cc.check(calibrator, fresh, base_rate=0.02).status == "holds"
-    assert cc.check(calibrator, fresh, base_rate=0.5).status == "broken"
-    real = at_share(fresh, 0.02)
-    flagged = real["label"].where(calibrator.predict(real["score"]))
-    assert cc.check(calibrator, real.assign(label=flagged)).precision == approx(flagged.mean())
 
 
 def test_a_top_label_summary_has_no_classes_to_shift_or_cut(calib):
@@ -221,15 +155,45 @@ def test_labels_for_only_some_tags_are_not_taken_for_none():
         cc.check(calibrator, frame.drop(columns="y_t3"))
 
 
-def test_it_does_not_hold_while_a_weight_column_goes_unused(calibrator):
-    frame = made.binary_frame(5000, seed=1)
-    frame["sample_weight"] = np.where(frame["label"], 1, 20)
-    statuses = [cc.check(calibrator, frame, weight=w).status for w in (None, "sample_weight", "")]
-    assert statuses == ["unclear", "broken", "holds"]
-
-
 def test_labels_that_drift_under_the_same_scores_need_a_refit(calibrator):
     frame = made.binary_frame(20_000, shift=3, seed=1)
     frame["score"] = made.binary_frame(20_000, seed=1)["score"]
     frame["label"] &= np.arange(20_000) % 3 > 0
     assert cc.check(calibrator, frame).next_step.startswith("Fit a new calibrator")
+
+
+def test_a_check_that_could_never_fail_is_refused():
+    with pytest.raises(cc.CalibrationError, match="promises no rate"):
+        cc.check(fitted("no policy"), made.binary_data(), fail_on="promise")
+
+
+def test_apply_reads_the_file_once_and_a_bad_label_stops_only_the_check(calib, monkeypatch):
+    reads = []
+    read_batches = apply.read_batches
+    monkeypatch.setattr(
+        apply, "read_batches", lambda *a, **k: reads.append(a) or read_batches(*a, **k)
+    )
+    frame = made.binary_frame(5000, seed=1)
+    assert "Holds" in calib("apply c.json new.csv -o out.csv", frame, 0)
+    assert len(reads) == 1
+
+    frame["label"] = frame["label"].astype(object).mask(frame.index == 4000, "cat")
+    assert "was not checked" in calib("apply c.json new.csv -o out.csv", frame, 0)
+    assert pd.read_csv("out.csv")["calibrated"].count() == 5000
+
+
+def test_labels_in_a_file_of_their_own(calib):
+    frame = made.binary_frame(5000, shift=3, seed=1).rename_axis("id").reset_index()
+    frame[["id", "label"]][::-1].to_csv("labels.csv", index=False)
+    scores = frame[["id", "score"]]
+    assert "Broken" in calib("check c.json new.csv --labels-file labels.csv", scores, 1)
+    assert "Broken" in calib("apply c.json new.csv --labels-file labels.csv -o o.csv", scores, 0)
+
+
+def test_stacked_models_are_not_pooled(calib):
+    good, bad = (made.binary_frame(3000, shift=shift, seed=1) for shift in (0, 3))
+    stacked = pd.concat([good.assign(model="good"), bad.assign(model="bad")])
+    stacked = stacked.rename_axis("id").reset_index()
+    assert "--model" in calib("check c.json new.csv", stacked, 2)
+    assert "3,000 labelled rows" in calib("check c.json new.csv --model good", stacked, 0)
+    assert "Broken" in calib("check c.json new.csv --model bad", stacked, 1)

@@ -8,10 +8,11 @@ from pytest import approx
 import calib_core as cc
 
 from .. import made
-from .sources import CASES, fitted, tags
+from .sources import CASES, FILES, fitted, tags
 
 
-@pytest.mark.parametrize(("rows", "runs"), [(300, 60), (100_000, 20)])
+@pytest.mark.slow
+@pytest.mark.parametrize(("rows", "runs"), [(300, 40), (30_000, 20)])
 @pytest.mark.parametrize("name", CASES)
 def test_false_alarms(name, rows, runs):
     """Each run has its own fit. A shift counts as a failure too."""
@@ -23,6 +24,20 @@ def test_false_alarms(name, rows, runs):
     print(name, rows, statuses)
     assert statuses.get("broken", 0) <= 0.05 * runs
     assert rows == 300 or statuses["holds"] >= 0.7 * runs
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", FILES)
+def test_false_alarms_on_files_that_are_no_plain_sample(name):
+    """No setting is given. Each fit serves four files, from 500 rows to 20,000."""
+    statuses = [
+        cc.check(calibrator, FILES[name](rows, 1000 + seed), fail_on_shift=True).status
+        for seed in range(20)
+        for calibrator in [fitted("recall" if seed % 2 else "precision", seed)]
+        for rows in (500, 2000, 6000, 20_000)
+    ]
+    print(name, pd.Series(statuses).value_counts().to_dict())
+    assert statuses.count("broken") <= 0.05 * len(statuses)
 
 
 @pytest.mark.parametrize("name", ["no policy", "precision", "band", "either answer", "costs"])

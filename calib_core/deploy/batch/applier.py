@@ -1,105 +1,170 @@
 """Apply a calibrator to one batch of rows after another, and keep count."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from ...calibrator import Calibrator
 from ...decisions import REVIEW
-from ...reading import Hints, Lines, ScoreReader, Table, distinct_names
+from ...reading import BatchReader, Hints, Lines, ScoredRows, Table, distinct_names
 from ...util import Array, CalibrationError, Note, counted, listed
+from ..checks import Check, Checker
+from ..notes import score_notes, unseen_notes
 from ..outputs import DECIDED, calibrated_names, decision_names, names_class
 
 ROWS_NAMED = 8
-_REPAIRED = "Some scores were clipped to their range or renormalised to sum to 1."
-_UNKNOWN = "Rows whose predicted class was not in the fit go to review."
+UNKNOWN_CLASS = "Rows whose predicted class was not in the fit go to review."
+NOT_CHECKED = "The calibrator was not checked on these rows. "
 
 
 @dataclass(frozen=True)
 class Applied:
-    """What was written, with every repair or doubt."""
+    """What was written, with every repair, and the check if one was asked for."""
 
     rows: int
     calibrated: int  # the rows that got results
     guarded: int = 0  # the CSV cells that got an apostrophe
     notes: tuple[str, ...] = ()
+    check: Check | None = None
 
     @property
     def summary(self) -> str:
-        some = "" if self.calibrated == self.rows else f"{self.calibrated:,} of "
-        return f"Calibrated {some}{counted(self.rows)}."
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """Some rows of the file. All but `usable` cover the usable rows only."""
-
-    usable: Array
-    calibrated: Array
-    predicted: Array | None  # for top-label rows, as a policy's `decide` and `selects` take it
+        if self.calibrated == self.rows:
+            return f"Calibrated {counted(self.rows)}."
+        return f"Calibrated {self.calibrated:,} of {counted(self.rows)}."
 
 
 @dataclass
 class Applier:
+    """The output stands without the check, so whatever stops `checker` only becomes a note."""
+
     calibrator: Calibrator
     hints: Hints
-    reader: ScoreReader | None = None
+    checker: Checker | None = None
+    reader: BatchReader | None = None
     rows: int = 0
     unusable: int = 0
     first_unusable: list[int] = field(default_factory=list)
+    unseen: Counter[str] = field(default_factory=Counter)
     notes: dict[str, None] = field(default_factory=dict)
 
-    def reader_for(self, table: Table) -> ScoreReader:
+    def reader_for(self, table: Table) -> BatchReader:
         """The first batch settles where the scores are."""
         if self.reader is None:
-            self.reader = ScoreReader.locate(table, self.calibrator, self.hints)
+            self.reader = BatchReader.locate(table, self.calibrator, self.hints)
             self.notes |= dict.fromkeys((*table.notes, *self.reader.notes))
         return self.reader
 
     def extended(self, table: Table) -> pa.Table:
         """The table's own columns, then the results."""
-        batch = self._batch(table)
-        skipped = np.flatnonzero(~batch.usable) + self.rows + 1
-        self.first_unusable += skipped[: ROWS_NAMED - len(self.first_unusable)].tolist()
-        self.unusable += len(skipped)
-        self.rows += table.rows
-        results = _results(self.calibrator, batch)
+        scored = self.reader_for(table).scores(table)
+        self.notes |= dict.fromkeys(score_notes(scored))
+        self._count(scored.usable)
+        segments = self._segment_codes(table, scored.usable)
+        calibrated = self.calibrator.apply(scored.model_output.values, segments)
+        if self.checker is not None:
+            try:
+                self.checker.add_table(table, scored, calibrated)
+            except CalibrationError as error:
+                self._give_up_checking(error)
+
+        results = self._results(scored, calibrated, segments)
         columns = [*(_as_arrow(values) for _, values in table.written), *results.values()]
         return pa.table(columns, names=[*self._headers(table, list(results)), *results])
 
-    def _batch(self, table: Table) -> Batch:
-        usable, values, repaired = self.reader_for(table).read(table)
-        if repaired:
-            self.notes[_REPAIRED] = None
-        predicted = self._predicted(table)
-        predicted = None if predicted is None else predicted[usable]
-        return Batch(usable, self.calibrator.apply(values), predicted)
+    def finish(self, guarded: int = 0) -> Applied:
+        check = None
+        if self.checker is not None:
+            try:
+                check = self.checker.answer()
+            except CalibrationError as error:
+                self._give_up_checking(error)
 
-    def _predicted(self, table: Table) -> Array | None:
+        notes = [*self.notes, *unseen_notes(self.unseen)]
+        if self.unusable:
+            notes.append(self._unusable_note())
+        if guarded:
+            notes.append(
+                f"{counted(guarded, 'cell')} that a spreadsheet would run as a formula got a "
+                "leading apostrophe. Save as Parquet to keep every cell as it is."
+            )
+        calibrated = self.rows - self.unusable
+        return Applied(self.rows, calibrated, guarded, tuple(map(Note, notes)), check)
+
+    def _give_up_checking(self, error: CalibrationError) -> None:
+        self.checker = None
+        self.notes[error.note.after(NOT_CHECKED)] = None
+
+    def _count(self, usable: Array) -> None:
+        skipped = np.flatnonzero(~usable) + self.rows + 1
+        self.first_unusable += skipped[: ROWS_NAMED - len(self.first_unusable)].tolist()
+        self.unusable += len(skipped)
+        self.rows += len(usable)
+
+    def _segment_codes(self, table: Table, usable: Array) -> Array | None:
+        inputs = self.calibrator.inputs
+        if not inputs.segments:
+            return None
+        found = {each.name: table.find(each.name) for each in inputs.segments}
+        cells = {name: column.series(usable) for name, column in found.items() if column}
+        codes = inputs.segment_codes(pd.DataFrame(cells))
+        self.unseen.update(inputs.unseen_counts(codes))
+        return codes
+
+    def _results(
+        self, scored: ScoredRows, calibrated: Array, segments: Array | None
+    ) -> dict[str, pa.Array]:
+        calibrator, policy = self.calibrator, self.calibrator.policy
+        missing = None if scored.usable.all() else ~scored.usable
+
+        def named(names: list[str], values: Array) -> dict[str, pa.Array]:
+            columns = np.atleast_2d(np.ascontiguousarray(values.T))
+            pairs = zip(names, columns, strict=True)
+            return {name: _spread(column, missing) for name, column in pairs}
+
+        results = named(calibrated_names(calibrator), calibrated)
+        if policy is None:
+            return results
+        predicted = self._predicted(scored)
+        segments = calibrator.inputs.codes_in(policy.segment_column, segments)
+        results |= named(
+            decision_names(calibrator), policy.selects(calibrated, predicted, segments)
+        )
+        if names_class(calibrator):
+            decided = policy.decide(calibrated, predicted, segments)
+            positions = np.where(decided == REVIEW, len(policy.classes), decided)
+            class_names = pa.array([*policy.classes, None], pa.string())
+            results[DECIDED] = class_names.take(_spread(positions, missing))
+        return results
+
+    def _predicted(self, scored: ScoredRows) -> Array | None:
         """Each top-label row's class, as an index; REVIEW for a class that the fit did not see."""
-        calibrator, name = self.calibrator, self.reader_for(table).origin.predicted
+        calibrator, predicted = self.calibrator, scored.model_output.predicted
         if calibrator.kind != "top-label" or not names_class(calibrator):
             return None
-        if name is None:
+        if predicted is None:
             raise CalibrationError(
                 "This calibrator has a threshold per class, so it needs the predicted class.",
                 "Add that column, or name it with {}.",
                 "predicted",
             )
-        found = table.require(name, "predicted").categories
-        index = {each: place for place, each in enumerate(calibrator.classes)}
-        if not index.keys() >= set(found.names):
-            self.notes[_UNKNOWN] = None
-        return np.array([*(index.get(each, REVIEW) for each in found.names), REVIEW])[found.codes]
+        is_unknown = predicted >= len(calibrator.classes)
+        if is_unknown.any():
+            self.notes[UNKNOWN_CLASS] = None
+        return np.where(is_unknown, REVIEW, predicted)
 
     def _headers(self, table: Table, results: list[str]) -> list[str]:
         """The table's headers. One that a result needs is renamed, whatever its letter case."""
         headers = [header for header, _ in table.written]
-        headers = headers if any(headers) else distinct_names(headers)
+        if not any(headers):
+            headers = distinct_names(headers)
         needed = {name.casefold() for name in results}
-        taken, renamed = needed | {header.casefold() for header in headers}, []
+        taken = needed | {header.casefold() for header in headers}
+        renamed = []
         for place, header in enumerate(headers):
             if header.strip().casefold() in needed:
                 name = header.strip()
@@ -113,40 +178,16 @@ class Applier:
             self.notes[note] = None
         return headers
 
-    def finish(self, guarded: int = 0) -> Applied:
-        notes = list(self.notes)
-        if self.unusable:
-            more = self.unusable - len(self.first_unusable)
-            where = Lines("data row", 0).places(self.first_unusable, ROWS_NAMED)
-            notes.append(
-                f"{counted(self.unusable)} got empty results because the score is missing or not "
-                f"on the {self.hints.scale or self.calibrator.scale} scale: {where}"
-                f"{f' and {more:,} more' if more else ''}."
-            )
-        if guarded:
-            notes.append(
-                f"{counted(guarded, 'cell')} that a spreadsheet would run as a formula got a "
-                "leading apostrophe. Save as Parquet to keep every cell as it is."
-            )
-        return Applied(self.rows, self.rows - self.unusable, guarded, tuple(map(Note, notes)))
-
-
-def _results(calibrator: Calibrator, batch: Batch) -> dict[str, pa.Array]:
-    policy, missing = calibrator.policy, None if batch.usable.all() else ~batch.usable
-    values = dict(zip(calibrated_names(calibrator), _columns(batch.calibrated), strict=True))
-    if policy:
-        selected = policy.selects(batch.calibrated, batch.predicted)
-        values |= zip(decision_names(calibrator), _columns(selected), strict=True)
-    results = {name: _spread(column, missing) for name, column in values.items()}
-    if policy and names_class(calibrator):
-        decided = policy.decide(batch.calibrated, batch.predicted)
-        index = _spread(np.where(decided == REVIEW, len(policy.classes), decided), missing)
-        results[DECIDED] = pa.array([*policy.classes, None], pa.string()).take(index)
-    return results
-
-
-def _columns(values: Array) -> Array:
-    return np.atleast_2d(np.ascontiguousarray(values.T))
+    def _unusable_note(self) -> str:
+        where = Lines("data row", 0).places(self.first_unusable, ROWS_NAMED)
+        if more := self.unusable - len(self.first_unusable):
+            where += f" and {more:,} more"
+        scale = self.hints.scale or self.calibrator.scale
+        problem = "unusable" if scale == "score" else f"not on the {scale} scale"
+        return (
+            f"{counted(self.unusable)} got empty results because the score is missing or "
+            f"{problem}: {where}."
+        )
 
 
 def _as_arrow(values: Any) -> Any:

@@ -4,7 +4,7 @@ import gzip
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,12 +14,20 @@ from .column_types import with_types
 from .csv_text import CsvText
 
 ROW_GROUP_BYTES = 32 << 20
-_FORMATS = {".csv": ",", ".tsv": "\t", ".csv.gz": ",", ".tsv.gz": "\t", ".parquet": "", ".pq": ""}
+MAX_NARROW_COLUMNS = 100
+SEPARATORS = {
+    ".csv": ",",
+    ".tsv": "\t",
+    ".csv.gz": ",",
+    ".tsv.gz": "\t",
+    ".parquet": None,
+    ".pq": None,
+}
 
 
-def separator_for(path: Path) -> str:
-    """The separator that an output's name asks for; "" for Parquet."""
-    for ending, separator in _FORMATS.items():
+def separator_for(path: Path) -> str | None:
+    """The separator that an output's name asks for; None for Parquet."""
+    for ending, separator in SEPARATORS.items():
         if path.name.lower().endswith(ending):
             return separator
     raise CalibrationError(
@@ -28,7 +36,9 @@ def separator_for(path: Path) -> str:
 
 
 def open_output(path: Path, is_gzipped: bool) -> IO[bytes]:
-    return gzip.open(path, "wb", compresslevel=3) if is_gzipped else path.open("wb")  # type: ignore[return-value]
+    if is_gzipped:
+        return cast("IO[bytes]", gzip.open(path, "wb", compresslevel=3))
+    return path.open("wb")
 
 
 def write_csv(parts: Iterable[pa.Table], out: IO[bytes], separator: str = ",") -> int:
@@ -45,8 +55,10 @@ def write_parquet(parts: Iterable[pa.Table], out: IO[bytes], types: dict[int, pa
     groups = _row_groups(with_types(part, types) for part in parts)
     first = next(groups)
     # What is kept for each column of each row group adds up in a wide table.
-    is_narrow = first.num_columns <= 100
-    options = {"use_dictionary": is_narrow, "write_statistics": is_narrow}
+    is_narrow = first.num_columns <= MAX_NARROW_COLUMNS
+    # Fractions seldom repeat, and trying a dictionary on them is most of the work of writing.
+    may_repeat = [each.name for each in first.schema if not pa.types.is_floating(each.type)]
+    options = {"use_dictionary": may_repeat if is_narrow else False, "write_statistics": is_narrow}
     with pq.ParquetWriter(out, first.schema, **options) as writer:
         rest = chain([first], groups)
         del first

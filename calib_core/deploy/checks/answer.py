@@ -1,92 +1,116 @@
-"""Put the findings, the shift and the estimates together."""
+"""Turn a tally into the `Check` that the user gets."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from ...calibrator import Calibrator
+from ...measures import Bins
 from ...util import Array, Note
-from . import selection, shift
+from . import figures, parts, shift
+from .advice import next_step
 from .estimates import estimate
-from .judging import Judge, labelled_rows, leading
-from .result import Check, Shares, findings_table
+from .judging import Judge
+from .options import CheckOptions
+from .result import Check, ClassShares, findings_table
 from .tally import Tally
-from .wording import asking_for_base_rate, with_words
+from .verdict import Verdict
+from .wording import COST_ROWS, with_words
+
+MIN_EVENTS = 10  # in a point of the reliability diagram
 
 
-def answer(
-    tally: Tally, tolerance: float, fail_on_shift: bool, seen: bool, notes: list[str]
-) -> Check:
-    judge, calibrator, reference = Judge(tally, tolerance), tally.calibrator, tally.reference
-    whole, lines = judge.whole, [line for line, _ in judge.periods]
-    first_broken = next((line["period"] for line in lines if line["status"] == "broken"), None)
-    first_shifted = next((line["period"] for line in lines if line["shifted"]), None)
-    shifted = bool(first_shifted) or judge.shifted(whole)
-    status = judge.status(judge.findings)
-    if first_broken or (shifted and fail_on_shift):
-        status = "broken"
-    needed = [each.rows_needed or 0 for each in leading(judge.findings) if each.status != "holds"]
-    labelled, estimates = labelled_rows(whole), estimate(tally)
-    then, now = reference.shares if reference else None, whole["cells"] / whole["sizes"][1]
-    found = Check(
-        status=status,
-        shifted=shifted,
-        findings=findings_table(judge.findings),
-        rows=int(whole["sizes"][0]),
-        labelled_rows=labelled,
-        rows_needed=max(needed) if status == "unclear" and labelled and all(needed) else None,
-        tolerance=tolerance,
-        **judge.figures(whole),  # type: ignore[arg-type]
-        selected_then=_selected_then(calibrator),
-        base_rate=_named(calibrator, _observed_shares(tally) if labelled else None),
-        base_rate_then=_named(calibrator, reference.means if reference else None),
+def answer(tally: Tally, options: CheckOptions, seen: bool, notes: Sequence[str]) -> Check:
+    calibrator, reference = tally.calibrator, tally.reference
+    verdict = Verdict(Judge(tally, options))
+    whole = verdict.whole
+    estimates = estimate(tally, is_weighted=not verdict.judge.weights_are_for_labels)
+    observed = figures.observed_rates(calibrator, whole)
+    has_full_labels = whole.bins is not None and whole.support.is_full
+    policy, first_broken, first_shifted = (
+        calibrator.policy,
+        verdict.first_broken,
+        verdict.first_shifted,
+    )
+    cost_per_row = float(tally.costs.mean[0]) if tally.costs and has_full_labels else None
+    score_shares = whole.all_rows.scores.weight / whole.all_rows.coverage.weight.sum()
+
+    check = Check(
+        status=verdict.status,
+        shifted=verdict.is_shifted,
+        findings=findings_table(whole.findings),
+        rows=whole.sums.rows,
+        labelled_rows=whole.sums.labelled_rows,
+        rows_needed=verdict.rows_needed,
+        tolerance=options.tolerance,
+        fail_on=options.fail_on,
+        selected=figures.share_selected(calibrator, whole),
+        selected_then=figures.share_selected_then(calibrator),
+        set_size=figures.set_size(calibrator, whole),
+        cost=_per_cost_rows(cost_per_row),
+        cost_then=_per_cost_rows(policy.cost_per_row if policy else None),
+        missing=verdict.missing_share,
+        missing_then=reference.missing if reference else None,
+        base_rate=_named(calibrator, _observed_shares(tally) if has_full_labels else None),
+        base_rate_then=_named(calibrator, _shares_at_fit(tally)),
         estimated_base_rate=_named(calibrator, estimates.base_rate),
-        estimated_precision=estimates.plain[0],
-        estimated_recall=estimates.plain[1],
-        adjusted_precision=estimates.adjusted[0],
-        adjusted_recall=estimates.adjusted[1],
-        periods=pd.DataFrame(lines) if lines else None,
-        first_broken=first_broken,
-        first_shifted=first_shifted,
-        reliability=judge.bins(whole).table() if labelled else None,
-        distribution=shift.distribution(calibrator.kind, then, now),
+        precision=observed.precision,
+        recall=observed.recall,
+        estimated_precision=estimates.plain.precision,
+        estimated_recall=estimates.plain.recall,
+        adjusted_precision=estimates.adjusted.precision,
+        adjusted_recall=estimates.adjusted.recall,
+        periods=parts.periods_table(calibrator, verdict.periods),
+        first_broken=first_broken.period.name if first_broken else None,
+        first_shifted=first_shifted.period.name if first_shifted else None,
+        segments=parts.segments_table(calibrator, verdict.segments),
+        worst_segment=verdict.segments[0].segment if verdict.segments and whole.bins else None,
+        reliability=whole.bins.merged(MIN_EVENTS).table() if whole.bins else None,
+        distribution=shift.distribution(
+            calibrator.kind, reference.shares if reference else None, score_shares
+        ),
         seen=seen,
-        notes=tuple(dict.fromkeys(map(Note, [*notes, *_notes(judge, estimates.base_rate)]))),
+        notes=tuple(dict.fromkeys(map(Note, [*notes, *_notes(tally)]))),
     )
-    if status == "broken" and judge.may_be_sampled and not (shifted and fail_on_shift):
-        return asking_for_base_rate(found, judge)
-    if status == "holds" and (doubt := _unused_weights(found.notes)):
-        summary = "Unclear: it would hold if all rows weighed the same, but they may not."
-        return replace(with_words(found, judge), status="unclear", summary=summary, next_step=doubt)
-    return with_words(found, judge)
+    if verdict.needs_base_rate:
+        check = _without_faults(check)
+    return replace(with_words(check, verdict), next_step=next_step(check, verdict))
 
 
-def _unused_weights(notes: tuple[str, ...]) -> Note | None:
-    """The note that offers a column as weights."""
-    offers = (
-        n for n in map(Note, notes) if any(s.name == "weight" and s.value for s in n.settings)
+def _without_faults(check: Check) -> Check:
+    """Until the base rate is known, nothing is called broken."""
+    return replace(
+        check,
+        findings=check.findings.replace({"status": {"broken": "unclear"}}),
+        periods=None,
+        first_broken=None,
+        segments=None,
+        worst_segment=None,
     )
-    return next(offers, None)
 
 
-def _selected_then(calibrator: Calibrator) -> float | None:
-    """A rule that was edited, or chosen on other scores, has lost its digest."""
-    rules = calibrator.rules
-    if not rules or not all(rule.digest and rule.selected is not None for rule in rules):
-        return None
-    return selection.share_selected(calibrator, np.array([rule.selected for rule in rules]))
+def _per_cost_rows(per_row: float | None) -> float | None:
+    return None if per_row is None else COST_ROWS * per_row
 
 
 def _observed_shares(tally: Tally) -> Array:
     if tally.calibrator.kind == "multilabel":
-        mass = tally.tag_bins[1].sum(axis=2)
-        return mass[:, 1] / mass.sum(axis=1)
-    return tally.classes[:-1] / tally.classes.sum()
+        rates = [Bins.of(sums).rate if sums.rows.any() else np.nan for sums in tally.tags.values()]
+        return np.array(rates)
+    return tally.classes.weight[:-1] / tally.classes.weight.sum()
 
 
-def _named(calibrator: Calibrator, shares: Array | None) -> Shares:
+def _shares_at_fit(tally: Tally) -> Array | None:
+    reference = tally.reference
+    if reference is None:
+        return None
+    if reference.positive_share is None:
+        return reference.means
+    return np.array([reference.positive_share])
+
+
+def _named(calibrator: Calibrator, shares: Array | None) -> ClassShares:
     if shares is None or calibrator.kind == "top-label":
         return None
     if calibrator.kind == "binary":
@@ -94,18 +118,11 @@ def _named(calibrator: Calibrator, shares: Array | None) -> Shares:
     return dict(zip(calibrator.classes, shares.tolist(), strict=True))
 
 
-def _notes(judge: Judge, base_rate: Array | None) -> Iterator[str]:
-    calibrator = judge.tally.calibrator
-    if judge.tally.reference is None:
-        state = "a damaged" if "reference" in calibrator.fitted else "no"
-        yield (
-            f"This calibrator has {state} summary of the scores that it was fitted on, so no "
-            "shift or base rate can be found from the scores. Fit it again to add one."
-        )
-    elif base_rate is None and calibrator.kind == "multiclass" and not labelled_rows(judge.whole):
-        yield "The classes' shares are not estimated: there are too few rows per class."
-    if judge.has_uneven_labels:
-        yield (
-            "The labelled rows score differently from the rest, so what they show may not hold "
-            "for all rows. Label a random sample to be sure."
-        )
+def _notes(tally: Tally) -> list[str]:
+    if tally.reference is not None:
+        return []
+    state = "a damaged" if "reference" in tally.calibrator.fitted else "no"
+    return [
+        f"This calibrator has {state} summary of the scores that it was fitted on, so no "
+        "shift or base rate can be found from the scores. Fit it again to add one."
+    ]

@@ -1,120 +1,189 @@
-"""Take a file's batches, or predictions, one after another, and then give the answer."""
+"""Take a file's batches one after another, or predictions at once, and then give the answer."""
 
-import math
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import Any
+from collections import Counter
 
 import numpy as np
+import pandas as pd
 
 from ...calibrator import Calibrator
-from ...data import Predictions, SamplingDesign, Scores, matched
-from ...measures import unused_time_column
-from ...reading import Hints, Table, interpret
-from ...util import Array, CalibrationError, Note, Setting, counted
+from ...data import Predictions, SamplingDesign, column_of, matched, segment_column
+from ...reading import NO_HINTS, Hints, ScoredRows, Table
+from ...util import Array, CalibrationError
+from ..notes import unseen_notes
 from .answer import answer
-from .calibration import TOLERANCE
+from .blocks import NewRows
+from .coverage import Support
+from .file_rows import FileRows
+from .options import CheckOptions
 from .result import Check
-from .sums import ratio
+from .segments import Segment, Segmenter
+from .sizes import BUCKETS, Sizes
 from .tally import Tally
 
 SEARCHED_BATCHES = 10  # for the rows of the fit; each search has a small risk of its own
+SAFE_WEIGHTS = (1e-30, 1e30)  # beyond these, sums of squared weights could leave a float's range
 
 
 class Checker:
-    """The settings are those of `check`. `labels` suits a file that comes as one table."""
+    """`labels` suits a file that comes as one table.
+
+    `class_weights` multiply the weights of the labelled rows: one for each of the calibrator's
+    classes, and last one for any other class.
+    """
 
     def __init__(
         self,
         calibrator: Calibrator,
-        hints: Hints,
+        options: CheckOptions,
+        hints: Hints = NO_HINTS,
         labels: Table | None = None,
-        tolerance: float = TOLERANCE,
-        fail_on_shift: bool = False,
-        base_rate: Any = None,
+        class_weights: Array | None = None,
     ) -> None:
-        self.calibrator, self.hints, self.labels = calibrator, hints, labels
-        self.tolerance, self.fail_on_shift, self.base_rate = tolerance, fail_on_shift, base_rate
-        self._tally = Tally(calibrator)
-        self._batches = self._first_rows = 0
-        self._seen = False
+        self.calibrator, self.options, self.class_weights = calibrator, options, class_weights
+        self.tally = Tally(calibrator, options.period)
+        self.tally.has_stated_base_rate = class_weights is not None
+        self._segmenters = {
+            column.name: Segmenter(column, is_fitted=True) for column in calibrator.inputs.segments
+        }
+        self._file = FileRows(calibrator, hints, labels, [*self._segmenters, *options.by])
         self._notes: list[str] = []
-        if not 0 <= (tolerance if isinstance(tolerance, int | float) else -1) < math.inf:
+        self._unseen: Counter[str] = Counter()
+        self._weight_unit: float | None = None
+        self._searches = 0
+        self._seen = False
+        self._require_a_way_to_fail()
+
+    def add_table(
+        self, table: Table, scored: ScoredRows | None = None, calibrated: Array | None = None
+    ) -> None:
+        """Apply passes on what it has read and calibrated, so that neither is done twice."""
+        rows, missing_scores = self._file.read(table, scored, calibrated)
+        self.tally.origin = self._file.origin
+        self.tally.missing_scores += missing_scores
+        if rows.all_rows.design.size:
+            self._add(rows)
+
+    def add_predictions(self, data: Predictions) -> None:
+        """Their sampling design is settled already."""
+        calibrator, tally = self.calibrator, self.tally
+        data = matched(data, calibrator.kind, calibrator.classes, calibrator.scale)
+        design = data.design
+        self._notes += [*data.repairs, *design.doubts]
+        tally.origin = data.model_output.origin
+        tally.missing_scores = (
+            data.rows * design.missing_score_share / (1 - design.missing_score_share)
+        )
+        if design.gaps or design.weighted_by_score:
+            tally.given_support = self._support_of(data)
+        self._add(
+            NewRows(
+                all_rows=data,
+                labelled=None if data.labels is None else data,
+                is_labelled=np.full(design.size, data.labels is not None),
+                buckets=None if data.groups is None else data.groups % BUCKETS,
+                times=data.times,
+            )
+        )
+
+    def answer(self, further_notes: list[str] | None = None) -> Check:
+        if not self.tally.timeline.sums:
             raise CalibrationError(
-                f"A tolerance is a share of the odds, 0 or more, not {self.tolerance!r}.",
-                "The default is {}.",
-                Setting("tolerance", TOLERANCE),
+                "No row has a usable score.", "Check the file, or name its {}.", "scores"
+            )
+        self._file.require_ids()
+        if self.options.period is not None and not self.tally.timeline.by_period():
+            raise CalibrationError(
+                "No column of dates was found, so there are no periods.", "Name it with {}.", "time"
+            )
+        notes = [
+            *self._file.notes,
+            *self._notes,
+            *unseen_notes(self._unseen),
+            *(further_notes or ()),
+        ]
+        return answer(self.tally, self.options, self._seen, notes)
+
+    def _add(self, rows: NewRows) -> None:
+        calibrator, tally, all_rows = self.calibrator, self.tally, rows.all_rows
+        if calibrator.kind == "top-label" and not rows.names_predicted:
+            self._do_without_predicted()
+        segment_codes = calibrator.inputs.segment_codes(all_rows.columns)
+        self._unseen.update(calibrator.inputs.unseen_counts(segment_codes))
+        design = SamplingDesign(
+            all_rows.design.size, counts=all_rows.counts, weights=self._weights(rows)
+        )
+        for positions, block in rows.blocks(calibrator, segment_codes, design):
+            times = None if rows.times is None else rows.times[positions]
+            tally.add(block, times, self._segments(all_rows, positions))
+
+        if rows.labelled is None:
+            return
+        if calibrator.kind != "multilabel":
+            if not rows.is_labelled.all():
+                design = design.take(np.flatnonzero(rows.is_labelled))
+            classes = rows.true_classes(calibrator)
+            tally.classes += Sizes.of(classes, len(calibrator.classes) + 1, design)
+        if self._searches < SEARCHED_BATCHES and not self._seen:
+            self._searches += 1
+            self._seen = calibrator.has_seen(rows.labelled)
+
+    def _weights(self, rows: NewRows) -> Array | None:
+        """On one scale for all batches. Where only labelled rows have weights, the rest get 0."""
+        weights, labelled = rows.all_rows.weights, rows.labelled
+        if labelled is not None:
+            of_labelled = labelled.weights
+            if self.class_weights is not None:
+                by_class = self.class_weights[rows.true_classes(self.calibrator)]
+                weights, of_labelled = None, by_class * (1 if of_labelled is None else of_labelled)
+            if weights is None and of_labelled is not None:
+                weights = rows.spread(of_labelled)
+                self.tally.are_all_weighted &= bool(rows.is_labelled.all())
+        elif weights is None and (self.class_weights is not None or self.tally.origin.weight):
+            self.tally.are_all_weighted = False
+            return np.zeros(rows.all_rows.design.size)
+        if weights is None:
+            return None
+        if self._weight_unit is None:
+            (low, high), largest = SAFE_WEIGHTS, float(weights.max())
+            self._weight_unit = 1.0 if low < largest < high else largest
+        return weights / self._weight_unit
+
+    def _segments(self, data: Predictions, positions: slice) -> dict[Segment, Array]:
+        found: dict[Segment, Array] = {}
+        for name in dict.fromkeys([*self._segmenters, *self.options.by]):
+            cells: pd.Series = column_of(data, name)
+            if name not in self._segmenters:
+                self._segmenters[name] = Segmenter(segment_column(cells, name), is_fitted=False)
+            found |= self._segmenters[name].segments(cells.iloc[positions])
+        return found
+
+    def _support_of(self, data: Predictions) -> Support:
+        design, covered_from = data.design, None
+        if design.above_gaps is not None:
+            q = self.calibrator.calibrate(data).probabilities[design.above_gaps]
+            covered_from = float(q.reshape(len(q), -1).max(axis=1).min()) if len(q) else np.inf
+        return Support(design.weighted_by_score, covered_from, are_others_counted=False)
+
+    def _do_without_predicted(self) -> None:
+        self.tally.has_predicted = False
+        if self.calibrator.policy is not None and self.calibrator.policy.form == "per-class":
+            raise CalibrationError(
+                "This calibrator has a threshold per class, but the rows name no predicted class. "
+                "Check rows that hold it, such as a sample of the table."
             )
 
-    def run(self, batches: Callable[[], Iterable[Table | Predictions]]) -> Check:
-        """`batches` is called a second time only to weight the rows to a base rate."""
-        for batch in batches():
-            self._add(batch)
-        tally, notes = self._tally, list(self._notes)
-        if self._batches > 1:
-            lead = f"In the first {counted(self._first_rows)}: "
-            notes = [Note(note).after(lead) for note in notes]
-        if self.fail_on_shift and tally.reference is None:
+    def _require_a_way_to_fail(self) -> None:
+        """A scheduled check that can never fail would be worse than none."""
+        fail_on = self.options.fail_on
+        if "shift" in fail_on and self.tally.reference is None:
             raise CalibrationError(
                 "This calibrator has no usable summary of its scores, so no shift can be found.",
-                "Fit it again, or leave out {}.",
-                "fail_on_shift",
+                'Fit it again, or leave "shift" out of {}.',
+                "fail_on",
             )
-        if self.base_rate is not None:
-            class_weights, said = self._at_base_rate()
-            tally, notes = Tally(self.calibrator, class_weights), notes + said
-            for batch in batches():
-                self._count(batch, tally)
-        return answer(tally, float(self.tolerance), self.fail_on_shift, self._seen, notes)
-
-    def _add(self, batch: Table | Predictions) -> None:
-        data = self._count(batch, self._tally)
-        self._batches += 1
-        if self._batches == 1:
-            self._first_rows = batch.rows
-            self._notes = [*data.repairs, *data.design.doubts]
-            if column := unused_time_column(data):
-                cause, time = f'"{column}" holds dates or years.', Setting("time", column)
-                self._notes.append(Note(cause, "To check period by period, set {}.", time))
-        if self._batches <= SEARCHED_BATCHES and not self._seen:
-            self._seen = self.calibrator.has_seen(data)
-
-    def _count(self, batch: Table | Predictions, tally: Tally) -> Predictions:
-        """Add the batch to the tally. Returns its labelled rows if it has any, or else all."""
-        calibrator = self.calibrator
-        data = batch if isinstance(batch, Predictions) else self._read(batch)
-        data = matched(data, calibrator.kind, calibrator.classes, calibrator.scale)
-        every = data
-        if isinstance(batch, Table) and data.labels is not None and data.design.size < batch.rows:
-            unlabelled = self.hints.changed(label="")
-            every = interpret(batch, unlabelled, like=calibrator, need_labels=False)
-        is_partly_labelled = every.design.size > data.design.size
-        tally.add(data, scores=not is_partly_labelled)
-        if is_partly_labelled:
-            tally.add(every)
-        return data
-
-    def _read(self, table: Table) -> Predictions:
-        """Later batches take their roles from the first that shows them."""
-        data = interpret(table, self.hints, self.labels, like=self.calibrator, need_labels=False)
-        if self.labels is None:
-            roles = ("label", "count", "weight", "group", "time")
-            found = {name: getattr(data.model_output.origin, name) for name in roles}
-            found = {name: column for name, column in found.items() if column in table.names}
-            unset = {name: found[name] for name in found if getattr(self.hints, name) is None}
-            self.hints = replace(self.hints, **unset)
-        return data
-
-    def _at_base_rate(self) -> tuple[Array, list[str]]:
-        """One row per class stands for the whole file."""
-        calibrator, present = self.calibrator, self._tally.classes[:-1]
-        count = len(present)
-        rows = (
-            SamplingDesign(count, np.arange(count), weights=present.copy())
-            if present.any()
-            else SamplingDesign(0)
-        )
-        output = Scores(calibrator.kind, calibrator.scale, calibrator.classes, np.zeros(count))
-        weighted = Predictions(rows, output).at_base_rate(self.base_rate)
-        assert weighted.weights is not None
-        return np.append(ratio(weighted.weights, present), 1), list(weighted.repairs)
+        if fail_on == ("promise",) and not self.tally.scoring.hit.any():
+            raise CalibrationError(
+                "This calibrator promises no rate, so no promise can be broken.",
+                'Add "calibration" to {}.',
+                "fail_on",
+            )

@@ -1,6 +1,7 @@
 """What the scores alone suggest: the base rate (Saerens et al. 2002), precision and recall."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -8,8 +9,8 @@ from scipy.special import expit, logit
 
 from ...calibrator import Calibrator, Reference
 from ...util import Array
-from . import selection
-from .sums import ratio
+from .choices import choices_of, headline_rules, rule_count
+from .sizes import ratio
 from .tally import Tally
 
 EDGE = 1e-9  # a share this near 0 or 1 stands for that end
@@ -17,27 +18,41 @@ ROWS_PER_CLASS = 20  # fewer leave the classes' shares to chance
 MAX_STEPS = 300
 
 
+class PrecisionAndRecall(NamedTuple):
+    precision: float | None = None
+    recall: float | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """`plain` and `adjusted` are (precision, recall), before and after moving the base rate."""
-
-    base_rate: Array | None
-    plain: tuple[float | None, float | None]
-    adjusted: tuple[float | None, float | None] = None, None
+    base_rate: Array | None  # one share, or one per class or tag
+    plain: PrecisionAndRecall  # if each score still means the same probability
+    adjusted: PrecisionAndRecall  # if only the base rate has moved
 
 
-def estimate(tally: Tally) -> Estimates:
-    calibrator, reference = tally.calibrator, tally.reference
-    weights, q, predicted = tally.kept.rows()
-    chosen, ruled = selection.choices(calibrator, q, predicted), selection.headline(calibrator)
+def estimate(tally: Tally, is_weighted: bool) -> Estimates:
+    """From the rows that the tally has kept, with their weights or without."""
+    calibrator, reference, policy = tally.calibrator, tally.reference, tally.calibrator.policy
+    weights, kept = tally.kept.rows()
+    if is_weighted:
+        weights = weights * kept["weights"]
+    q = kept["q"]
 
-    def expected(truth: Array) -> tuple[float | None, float | None]:
-        right = selection.rightness(calibrator, q, predicted, truth)
-        parts = chosen * right, chosen, right
-        return precision_and_recall(*(float((weights @ part)[ruled].sum()) for part in parts))
+    def expected(true_probabilities: Array) -> PrecisionAndRecall:
+        if policy is None:
+            return PrecisionAndRecall()
+        choices = choices_of(policy, q, kept.get("predicted"), kept.get("policy_segments"))
+        headline = np.arange(rule_count(policy) + 1)[headline_rules(policy)]
+        counted = weights[:, None] * np.isin(choices.rule, headline)
+        wanted = counted * choices.truth_of_given(policy, true_probabilities)
+        return precision_and_recall(
+            hits=(wanted * choices.is_selected).sum(),
+            selected=(counted * choices.is_selected).sum(),
+            wanted=wanted.sum(),
+        )
 
     if reference is None or not _can_estimate(calibrator, reference, len(q)):
-        return Estimates(None, expected(q))
+        return Estimates(None, expected(q), PrecisionAndRecall())
     then = reference.means.clip(EDGE, 1 - EDGE)
     if calibrator.kind == "multiclass":
         now = _class_shares(q / then, weights / weights.sum(), then)
@@ -50,10 +65,10 @@ def estimate(tally: Tally) -> Estimates:
     return Estimates(now.round(8), expected(q), expected(moved))
 
 
-def precision_and_recall(
-    hits: float, selected: float, wanted: float
-) -> tuple[float | None, float | None]:
-    return hits / selected if selected else None, hits / wanted if wanted else None
+def precision_and_recall(hits: float, selected: float, wanted: float) -> PrecisionAndRecall:
+    return PrecisionAndRecall(
+        float(hits / selected) if selected else None, float(hits / wanted) if wanted else None
+    )
 
 
 def _can_estimate(calibrator: Calibrator, reference: Reference, rows: int) -> bool:
@@ -63,24 +78,33 @@ def _can_estimate(calibrator: Calibrator, reference: Reference, rows: int) -> bo
 
 
 def _positive_share(q: Array, weights: Array, then: float) -> float:
-    """EM's fixed point, found directly: it is where the likelihood of the scores peaks."""
-    negative = (1 - q) / (1 - then)
-    difference = q / then - negative
+    """The share of positives under which these probabilities are most likely.
+
+    At the share s, a row's likelihood is proportional to s q / then + (1 - s) (1 - q) / (1 - then).
+    The log likelihood is concave, so its peak is the one root of its slope.
+    """
+    if_negative = (1 - q) / (1 - then)
+    gain_if_positive = q / then - if_negative
 
     def slope(log_odds: float) -> float:
-        return float(weights @ (difference / (negative + expit(log_odds) * difference)))
+        likelihoods = if_negative + expit(log_odds) * gain_if_positive
+        return float(weights @ (gain_if_positive / likelihoods))
 
     if np.ptp(q) < EDGE:  # such scores say nothing
         return float(q[0])
     low, high = logit(EDGE), logit(1 - EDGE)
-    if slope(low) <= 0 or slope(high) >= 0:
-        return EDGE if slope(low) <= 0 else 1 - EDGE
+    if slope(low) <= 0:
+        return EDGE
+    if slope(high) >= 0:
+        return 1 - EDGE
     return float(expit(scipy.optimize.brentq(slope, low, high, xtol=1e-7)))
 
 
 def _class_shares(likelihoods: Array, weights: Array, shares: Array) -> Array:
+    """The same for many classes, by EM. `likelihoods` has the shape (rows, classes)."""
     for _ in range(MAX_STEPS):
-        earlier, shares = shares, shares * (ratio(weights, likelihoods @ shares) @ likelihoods)
+        earlier = shares
+        shares = shares * (ratio(weights, likelihoods @ shares) @ likelihoods)
         if np.abs(shares - earlier).sum() < 1e-5:
             break
     return shares

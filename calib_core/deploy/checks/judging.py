@@ -1,212 +1,233 @@
-"""From a tally to the findings: for all rows, and for each period."""
+"""From sums to findings, in the same way for the whole file, a period and a segment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.special import logit
 
 from ...calibrator import bin_centres
-from ...util import Array
-from . import selection, shift
-from .calibration import Bins, Standard
-from .estimates import precision_and_recall
-from .promises import judge_promises
+from ...decisions import RuleTable
+from ...measures import Bins
+from .calibration import CalibrationJudge
+from .coverage import Support, labels_may_follow_outcome, support_of
+from .options import CheckOptions, Topic
+from .promises import PromiseJudge
 from .result import Finding, Status
+from .shift import Shares, Shift, odds_have_changed, scores_have_shifted
 from .sums import Sums
 from .tally import Tally
 
-# Of a false alarm, for each of promises, calibration and shift; and once more over all periods.
-RISK = 0.01
-CLEAR_EVIDENCE = 10  # nats
-PROMISE = ("metric", "value", "low", "high", "target")  # of each period's first promise
-UNEVEN_LABELS = "recall cannot be judged, as the labelled rows score differently from the rest"
+COUNTLESS = 1e18  # rows, for a fit whose size is not known
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """What some rows show."""
+
+    sums: Sums  # for figures about the labelled rows
+    all_rows: Sums  # for figures about all rows, whose weights may differ
+    support: Support
+    bins: Bins | None  # of the labelled rows
+    findings: list[Finding]
+
+    @property
+    def leading(self) -> list[Finding]:
+        """Without the findings of single classes or segments, where one covers them all."""
+        covered = {each.metric for each in self.findings if each.is_overall}
+        return [each for each in self.findings if each.is_overall or each.metric not in covered]
+
+    @property
+    def promise(self) -> Finding | None:
+        """The first leading promise."""
+        return next((each for each in self.leading if each.topic == "promise"), None)
+
+    def broken(self, fail_on: Sequence[Topic]) -> list[Finding]:
+        return [each for each in self.findings if each.status == "broken" and each.topic in fail_on]
+
+    def decisive(self, fail_on: Sequence[Topic]) -> list[Finding]:
+        """The findings that must hold for the rows to hold. A single small class need not."""
+        chosen = [each for each in self.leading if each.topic in fail_on or each.topic == "shift"]
+        has_evidence = any(each.topic != "shift" for each in chosen)
+        return chosen if has_evidence else self.leading
+
+    def status(self, fail_on: Sequence[Topic]) -> Status:
+        if self.broken(fail_on):
+            return "broken"
+        is_confirmed = all(each.status == "holds" for each in self.decisive(fail_on))
+        return "holds" if is_confirmed and self.sums.labelled_rows else "unclear"
 
 
 @dataclass(frozen=True, eq=False)
 class Judge:
+    """Holds what is settled once for the whole file: its weight ratio, groups and labels."""
+
     tally: Tally
-    tolerance: float
+    options: CheckOptions
+
+    def judge(self, sums: Sums, risk: float, worth: float | None = None) -> Judgement:
+        """`risk` is that of a false alarm, once for the promises and once for calibration.
+
+        `worth` is as for `CalibrationJudge.finding`; by default it follows from these rows.
+        """
+        support = self._support_of(sums)
+        judgement = self._judgement(sums, support, risk, worth)
+        is_broken = any(each.status == "broken" for each in judgement.findings)
+        if is_broken and self._labels_may_be_to_blame(judgement):
+            return self._judgement(sums, replace(support, is_uneven=True), risk, worth)
+        return judgement
+
+    def tag_findings(self, whole: Judgement, risk: float) -> list[Finding]:
+        """Each tag's calibration on its own, so that a rare one cannot hide."""
+        if whole.support.is_uneven:
+            return []
+        tags, worth = self.tally.tags, self.worth(whole.sums)
+        return [
+            self.calibration.finding(Bins.of(sums), rows, worth, risk / len(tags), tag)
+            for tag, sums in tags.items()
+            if (rows := round(sums.rows.sum()))
+        ]
+
+    def shift(self, judgement: Judgement, risk: float) -> Shift | None:
+        """None if there is nothing to compare."""
+        tally, reference, kind = self.tally, self.tally.reference, self.tally.calibrator.kind
+        if reference is None or not judgement.support.has_all_scores:
+            return None
+        compared = slice(None) if tally.has_predicted else slice(len(bin_centres(kind)))
+        total = judgement.all_rows.coverage.sum()
+        now = Shares(
+            judgement.all_rows.scores.weight[compared] / total.weight,
+            float(total.effective_rows) / self.score_design_effect,
+        )
+        then = Shares(reference.shares[compared], reference.rows)
+        return Shift(
+            scores=scores_have_shifted(kind, then, now, risk / 2),
+            base_rate=self._base_rate_has_moved(judgement, risk / 2),
+        )
+
+    def worth(self, sums: Sums) -> float:
+        """The share of their number that these rows count for, against the fit's own error."""
+        bins = self._bins(sums)
+        if bins is None:
+            return 1.0
+        return 1 / (1 + self._independent_rows(sums, bins) / self._fit_rows)
 
     @cached_property
     def whole(self) -> Sums:
         return self.tally.timeline.whole()
 
     @cached_property
-    def findings(self) -> list[Finding]:
-        """Tags are judged one by one too, so that a rare one cannot hide."""
-        if not labelled_rows(self.whole) or self.tally.calibrator.kind != "multilabel":
-            return self.findings_in(self.whole, RISK)
-        tags, sizes = self.tally.calibrator.classes, self.whole["labelled_sizes"]
-        each = zip(self.tally.tag_bins.swapaxes(0, 1), self._bin_inflation, tags, strict=False)
-        return self.findings_in(self.whole, RISK / 2) + [
-            self._standard.judge(Bins.of(sums, inflation), sizes, RISK / 2 / len(tags), tag)
-            for sums, inflation, tag in each
-        ]
+    def calibration(self) -> CalibrationJudge:
+        is_about_answers = self.tally.calibrator.kind in ("multiclass", "top-label")
+        return CalibrationJudge(self.options.tolerance, "right" if is_about_answers else "positive")
 
-    def findings_in(self, sums: Sums, risk: float) -> list[Finding]:
-        calibrator = self.tally.calibrator
-        choice = max(self._fitted_rows / self._standard.fit_rows, 1)
-        findings = judge_promises(calibrator, sums, self._rule_inflation, choice, risk)
-        if self.has_uneven_labels:
-            unknown: Any = dict.fromkeys(("value", "low", "high", "rows_needed"))
-            unknown |= {"status": "unclear", "summary": UNEVEN_LABELS}
-            findings = [replace(f, **unknown) if f.metric == "recall" else f for f in findings]
-        if labelled_rows(sums):
-            findings.append(self._standard.judge(self.bins(sums), sums["labelled_sizes"], risk))
-        return findings
+    @cached_property
+    def score_design_effect(self) -> float:
+        groups = self.tally.score_groups
+        return 1.0 if groups is None else float(groups.design_effects().max())
 
-    def status(self, findings: list[Finding]) -> Status:
-        """A class with few rows does not keep the whole from holding."""
-        if any(each.status == "broken" for each in findings):
-            return "broken"
-        main = leading(findings)
-        is_confirmed = all(each.status == "holds" for each in main)
-        return "holds" if is_confirmed and main and main[-1].metric == "calibration" else "unclear"
+    def _judgement(
+        self, sums: Sums, support: Support, risk: float, worth: float | None
+    ) -> Judgement:
+        all_rows = sums.without_weights() if self.weights_are_for_labels else sums
+        bins, findings = self._bins(sums), []
+        if self._promises is not None:
+            needs_no_labels = self._promises.policy.rules[0].metric == "budget"
+            if needs_no_labels:
+                findings += self._promises.findings(all_rows.rules[:-1], support, risk, sums.rows)
+            elif sums.labelled_rows:
+                rows = sums.labelled_rows
+                findings += self._promises.findings(sums.rules[:-1], support, risk, rows)
+        if bins is not None:
+            worth = self.worth(sums) if worth is None else worth
+            findings.append(self._calibration_finding(sums, bins, support, risk, worth))
+        return Judgement(sums, all_rows, support, bins, findings)
 
-    def bins(self, sums: Sums) -> Bins:
-        return Bins.of(sums["bins"], self._bin_inflation[-1])
+    def _calibration_finding(
+        self, sums: Sums, bins: Bins, support: Support, risk: float, worth: float
+    ) -> Finding:
+        """Where some scores have no labels, calibration can be found broken but not confirmed."""
+        unjudged = Finding(
+            metric="calibration",
+            status="unclear",
+            rows=sums.labelled_rows,
+            summary="calibration cannot be judged on these labels",
+        )
+        if support.is_uneven:
+            return unjudged
+        finding = self.calibration.finding(bins, sums.labelled_rows, worth, risk)
+        return finding if support.is_full or finding.status == "broken" else unjudged
 
-    def shifted(self, sums: Sums, risk: float = RISK) -> bool | None:
-        if (reference := self.tally.reference) is None:
+    def _support_of(self, sums: Sums) -> Support:
+        """A part may have too few rows to show what the whole file shows about its labels."""
+        whole = self._whole_support
+        if sums is self.whole or not whole.are_others_counted:
+            return whole
+        own = support_of(sums.coverage)
+        if sums.labelled_rows == sums.rows:
+            return own
+        covered_from = max(own.covered_from or 0, whole.covered_from or 0) or None
+        return replace(own, is_uneven=own.is_uneven or whole.is_uneven, covered_from=covered_from)
+
+    def _labels_may_be_to_blame(self, judgement: Judgement) -> bool:
+        tally = self.tally
+        if judgement.bins is None or tally.calibrator.kind == "multilabel":
+            return False
+        if self.weights_are_for_labels:  # the user has said how the labelled rows were drawn
+            return False
+        return labels_may_follow_outcome(judgement.sums.coverage, judgement.support, judgement.bins)
+
+    def _base_rate_has_moved(self, judgement: Judgement, risk: float) -> bool:
+        reference, bins = self.tally.reference, judgement.bins
+        if reference is None or reference.positive_share is None:
+            return False
+        if bins is None or not judgement.support.is_full:
+            return False
+        rows = self._independent_rows(judgement.sums, bins) / self.score_design_effect
+        then = Shares(np.array([reference.positive_share]), reference.fit_rows)
+        return odds_have_changed(then, Shares(np.array([bins.rate]), rows), risk)
+
+    def _bins(self, sums: Sums) -> Bins | None:
+        return Bins.of(sums.bins, self._weight_ratio) if sums.labelled_rows else None
+
+    def _independent_rows(self, sums: Sums, bins: Bins) -> float:
+        """What the labelled rows are worth, after their weights and groups."""
+        rows = float(sums.labelled.effective_rows)
+        if sums.bins.groups is None:
+            return rows
+        (design_effect,) = bins.equivalent.design_effects(np.ones((1, len(bins.weight))))
+        return rows / float(design_effect)
+
+    @cached_property
+    def _whole_support(self) -> Support:
+        return self.tally.given_support or support_of(self.whole.coverage)
+
+    @cached_property
+    def weights_are_for_labels(self) -> bool:
+        """Whether the weights say how rows were picked for labels, rather than for the file."""
+        return not self.tally.are_all_weighted or self._whole_support.is_weighted_by_score
+
+    @cached_property
+    def _weight_ratio(self) -> float:
+        return self.whole.bins.weight_ratio
+
+    @cached_property
+    def _promises(self) -> PromiseJudge | None:
+        tally, policy = self.tally, self.tally.calibrator.policy
+        if not isinstance(policy, RuleTable) or not tally.scoring.hit.any():
             return None
-        kind, (now, rows) = self.tally.calibrator.kind, self._profile(sums)
-        kept = slice(None if self.tally.has_classes else len(bin_centres(kind)))
-        return shift.has_shifted(
-            kind, reference.shares[kept], reference.rows, now[kept], rows, risk
+        fit_design_effect = max(self._observed_fit_rows / self._fit_rows, 1)
+        return PromiseJudge(
+            policy, tally.scoring, tally.rule_groups, self._weight_ratio, fit_design_effect
         )
 
     @cached_property
-    def may_be_sampled(self) -> bool:
-        """After a fit at another base rate: whether these rows are mixed like the fit's sample."""
-        tally, reference = self.tally, self.tally.reference
-        if not reference or reference.population is None or reference.sampled is None:
-            return False
-        rows, mass = tally.class_rows[:-1], tally.classes[:-1]
-        if tally.class_weights is not None or not rows.any() or self.has_uneven_labels:
-            return False
-        near = np.abs(rows / rows.sum() - reference.sampled).sum()
-        far = np.abs(mass / mass.sum() - reference.population).sum()
-        evidence = rows @ np.log((reference.sampled + 1e-9) / (reference.population + 1e-9))
-        return bool(evidence > CLEAR_EVIDENCE and near < far / 2)
-
-    @cached_property
-    def has_uneven_labels(self) -> bool:
-        """Whether the labelled rows are no random part, as when only flagged rows are reviewed."""
-        if labelled_rows(self.whole) in (0, self.whole["sizes"][0]):
-            return False
-        profiles = *self._profile(self.whole), *self._profile(self.whole, "labelled_")
-        return shift.has_shifted(self.tally.calibrator.kind, *profiles, RISK)
-
-    @cached_property
-    def only_base_rate_moved(self) -> bool:
-        """Whether two classes would be calibrated again at the base rate of the labels."""
-        reference, sums = self.tally.reference, self.whole
-        if not (reference and labelled_rows(sums) and self.tally.calibrator.kind == "binary"):
-            return False
-        bins, (_, mass, squares) = self.bins(sums), sums["labelled_sizes"]
-        if self.has_uneven_labels or not (0 < bins.rate < 1 and 0 < reference.means[0] < 1):
-            return False
-        move = logit(bins.rate) - logit(reference.means[0])
-        before, after = (
-            self._standard.is_broken(each, mass**2 / squares, RISK)[0]
-            for each in (bins, bins.moved(move))
-        )
-        return before and not after and abs(move) > np.log1p(self.tolerance)
-
-    def figures(self, sums: Sums) -> dict[str, float | None]:
-        """The whole policy's share selected, precision and recall."""
-        calibrator, found = (
-            self.tally.calibrator,
-            dict.fromkeys(("selected", "precision", "recall")),
-        )
-        if calibrator.policy is None:
-            return found
-        found["selected"] = selection.share_selected(
-            calibrator, sums["chosen"][1] / sums["sizes"][1]
-        )
-        if labelled_rows(sums):
-            hits, wrong, missed = sums["rules"][1][:, selection.headline(calibrator)].sum(axis=1)
-            wanted = 0 if self.has_uneven_labels else float(hits + missed)
-            rates = precision_and_recall(float(hits), float(hits + wrong), wanted)
-            found["precision"], found["recall"] = rates
-        return found
-
-    @cached_property
-    def periods(self) -> list[tuple[dict[str, Any], list[Finding]]]:
-        """Each period's line of the table, and its findings."""
-        parts = self.tally.timeline.by_period(int(self.whole["sizes"][0]))
-        parts = [part for part in parts if part[2]["sizes"][1] > 0]
-        return [self._period(*part, RISK / len(parts)) for part in parts if len(parts) > 1]
-
-    def _period(
-        self, name: str, start: np.datetime64, sums: Sums, risk: float
-    ) -> tuple[dict[str, Any], list[Finding]]:
-        findings = self.findings_in(sums, risk)
-        line = {
-            "period": name,
-            "start": pd.Timestamp(start),
-            "rows": int(sums["sizes"][0]),
-            "labelled_rows": labelled_rows(sums),
-            "status": self.status(findings),
-            "shifted": self.shifted(sums, risk),
-            "probability": sums["probability"] / sums["sizes"][1],
-            "observed": np.nan,
-        }
-        if labelled_rows(sums):  # the two are compared, so they are of the same rows
-            bins = self.bins(sums)
-            line |= {
-                "probability": bins.stated.sum() / bins.mass.sum(),
-                "observed": bins.rate,
-            }
-        promise = next((each for each in findings if each.metric != "calibration"), None)
-        figures = self.figures(sums)
-        figures |= {key: getattr(promise, key, None) for key in PROMISE}
-        return line | {key: np.nan if x is None else x for key, x in figures.items()}, findings
-
-    def _profile(self, sums: Sums, part: str = "") -> tuple[Array, float]:
-        """The shares of the score cells, and how many independent rows they are worth."""
-        _, mass, squares = sums[f"{part}sizes"]
-        return sums[f"{part}cells"] / mass, mass**2 / squares / self._score_inflation
-
-    @cached_property
-    def _fitted_rows(self) -> float:
+    def _observed_fit_rows(self) -> float:
         rows = self.tally.calibrator.fitted.get("rows")
-        return rows if isinstance(rows, int) and 0 < rows < 1e18 else 1e18
+        return rows if isinstance(rows, int) and 0 < rows < COUNTLESS else COUNTLESS
 
     @cached_property
-    def _standard(self) -> Standard:
-        reference, kind = self.tally.reference, self.tally.calibrator.kind
-        outcome = "positive" if kind in ("binary", "multilabel") else "right"
-        fit_rows = reference.fit_rows if reference else self._fitted_rows
-        return Standard(self.tolerance, fit_rows, outcome)
-
-    @cached_property
-    def _score_inflation(self) -> float:
-        scores, classes, _ = self.tally.score_clusters.inflation(2)
-        has_classes = self.tally.calibrator.kind in ("multiclass", "top-label")
-        return float(max(scores, classes * has_classes))
-
-    @cached_property
-    def _bin_inflation(self) -> Array:
-        return self.tally.bin_clusters.inflation(self.tally.tag_bins.shape[1])
-
-    @cached_property
-    def _rule_inflation(self) -> Array:
-        rules = self.tally.calibrator.rules
-        if rules and rules[0].metric == "budget":
-            return np.full(len(rules) + 1, self._score_inflation)
-        return self.tally.rule_clusters.inflation(len(rules))
-
-
-def labelled_rows(sums: Sums) -> int:
-    sizes = sums.get("labelled_sizes")
-    return 0 if sizes is None or not sizes[1] else int(sizes[0])
-
-
-def leading(findings: list[Finding]) -> list[Finding]:
-    """Without those of single classes, where one finding covers them all."""
-    covered = {each.metric for each in findings if each.of_class is None}
-    return [each for each in findings if each.of_class is None or each.metric not in covered]
+    def _fit_rows(self) -> float:
+        """The independent rows that the fit was worth."""
+        reference = self.tally.reference
+        return reference.fit_rows if reference else self._observed_fit_rows

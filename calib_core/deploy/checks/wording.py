@@ -1,130 +1,248 @@
-"""A check in words: the answer, the detail, and what to do next."""
+"""A check in words: the answer in one sentence, and the detail."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
-from ...calibrator import Calibrator
-from ...decisions import policies
-from ...util import Note, Setting, counted, listed, percent
-from .judging import Judge, leading
-from .result import Check, Finding, Shares
+import numpy as np
 
+from ...util import counted, listed, percent
+from .parts import JudgedSegment
+from .result import Check, ClassShares, Finding
+from .verdict import Verdict
+
+COST_ROWS = 1000
 DIFFERENT = 0.02  # two estimates further apart than this are both given
 MAX_NAMED = 2
+
 SEEN = "These rows include those that it was fitted on, so this flatters it."
-REFIT = "Fit a new calibrator on recent labelled rows."
+UNEVEN = (
+    "the labelled rows may not be a random sample, so a fault cannot be told from labels that "
+    "arrive sooner for one outcome"
+)
+MIXED_LIKE_THE_SAMPLE = (
+    "Unclear: the classes are mixed as in the sample of the fit, not as in the population that it "
+    "was for. If these rows are a fair sample of production, the calibrator is broken."
+)
 
 
-def with_words(check: Check, judge: Judge) -> Check:
-    calibrator = judge.tally.calibrator
-    broken = [each for each in judge.findings if each.status == "broken"]
-    lead = "over all rows, " if check.first_broken else ""
-    if not broken and check.first_broken:
-        found = next(found for line, found in judge.periods if line["status"] == "broken")
-        broken, lead = [each for each in found if each.status == "broken"], "in that period, "
-    main = leading(judge.findings)
-    summary, told = _answer(check, calibrator, main, broken, lead)
-    details = [_sentence(each.summary) for each in main if each not in told]
-    if check.labelled_rows or broken:
-        details.append(_shift(check, calibrator))
-    if check.labelled_rows < check.rows and (not check.labelled_rows or judge.has_uneven_labels):
-        details += _estimates(check)
-    if any(rule.metric == "cost" for rule in calibrator.rules) or isinstance(
-        calibrator.policy, policies.LeastCost
-    ):
-        details.append("A least-cost policy promises no rate: it is as good as the calibration.")
+class Headline(NamedTuple):
+    sentence: str
+    told: Finding | None = None  # so that the details do not repeat it
+    tells_shift: bool = False
+    tells_segment: bool = False
+
+
+def with_words(check: Check, verdict: Verdict) -> Check:
+    if verdict.needs_base_rate:
+        return replace(check, summary=MIXED_LIKE_THE_SAMPLE)
+    headline = _headline(check, verdict)
     return replace(
         check,
-        summary=f"{summary} {SEEN}" if check.seen else summary,
-        details=tuple(filter(None, details)),
-        next_step=_next_step(check, judge),
+        summary=f"{headline.sentence} {SEEN}" if check.seen else headline.sentence,
+        details=tuple(filter(None, _details(check, verdict, headline))),
     )
 
 
-def asking_for_base_rate(check: Check, judge: Judge) -> Check:
-    """The rows look broken, but so would a sample that was drawn like the fit's."""
-    reference, now = judge.tally.reference, check.base_rate
-    assert reference and reference.population is not None
-    step = Note("", "Give the classes' shares in production with {}.", "base_rate")
-    if isinstance(now, float) and 0 < now < 1:
-        fix = "If they were sampled that way, check with {}. If production has changed, with {}."
-        step = Note("", fix, _at(float(reference.population[1])), _at(now))
-    summary = (
-        "Unclear: the classes are mixed as in the sample of the fit, not as in the population that "
-        "it was for. If these rows are a fair sample of production, the calibrator is broken."
-    )
-    unsettled = {"status": {"broken": "unclear"}}
-    return replace(
-        check,
-        status="unclear",
-        summary=summary,
-        next_step=step,
-        findings=check.findings.replace(unsettled),
-        periods=None,
-        first_broken=None,
-    )
-
-
-def _answer(
-    check: Check, calibrator: Calibrator, main: list[Finding], broken: list[Finding], lead: str
-) -> tuple[str, list[Finding]]:
-    """The sentence, and the findings that it tells."""
-    rows = counted(check.labelled_rows, "labelled row")
-    if broken:
-        told = broken[:1]
-        when = f", first in {check.first_broken}" if check.first_broken else ""
-        others = [each.of_class for each in broken[1:] if each.of_class is not None]
-        others = [name for name in dict.fromkeys(others) if name != told[0].of_class]
-        also = f" Broken for {listed(others, MAX_NAMED)}{' too' * bool(told[0].of_class)}."
-        return f"Broken{when}: {lead}{told[0].summary}.{also * bool(others)}", told
+def _headline(check: Check, verdict: Verdict) -> Headline:
+    if verdict.labels_show_fault:
+        return _fault(check, verdict)
+    missing = next((each for each in verdict.whole.findings if each.metric == "missing"), None)
+    if missing is not None:
+        return Headline(f"{check.status.capitalize()}: {missing.summary}.", missing)
     if check.status == "broken":
-        return f"Broken: {_shift(check, calibrator, 'the')}", []
+        return Headline(f"Broken: {_shift(check, verdict)}.", tells_shift=True)
     if not check.labelled_rows:
-        unknown = "Nothing can be checked without labels."
-        found = _shift(check, calibrator)
-        return unknown if check.shifted is None else f"No labels yet. {found}", []
+        if check.shifted is None:
+            return Headline("Nothing can be checked without labels.")
+        return Headline(f"No labels yet. {_sentence(_shift(check, verdict))}", tells_shift=True)
+
+    rows, decisive = (
+        counted(check.labelled_rows, "labelled row"),
+        verdict.whole.decisive(verdict.judge.options.fail_on),
+    )
     if check.status == "holds":
-        return f"Holds on {rows}: {main[0].summary}.", main[:1]
+        worst = verdict.segments[0] if verdict.segments else None
+        if worst is not None and worst.is_short and worst.promise is not None:
+            sentence = f"Holds overall, but not {_where(worst)}: {worst.promise.summary}."
+            return Headline(sentence, tells_segment=True)
+        return Headline(f"Holds on {rows}: {decisive[0].summary}.", decisive[0])
+    if verdict.whole.support.is_uneven:
+        return Headline(f"Unclear: {UNEVEN}.")
+    if not verdict.whole.support.is_full:
+        return Headline(f"Unclear: {_gap(verdict)}.")
     if check.rows_needed:
         are = "is" if check.labelled_rows == 1 else "are"
-        return f"Unclear: {rows} {are} too few to tell. About {check.rows_needed:,} would do.", []
-    told = [each for each in main if each.status == "unclear" and not each.rows_needed][:1]
-    return f"Unclear: {told[0].summary}.", told
+        return Headline(f"Unclear: {rows} {are} too few to tell.")
+    unsettled = next(each for each in decisive if each.status != "holds" and not each.rows_needed)
+    return Headline(f"Unclear: {unsettled.summary}.", unsettled)
 
 
-def _shift(check: Check, calibrator: Calibrator, article: str = "The") -> str:
-    share = ""
-    if check.selected is not None:
-        policy = calibrator.policy
-        verb = "clears" if isinstance(policy, policies.Band) and not policy.flag else "selects"
-        share = f"policy {verb} {percent(check.selected)} of the rows"
-        share += " per tag" * (calibrator.kind == "multilabel")
-        if check.selected_then is not None:
-            share += f", against {percent(check.selected_then)} when it was chosen"
-    if check.shifted is None:
-        return share and f"The {share}."
-    found = "have shifted since the fit" if check.shifted else "show no shift since the fit"
-    if check.first_shifted:
-        found += f", first in {check.first_shifted}"
-    return f"{article} scores {found}{share and f': the {share}'}."
+def _fault(check: Check, verdict: Verdict) -> Headline:
+    """The narrowest true statement: a period where the fault began, else a segment, else all."""
+    fail_on = verdict.judge.options.fail_on
+    overall = [each for each in verdict.whole.broken(fail_on) if each.topic != "shift"]
+    period, segments = verdict.first_broken, verdict.segments
+    broken_segments = [each for each in segments if each.status == "broken"]
+
+    if period is not None and not (overall and period is verdict.periods[0]):
+        broken = period.judgement.broken(fail_on)
+        return Headline(f"Broken, first in {period.period.name}: {_told(broken)}")
+    if broken_segments and not (overall and len(broken_segments) > len(segments) / 2):
+        worst = broken_segments[0]
+        sentence = f"Broken {_where(worst)}: {_told(worst.judgement.broken(fail_on))}"
+        return Headline(sentence, tells_segment=True)
+    return Headline(f"Broken: {_told(overall)}", overall[0])
+
+
+def _told(broken: list[Finding]) -> str:
+    """The first finding, and the names of any other classes or segments that are broken."""
+    first, *others = broken
+    names = dict.fromkeys(each.segment or each.of_class for each in others)
+    other_names = [name for name in names if name not in (None, first.segment or first.of_class)]
+    if not other_names:
+        return f"{first.summary}."
+    also = "It is broken" if first.is_overall else "It is also broken"
+    return f"{first.summary}. {also} for {listed(other_names, MAX_NAMED)}."
+
+
+def _details(check: Check, verdict: Verdict, headline: Headline) -> list[str]:
+    whole = verdict.whole
+    is_about_a_part = verdict.labels_show_fault and headline.told is None
+    details = []
+    for finding in whole.leading:
+        if finding is not headline.told and finding.value is not None:
+            details.append(_overall(finding, check, is_about_a_part or headline.tells_segment))
+    details += [_cost(check, verdict), _segments(verdict, headline)]
+    if check.shifted is not None and not headline.tells_shift:
+        details.append(_sentence(_shift(check, verdict)))
+    details.append(_selection(check, verdict))
+    if not check.labelled_rows or (not whole.support.is_full and whole.support.has_all_scores):
+        details += _estimates(check)
+    return [*details, _rows_read(check, verdict), _columns_used(verdict)]
+
+
+def _overall(finding: Finding, check: Check, is_beside_a_part: bool) -> str:
+    words = f"over all rows, {finding.summary}" if is_beside_a_part else finding.summary
+    if finding.status == "broken" and finding.topic not in check.fail_on:
+        return f"{_sentence(words)} That is broken, but is not set to fail this check."
+    return _sentence(words)
+
+
+def _gap(verdict: Verdict) -> str:
+    covered_from = verdict.whole.support.covered_from
+    if covered_from is None or covered_from > 1:
+        return "the rows with the highest scores have no labels"
+    return f"labels are lacking below a calibrated probability of about {percent(covered_from)}"
+
+
+def _where(judged: JudgedSegment) -> str:
+    return f"where {listed([judged.segment.column])} is {listed([judged.segment.value])}"
+
+
+def _segments(verdict: Verdict, headline: Headline) -> str:
+    segments = [each for each in verdict.segments if each.judgement.bins is not None]
+    if not segments:
+        return ""
+    broken = sum(each.status == "broken" for each in segments)
+    found = f"Of {counted(len(segments), 'segment')}, "
+    found += (
+        "none is broken." if not broken else f"{broken:,} {'is' if broken == 1 else 'are'} broken."
+    )
+    if headline.tells_segment:
+        return found
+    worst = segments[0]
+    telling = [*worst.judgement.broken(verdict.judge.options.fail_on), worst.promise]
+    finding = next((each for each in telling if each and each.value is not None), None)
+    figure = "" if finding is None else f": {finding.summary}"
+    return f"{found} The worst is {_where(worst)}{figure}."
+
+
+def _shift(check: Check, verdict: Verdict) -> str:
+    """What has shifted, and which way."""
+    shift, first = verdict.shift, verdict.first_shifted
+    reference = verdict.judge.tally.reference
+    assert shift is not None
+    assert reference is not None
+    began = ""
+    if first is not None and first is not verdict.periods[0]:
+        began = f", first in {first.period.name}"
+    now, then = check.base_rate, check.base_rate_then
+    if shift.base_rate and isinstance(now, float) and isinstance(then, float):
+        moved = "risen" if now > then else "fallen"
+        return f"the base rate has {moved} from {percent(then)} to {percent(now)}{began}"
+    if not shift.scores and first is None:
+        return "the scores show no shift since the fit"
+
+    shifted = verdict.whole if shift.scores or first is None else first.judgement
+    if not shift.scores and first is not None:
+        began = f" in {first.period.name}"
+    if verdict.judge.tally.calibrator.kind == "multiclass":
+        return f"the scores have shifted since the fit{began}"
+    mean, mean_then = shifted.all_rows.mean_probability, float(np.mean(reference.means))
+    if abs(mean - mean_then) < 0.02 * min(mean_then, 1 - mean_then):
+        return f"the scores have shifted since the fit{began}, though their mean has not"
+    way = "up" if mean > mean_then else "down"
+    return (
+        f"the scores have shifted {way}{began}, from a mean calibrated probability of "
+        f"{percent(mean_then)} to {percent(mean)}"
+    )
+
+
+def _selection(check: Check, verdict: Verdict) -> str:
+    policy = verdict.judge.tally.calibrator.policy
+    if check.set_size is not None:
+        return f"A set holds {check.set_size:.3g} classes on average."
+    if policy is None or check.selected is None:
+        return ""
+    verb = "clears" if policy.rules and policy.rules[0].at_most else "selects"
+    words = f"The policy {verb} {percent(check.selected)} of the rows"
+    if policy.form == "per-tag":
+        words += " per tag"
+    if check.selected_then is not None:
+        words += f", against {percent(check.selected_then)} when it was chosen"
+    return f"{words}."
+
+
+def _cost(check: Check, verdict: Verdict) -> str:
+    costs = verdict.judge.tally.costs
+    if check.cost is None or costs is None:
+        return ""
+    margin = 1.96 * COST_ROWS * float(costs.error[0])
+    words = (
+        f"The decisions cost {_amount(check.cost)} per {COST_ROWS:,} rows, "
+        f"give or take {_amount(margin, 2)}"
+    )
+    if check.cost_then is not None:
+        words += f", against {_amount(check.cost_then)} when the policy was chosen"
+    return f"{words}."
+
+
+def _amount(cost: float, digits: int = 3) -> str:
+    rounded = float(f"{cost:.{digits}g}")
+    return f"{rounded:,.0f}" if rounded >= 100 else np.format_float_positional(rounded, trim="-")
 
 
 def _estimates(check: Check) -> list[str]:
-    plain = check.estimated_precision, check.estimated_recall
-    adjusted = check.adjusted_precision, check.adjusted_recall
-    pairs = [(a, b) for a, b in zip(plain, adjusted, strict=True) if None not in (a, b)]
-    differ = any(abs((a or 0) - (b or 0)) > DIFFERENT for a, b in pairs)
-    lines = [_base_rate(check.estimated_base_rate, check.base_rate_then)]
-    if rates := _rates(*plain):
+    plain = {"precision": check.estimated_precision, "recall": check.estimated_recall}
+    adjusted = {"precision": check.adjusted_precision, "recall": check.adjusted_recall}
+    lines = [_estimated_base_rate(check.estimated_base_rate, check.base_rate_then)]
+    if rates := _about(plain):
         lines.append(f"If each score still means the same probability, {rates}.")
-    if differ:
+    pairs = [(plain[name], adjusted[name]) for name in plain]
+    if any(a is not None and b is not None and abs(a - b) > DIFFERENT for a, b in pairs):
         lines.append(
-            f"If only the base rate has moved, {_rates(*adjusted)}. The scores cannot tell which "
+            f"If only the base rate has moved, {_about(adjusted)}. The scores cannot tell which "
             "is so."
         )
     return lines
 
 
-def _base_rate(now: Shares, then: Shares) -> str:
+def _about(rates: dict[str, float | None]) -> str:
+    known = {name: rate for name, rate in rates.items() if rate is not None}
+    return " and ".join(f"{name} is about {percent(rate)}" for name, rate in known.items())
+
+
+def _estimated_base_rate(now: ClassShares, then: ClassShares) -> str:
     subject = "the base rate"
     if isinstance(now, dict) and isinstance(then, dict):
         moves = {name: abs(share - then[name]) for name, share in now.items()}
@@ -138,48 +256,24 @@ def _base_rate(now: Shares, then: Shares) -> str:
     )
 
 
-def _rates(precision: float | None, recall: float | None) -> str:
-    named = {"precision": precision, "recall": recall}
-    parts = [f"{name} is about {percent(rate)}" for name, rate in named.items() if rate is not None]
-    return " and ".join(parts)
+def _rows_read(check: Check, verdict: Verdict) -> str:
+    parts = []
+    if 0 < check.labelled_rows < check.rows:
+        parts.append(f"Of {counted(check.rows)}, {check.labelled_rows:,} have a label.")
+    is_a_finding = verdict.shift is not None and verdict.shift.missing
+    if check.missing and not is_a_finding:
+        missing = round(verdict.judge.tally.missing_scores)
+        parts.append(f"The check leaves out {counted(missing)} without a score.")
+    return " ".join(parts)
 
 
-def _next_step(check: Check, judge: Judge) -> Note | None:
-    if check.status == "holds":
-        return None
-    if check.labelled_rows and check.rows_needed:
-        return Note(f"Check again with about {counted(check.rows_needed, 'labelled row')}.")
-    if check.labelled_rows and check.status == "unclear":
-        if judge.has_uneven_labels:
-            return Note("Label a random sample of all rows, and check again.")
-        return Note("Fit a new calibrator on more labelled rows, such as these with the first.")
-    # After a change in mid-file, the whole file's base rate is not today's.
-    is_steady = len({(line["status"], line["shifted"]) for line, _ in judge.periods}) < 2
-    if check.labelled_rows:
-        # A new base rate alone would shift the scores too.
-        is_explained = is_steady and check.shifted and judge.only_base_rate_moved
-        if is_explained and isinstance(check.base_rate, float):
-            cause = f"The new base rate, {percent(check.base_rate)}, explains this."
-            return Note(cause, "Fit again on the original rows with {}.", _at(check.base_rate))
-        return Note(REFIT)
-    rate, then = check.estimated_base_rate, check.base_rate_then
-    label = "Label a random sample of these rows and check again"
-    if not (check.shifted or check.status == "broken"):
-        return Note(f"{label}, to confirm the calibrator.")
-    if is_steady and isinstance(rate, float) and isinstance(then, float) and _moved(rate, then):
-        fix = "If you know that only the base rate has moved, fit on the original rows with {}."
-        return Note(f"{label}.", fix, _at(rate))
-    return Note(f"{label}; refit if it is broken.")
-
-
-def _moved(now: float, then: float) -> bool:
-    """An estimate of 0 or 1 shows that something else has changed."""
-    return 0 < now < 1 and not 0.9 < now * (1 - then) / max(then * (1 - now), 1e-12) < 1.1
-
-
-def _at(base_rate: float) -> Setting:
-    rarer = float(f"{min(base_rate, 1 - base_rate):.3g}")
-    return Setting("base_rate", rarer if base_rate < 0.5 else round(1 - rarer, 12))
+def _columns_used(verdict: Verdict) -> str:
+    origin = verdict.judge.tally.origin
+    roles = {"weighted": origin.weight, "grouped": origin.group}
+    if verdict.periods:
+        roles["dated"] = origin.time
+    used = [f"{role} by {listed([column])}" for role, column in roles.items() if column]
+    return f"The rows are {', and '.join(used)}." if used else ""
 
 
 def _sentence(words: str) -> str:

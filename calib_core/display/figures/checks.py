@@ -21,8 +21,10 @@ from .style import (
     share_axis,
 )
 
-NOW, OBSERVED = "temperature", "platt"  # the methods whose looks are borrowed
+# The methods whose looks are borrowed, so that each colour has one meaning on the page.
+PROMISE, STATED, OBSERVED, SELECTED, AT_FIT = "isotonic", "temperature", "platt", "beta", "none"
 BROKEN = "rgba(213,94,0,0.18)"
+HEIGHT = 430
 
 
 def pictures(check: Check) -> dict[str, go.Figure]:
@@ -31,29 +33,38 @@ def pictures(check: Check) -> dict[str, go.Figure]:
     if check.periods is not None:
         found["periods"] = _periods(check, check.periods)
     if check.reliability is not None:
-        found["reliability"] = reliability.of_bins(check.reliability, NOW)
-    return found | {"scores": _scores(check.distribution)}
+        found["reliability"] = reliability.of_bins(check.reliability, STATED)
+    found["scores"] = _scores(check.distribution)
+    return found
 
 
 def _periods(check: Check, table: pd.DataFrame) -> go.Figure:
-    def line(look: str, column: str, name: str | None = None) -> Trace:
-        hover: Trace = {"hovertext": table["period"], "hovertemplate": "%{hovertext}: %{y:.2%}"}
-        legend = {"name": name or "", "legendgroup": column, "showlegend": bool(name)}
+    """Up to three panels: the promise, calibration, and the share selected."""
+
+    def line(look: str, column: str, name: str) -> Trace:
+        hover: Trace = {"hovertext": table["period"], "hovertemplate": "%{hovertext}: %{y:.1%}"}
+        legend = {"name": name, "legendgroup": column, "showlegend": True}
         return series(look, table["start"], table[column], "lines+markers", **hover) | legend
 
     def level(value: float, name: str) -> Trace:
         return guide(table["start"], [value] * len(table), name)
 
     panels: dict[str, list[Trace]] = {}
-    if table["value"].notna().any():
-        bars = error_bars(NOW, table["value"], table["low"], table["high"])
-        target = level(table["target"].mean(), "target")
-        panels[metric_name(table["metric"].dropna().iloc[0])] = [line(NOW, "value") | bars, target]
-    panels["Calibrated probability"] = [line(NOW, "probability", "mean probability")]
+    metrics = table["metric"][table["value"].notna()]
+    has_budget = len(metrics) > 0 and metrics.iloc[0] == "budget"
+    if len(metrics):
+        name = metric_name(metrics.iloc[0])
+        bars = error_bars(PROMISE, table["value"], table["low"], table["high"])
+        promise = line(PROMISE, "value", name.lower()) | bars
+        panels[name] = [promise, level(table["target"].mean(), "target")]
+
+    calibration = [line(STATED, "probability", "mean probability")]
     if table["observed"].notna().any():
-        panels["Calibrated probability"].append(line(OBSERVED, "observed", "observed rate"))
-    if table["selected"].notna().any():
-        panels["Rows selected"] = [line(NOW, "selected")]
+        calibration.append(line(OBSERVED, "observed", "observed rate"))
+    panels["Calibrated probability"] = calibration
+
+    if table["selected"].notna().any() and not has_budget:
+        panels["Rows selected"] = [line(SELECTED, "selected", "selected")]
         if check.selected_then is not None:
             then = level(check.selected_then, "when the policy was chosen")
             then["line"]["dash"] = "dot"
@@ -62,18 +73,21 @@ def _periods(check: Check, table: pd.DataFrame) -> go.Figure:
 
 
 def _first_fault(check: Check, table: pd.DataFrame) -> dict[str, Any] | None:
-    period = check.first_broken or check.first_shifted
-    if period is None:
+    """A shade over the period in which the calibrator first broke, or else first shifted."""
+    if check.first_broken is not None:
+        period, name = check.first_broken, f"first broken: {check.first_broken}"
+    elif check.first_shifted is not None:
+        period, name = check.first_shifted, f"first shifted: {check.first_shifted}"
+    else:
         return None
     start = table["start"][table["period"] == period].iloc[0]
     half = table["start"].diff().min() / 2
-    name = f"first {'broken' if check.first_broken else 'shifted'}: {period}"
     return SHADE | {"x0": start - half, "x1": start + half, "name": name, "fillcolor": BROKEN}
 
 
 def _scores(table: pd.DataFrame) -> go.Figure:
     axis, traces = ProbabilityAxis(log_odds=True), []
-    for column, look, name in (("then", "none", "at the fit"), ("now", NOW, "these rows")):
+    for column, look, name in (("then", AT_FIT, "at the fit"), ("now", STATED, "these rows")):
         if table[column].notna().any():
             trace = series(look, axis.at(table["probability"]), table[column], name=name)
             trace["line"]["shape"] = "hvh"
@@ -82,4 +96,4 @@ def _scores(table: pd.DataFrame) -> go.Figure:
             traces.append(trace | fill | hover | {"customdata": table["probability"].to_numpy()})
     x_axis = axis.layout("Calibrated probability", tickangle=0)
     y_axis = share_axis("Share of the scores", tickformat=".3~%")
-    return figure(traces, 430, showlegend=True, xaxis=x_axis, yaxis=y_axis)
+    return figure(traces, HEIGHT, showlegend=True, xaxis=x_axis, yaxis=y_axis)

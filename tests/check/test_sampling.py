@@ -1,0 +1,180 @@
+"""Rows that are no plain random sample: weights, repeating ids, and uneven or missing labels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy.special import expit, logit
+
+import calib_core as cc
+from calib_core.reading.formats import frames
+
+from .. import made
+from .sources import FILES, labelled_where
+
+
+def test_a_column_of_sampling_weights_is_used(calibrator):
+    frame = FILES["negatives weigh 20"](100_000, 1)
+    check = cc.check(calibrator, frame)
+    selected = frame[calibrator.predict(frame["score"])]
+    assert check.precision == approx(
+        np.average(selected["label"], weights=selected["sample_weight"])
+    )
+    assert check.status == "holds"
+    assert 'weighted by "sample_weight"' in check.details[-1]
+    assert cc.check(calibrator, frame, weight="").status == "broken"
+
+
+def test_a_column_that_may_be_weights_is_asked_about(calibrator):
+    frame = FILES["negatives weigh 20"](100_000, 1).rename(columns={"sample_weight": "pop_weight"})
+    with pytest.raises(cc.CalibrationError) as raised:
+        cc.check(calibrator, frame)
+    offer = raised.value.note.settings[0]
+    assert cc.check(calibrator, frame, **{offer.name: offer.value}).status == "holds"
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+def test_the_scale_of_the_weights_does_not_matter(calibrator, scale):
+    frame = FILES["negatives weigh 20"](20_000, 1)
+    scaled = cc.check(calibrator, frame.assign(sample_weight=scale * frame["sample_weight"]))
+    pd.testing.assert_frame_equal(scaled.findings, cc.check(calibrator, frame).findings)
+
+
+def test_a_repeating_id_is_the_group(calibrator):
+    frame = FILES["repeated ids"](2000, 1)
+    found, named = cc.check(calibrator, frame), cc.check(calibrator, frame, group="patient_id")
+    independent = cc.check(calibrator, frame, group="")
+    assert found.findings.equals(named.findings)
+    grouped, alone = (np.ptp(c.findings.loc[0, ["low", "high"]]) for c in (found, independent))
+    assert grouped > 1.5 * alone
+
+
+def test_an_empty_group_column_is_refused(calibrator):
+    with pytest.raises(cc.CalibrationError, match="is empty"):
+        cc.check(calibrator, made.binary_frame().assign(patient=None), group="patient")
+
+
+def test_a_long_sorted_file_gives_the_answer_of_its_rows(calibrator, tmp_path, monkeypatch):
+    """Its first batch has one weight, one date and no label."""
+    monkeypatch.setattr(frames, "BATCH_CELLS", 5000)
+    frame = FILES["repeated ids"](12_000, 1)
+    frame["sample_weight"] = np.repeat([1.0, 3.0], 6000)
+    frame["date"] = np.repeat(["2026-01-05", "2026-02-05", "2026-03-05"], 4000)
+    frame = labelled_where(frame, frame.index >= 1500)
+    frame.to_parquet(tmp_path / "long.parquet")
+    streamed, whole = cc.check(calibrator, tmp_path / "long.parquet"), cc.check(calibrator, frame)
+    assert streamed.details[-1] == whole.details[-1]
+    assert len(streamed.periods) == 3
+    pd.testing.assert_frame_equal(streamed.findings, whole.findings)
+
+
+def test_rows_labelled_at_random_are_judged_and_all_count_for_the_scores(calibrator):
+    frame = made.binary_frame(6000, seed=1)
+    check = cc.check(calibrator, labelled_where(frame, frame.index < 2000))
+    assert (check.status, check.rows, check.labelled_rows) == ("holds", 6000, 2000)
+    assert check.precision == approx(cc.check(calibrator, frame[:2000]).precision)
+    assert check.selected == approx(cc.check(calibrator, frame).selected)
+    assert not check.notes
+
+
+def test_a_fault_is_found_on_a_random_part(calibrator):
+    frame = made.binary_frame(50_000, shift=3, seed=1)
+    assert cc.check(calibrator, labelled_where(frame, frame.index < 1000)).status == "broken"
+
+
+def test_reviewed_rows_settle_precision_and_nothing_else(calibrator):
+    frame = made.binary_frame(6000, seed=1)
+    flagged = calibrator.predict(frame["score"])
+    reviewed = labelled_where(frame, flagged)
+    check = cc.check(calibrator, reviewed)
+    assert check.precision == approx(frame["label"][flagged].mean())
+    assert (check.status, check.recall, check.base_rate) == ("unclear", None, None)
+    assert list(check.findings["status"]) == ["holds", "unclear"]
+    assert cc.check(calibrator, reviewed, fail_on="promise").status == "holds"
+
+    worse = made.binary_frame(6000, shift=3, seed=1)
+    reviewed = labelled_where(worse, calibrator.predict(worse["score"]))
+    assert cc.check(calibrator, reviewed).summary.startswith("Broken: precision is")
+
+
+@pytest.mark.parametrize("as_given", [lambda frame: frame, cc.read_predictions])
+@pytest.mark.parametrize("fail_on", [None, "promise"])
+def test_a_fault_between_the_cut_and_the_labels_is_not_passed(calibrator, as_given, fail_on):
+    frame = made.binary_frame(20_000, seed=1)
+    frame.loc[frame["score"].between(calibrator.raw_threshold, 0.99), "label"] = 0
+    reviewed = as_given(labelled_where(frame, frame["score"] > 0.99))
+    check = cc.check(calibrator, reviewed, fail_on=fail_on)
+    assert (check.status, check.precision) == ("unclear", None)
+
+
+@pytest.mark.parametrize("as_given", [lambda frame: frame, cc.read_predictions])
+@pytest.mark.parametrize("name", ["positives are labelled sooner", "negatives are labelled sooner"])
+def test_labels_that_arrive_sooner_for_one_outcome_leave_it_unclear(calibrator, name, as_given):
+    check = cc.check(calibrator, as_given(FILES[name](20_000, 1)))
+    assert (check.status, check.precision, check.shifted) == ("unclear", None, False)
+    assert "sooner for one outcome" in check.summary
+
+
+@pytest.mark.parametrize("unlabelled_have_weights", [False, True])
+def test_given_weights_make_up_for_uneven_labels(calibrator, unlabelled_have_weights):
+    frame = FILES["denser at the top, with weights"](100_000, 1)
+    if not unlabelled_have_weights:
+        frame["sample_weight"] = frame["sample_weight"].where(frame["label"].notna())
+    check, truth = (
+        cc.check(calibrator, frame),
+        cc.check(calibrator, made.binary_frame(100_000, seed=1)),
+    )
+    assert (check.status, check.shifted) == ("holds", False)
+    assert check.selected == approx(truth.selected)
+    assert (check.precision, check.recall) == approx((truth.precision, truth.recall), abs=0.03)
+    assert check.estimated_precision == approx(truth.estimated_precision)
+
+
+def test_a_rise_in_missing_scores_is_a_finding_and_a_shift(calibrator):
+    def with_missing(share, seed):
+        frame = made.binary_frame(8000, seed=seed)
+        return frame.assign(score=frame["score"].mask(frame.index < share * 8000))
+
+    check = cc.check(calibrator, with_missing(0.6, 1))
+    assert (check.status, check.shifted, check.missing) == ("unclear", True, 0.6)
+    assert "60.0% of the scores are missing" in check.summary
+    assert cc.check(calibrator, with_missing(0.6, 1), fail_on_shift=True).status == "broken"
+
+    used_to_it = cc.fit(cc.read_predictions(with_missing(0.3, 0)), "platt")
+    assert cc.check(used_to_it, with_missing(0.3, 1), fail_on_shift=True).status == "holds"
+
+
+@pytest.mark.parametrize("columns", [["score", "label"], ["score"]])
+def test_a_rare_base_rate_that_doubles_is_a_shift(columns):
+    def rows(size, rate, seed):
+        random = np.random.default_rng(seed)
+        labels = random.random(size) < rate
+        evidence = 1.5 * random.normal(1.5 * labels - 0.75)
+        return pd.DataFrame({"score": expit(evidence + logit(0.014)), "label": labels.astype(int)})
+
+    calibrator = cc.fit(cc.read_predictions(rows(100_000, 0.014, 0)), "platt")
+    assert cc.check(calibrator, rows(100_000, 0.03, 1)[columns]).shifted
+    assert not cc.check(calibrator, rows(100_000, 0.014, 1)[columns]).shifted
+
+
+def test_rows_sampled_by_class_are_checked_at_their_base_rate(calibrator):
+    frame = made.binary_frame(40_000, seed=1)
+    is_kept = (frame["label"] == 0) | (frame.index % 10 == 0)
+    assert cc.check(calibrator, frame[is_kept]).status == "broken"
+    for sample in (frame[is_kept], labelled_where(frame, is_kept)):
+        check = cc.check(calibrator, sample, base_rate=0.5)
+        assert (check.status, check.shifted) == ("holds", False)
+
+
+def test_after_a_fit_at_another_base_rate_the_mix_is_never_guessed():
+    sample, fresh = (made.binary_frame(60_000, seed=seed) for seed in (0, 1))
+    calibrator = cc.fit(cc.read_predictions(sample).at_base_rate(0.02), "platt", precision=0.2)
+    asked = cc.check(calibrator, fresh)
+    assert (asked.status, "base_rate=0.02" in asked.next_step) == ("unclear", True)
+    assert cc.check(calibrator, fresh, base_rate=0.02).status == "holds"
+    assert cc.check(calibrator, fresh, base_rate=0.5).status == "broken"
+
+    is_kept = np.random.default_rng(0).random(len(fresh)) < 0.02 / 0.98
+    real = fresh[(fresh["label"] == 0) | is_kept]
+    reviewed = labelled_where(real, calibrator.predict(real["score"]))
+    assert cc.check(calibrator, reviewed).precision == approx(reviewed["label"].mean())
