@@ -5,77 +5,99 @@ from functools import partial
 import streamlit as st
 
 from calib_core import CalibrationError
-from calib_core.deploy import formula, safe_csv
+from calib_core.deploy import safe_csv
 from calib_core.display import metric_text, report
 from calib_core.study import Result
 from pages.parts import code, downloads, goal, text
-from pages.parts.workspace import current, kept
+from pages.parts.analysis import Results
+from pages.parts.workspace import current, file_key, kept
 
-NO_POLICY = "It has no threshold yet: say what you need on the Thresholds page to add one."
-
-analysis = current()
-results = analysis.results()
-comparison = results.comparison
+SWITCH = "With the policy of the Thresholds page"
+VIEWS = ["Parameters", "Python", "SQL", "ONNX", "Billions of rows"]
 
 
-def deployed() -> tuple[Result, str]:
-    """The result to export, and its policy in words."""
-    try:
-        asked = goal.last_asked()
-        if asked is None:
-            return results.fit(None), NO_POLICY
-        if not switch.toggle("With the policy of the Thresholds page", True, **kept("with-policy")):
-            return results.fit(None), "It has no policy."
-        result = results.fit(asked)
-        result.reached()
-    except CalibrationError as error:
-        return results.fit(None), f"It has no policy; see Thresholds. {error.note.cause}"
-    return result, (result.decision and result.decision.statement) or ""
+def with_the_users_goal(results: Results) -> Result:
+    """The result for the goal that the user set, if any. Raises if that goal cannot be met."""
+    asked = goal.last_asked()
+    if asked is None or not st.toggle(SWITCH, True, **kept(file_key("with-policy"))):
+        return results.fit(None)
+    result = results.fit(asked)
+    result.reached()
+    return result
+
+
+def subject(result: Result) -> str:
+    calibrator = result.calibrator
+    if calibrator.segments is not None:
+        return f"this {calibrator.method} calibrator{current().of_model}, adjusted by segment"
+    if calibrator.method == "none":
+        return f"the uncalibrated scores{current().of_model}"
+    return f"this {calibrator.method} calibrator{current().of_model}"
+
+
+def lead(results: Results, result: Result, obstacle: CalibrationError | None) -> None:
+    calibrator = result.calibrator
+    if results.waiting:
+        text.waiting()
+    elif obstacle is not None:
+        text.answer(f"Your goal cannot be met, so {subject(result)} would ship alone.", "bad")
+        text.aside(obstacle.note.cause)
+    elif result.decision is not None:
+        find_raw_rule = partial(calibrator.raw_rule, result.counted_raw)
+        rule = result.decision.headline(current().cached("raw", result, find_raw_rule))
+        text.answer(f"Deploy this rule. {rule.cause}", result.decision.state)
+        text.aside(f"Each export holds the rule, and {subject(result)}. {result.description}")
+    else:
+        judged = calibrator.held_out or results.comparison.calibrators[calibrator.method].held_out
+        error = metric_text("ece", judged["ece"])
+        text.answer(f"Deploy {subject(result)}: the calibration error on held-out rows is {error}.")
+        text.aside(f"It gives probabilities, and no decisions. {result.description}")
 
 
 def about_model() -> list[str]:
+    analysis = current()
     ranked = analysis.rank() if len(analysis.studies) > 1 else None
     if ranked is None or ranked.recommended == analysis.model:
         return []
     return [f'"{ranked.recommended}" has a lower loss than "{analysis.model}": see Models.']
 
 
-headline, switch = st.container(gap="xsmall"), st.container()
-result, policy = deployed()
-calibrator = result.calibrator
-
-subject = (
-    "the model as it is" if calibrator.method == "none" else f"this {calibrator.method} calibrator"
-)
-judged = calibrator.held_out or comparison.calibrators[calibrator.method].held_out
-held_out = {key: metric_text(key, judged[key]) for key in ("ece", "noise_floor", "nll")}
-with headline:
-    text.answer(
-        "Comparing methods…"
-        if results.waiting
-        else f"Deploy {subject}{analysis.of_model}: held-out ECE {held_out['ece']} (noise floor "
-        f"{held_out['noise_floor']}), log loss {held_out['nll']}."
-    )
-    text.aside(f"{policy} {result.description}")
-text.notes([*about_model(), *analysis.study.notes, *result.notes])
-
-with st.container(horizontal=True):
+def download_buttons(results: Results, result: Result) -> None:
+    analysis, comparison = current(), results.comparison
     download = partial(downloads.button, disabled=results.waiting)
-    download("Calibrator (JSON)", calibrator.to_json, "calibrator.json", type="primary")
-    download("Metrics table (CSV)", lambda: safe_csv(comparison.table), "metrics.csv")
     page = partial(report, analysis.study, comparison, result, analysis.name)
-    download("Report (HTML)", page, "report.html")
+    with st.container(horizontal=True):
+        download("Calibrator (JSON)", result.calibrator.to_json, "calibrator.json", type="primary")
+        download("Report (HTML)", page, "report.html")
+        download("Metrics table (CSV)", lambda: safe_csv(comparison.table), "metrics.csv")
 
-target = text.choice("Show", ["Parameters", "Python", "SQL", "ONNX", "Billions of rows"], "export")
-with text.errors_shown("This export is not available"):
-    if target == "Parameters":
-        latex, words = formula(calibrator)
-        st.latex(latex)
-        st.text(words)
-        code.parameters(calibrator)
-    elif target == "Billions of rows":
-        code.queries(analysis.data)
-    elif results.waiting:
-        st.caption("The code appears when every method has been fitted, or one is chosen.")
-    else:
-        code.exported(calibrator, target.lower(), analysis.table)
+
+def chosen_view(results: Results, result: Result) -> None:
+    view = text.choice("Show", VIEWS, "export")
+    with st.container(), text.errors_shown("This export is not available"):
+        if view == "Parameters":
+            code.parameters(result.calibrator)
+        elif view == "Billions of rows":
+            code.queries(current().data, current().by)
+        elif results.waiting:
+            st.caption("The code appears when every method has been fitted, or one is chosen.")
+        else:
+            code.exported(result.calibrator, view.lower(), current().table)
+
+
+results = current().results()
+headline, obstacle = st.container(gap="xsmall"), None
+with st.container():
+    try:
+        result = with_the_users_goal(results)
+    except CalibrationError as error:
+        result, obstacle = results.fit(None), error
+with headline:
+    lead(results, result, obstacle)
+    text.notes([*about_model(), *current().study.notes, *result.notes])
+download_buttons(results, result)
+chosen_view(results, result)
+if result.decision is None:
+    text.next_step("thresholds", "Choose a threshold")
+else:
+    text.next_step("apply", "Apply it to new rows, and check that it holds")

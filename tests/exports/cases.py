@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from calib_core import CalibrationError, Calibrator
 from calib_core.data import scales
 from calib_core.data.origin import Origin
-from calib_core.decisions.choice import ThresholdChoice
+from calib_core.decisions import ThresholdChoice
 from calib_core.methods import maps
 
 EDGES = np.arange(1, 10) / 10

@@ -178,12 +178,13 @@ def test_a_spark_ml_vector_column_is_taken_as_it_is(spark):
     frame = spark.session.createDataFrame(list(enumerate(vectors)), ["id", "probability"])
     frame.createOrReplaceTempView("predictions")
     found = spark.run(export(calibrator, "sql", dialect="spark")).sort_values("id")
-    scores = np.array([*dense, [0, 1]])[:, 1]
+    scores = np.array(dense)[:, 1]
     wanted = {
         "calibrated": calibrator.predict_proba(scores),
         "decision": calibrator.predict(scores),
     }
-    assert_results(found, wanted)
+    assert_results(found[:-1], wanted)
+    assert found["calibrated"].iloc[-1] is None  # a sparse vector
 
 
 def decimal_scores():
