@@ -10,7 +10,7 @@ from calib_core.display import metric_text, report
 from calib_core.study import Result
 from pages.parts import code, downloads, goal, text
 from pages.parts.analysis import Results
-from pages.parts.workspace import current, file_key, kept
+from pages.parts.workspace import current, file_key, kept, setting
 
 SWITCH = "With the policy of the Thresholds page"
 VIEWS = ["Parameters", "Python", "SQL", "ONNX", "Billions of rows"]
@@ -65,7 +65,8 @@ def about_model() -> list[str]:
 def download_buttons(results: Results, result: Result) -> None:
     analysis, comparison = current(), results.comparison
     download = partial(downloads.button, disabled=results.waiting)
-    page = partial(report, analysis.study, comparison, result, analysis.name)
+    by = setting(file_key("report-by"), ())  # the column last chosen on Breakdown
+    page = partial(report, analysis.study, comparison, result, analysis.name, by=by)
     with st.container(horizontal=True):
         download("Calibrator (JSON)", result.calibrator.to_json, "calibrator.json", type="primary")
         download("Report (HTML)", page, "report.html")

@@ -40,7 +40,8 @@ def test_the_switch_does_not_outlive_the_file():
     settled(labelled(app.main.toggle, SWITCH).set_value(False).run())
     assert "THRESHOLD" not in shown_code(app, "Python")
     other = made.binary_frame(seed=1).to_csv(index=False).encode()
-    app.sidebar.file_uploader[-1].upload("other.csv", other)
+    uploaders = [each for each in app.sidebar.file_uploader if each.label == "Upload predictions"]
+    uploaders[-1].upload("other.csv", other)
     assert not settled(app).main.toggle
     assert labelled(with_target(app, 80).main.toggle, SWITCH).value
 
