@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from calib_core import CalibrationError, Predictions, evaluate
 from calib_core.decisions import Goal
-from calib_core.measures import Evaluation
-from calib_core.methods import METHODS, default_methods
+from calib_core.measures import Evaluation, find_segments
+from calib_core.methods import METHODS, baseline_of, default_methods
 from calib_core.reading import Table
 from calib_core.study import (
     Comparison,
@@ -52,7 +54,6 @@ class Analysis:
     is_model_settled: bool = True  # False while the best model is still being looked for
     search: Search = field(default_factory=Search)
     method: str = "auto"
-    by: tuple[str, ...] = ()  # the columns that the user calibrates by
     jobs: Jobs = field(default_factory=Jobs)
     _awaited: set[Future[Any]] = field(default_factory=set)
 
@@ -91,6 +92,16 @@ class Analysis:
         """For the keys of controls that belong to this file."""
         return self.source.key
 
+    @property
+    def by(self) -> tuple[str, ...]:
+        """The columns that the user calibrates by."""
+        return self.search.by
+
+    @property
+    def segments_off(self) -> pd.DataFrame:
+        """The segments in which the model is off, worst first."""
+        return self.cached("segments off", (), partial(find_segments, self.data))
+
     def show_model(self, picked: str | None) -> None:
         """Put the model that the user picked on screen, or else the best once that is known."""
         models = self.source.models
@@ -117,11 +128,13 @@ class Analysis:
         """Start any fit that is missing, and compare those that have finished."""
         fits = self.start_fits(self.model)
         # The baseline is fitted here, so that a slow fit in the queue never holds up the page.
-        self.cached("baseline", (), partial(self.study.trial, "none"))
-        pending = [name for name in self._unfinished(fits, patient=True) if name != "none"]
+        baseline = baseline_of(self.data)
+        self.cached("baseline", (), partial(self.study.trial, baseline))
+        pending = [name for name in self._unfinished(fits, patient=True) if name != baseline]
         search = self.search
-        if pending:
-            search = replace(search, methods=[name for name in fits if name not in pending])
+        if pending:  # segments are adjusted after the best method, which is not known yet
+            finished = [name for name in fits if name not in pending]
+            search = replace(search, methods=finished, by=())
         comparison = self._compare(search)
         method = self.method if self.method in comparison.trials else comparison.recommended
         return Results(self, search, comparison, method, pending)
@@ -129,7 +142,7 @@ class Analysis:
     def _compare(self, search: Search) -> Comparison:
         """The ranking does not depend on the measuring bins, so it is kept when they change."""
         compare = partial(self.study.compare, search)
-        ranked = self.cached("ranking", (search.methods, search.options), compare)
+        ranked = self.cached("ranking", (search.methods, search.options, search.by), compare)
         rebin = partial(replace, ranked, bins=search.bins, binning=search.binning)
         return self.cached("comparison", (ranked, search.bins, search.binning), rebin)
 
@@ -142,8 +155,8 @@ class Analysis:
         }
         if self._unfinished(fits, patient):
             return None
-        rank = partial(rank_models, self.studies, self.search, None)
-        return self.jobs.shown("models", self.search, rank)
+        search = replace(self.search, by=())
+        return self.jobs.shown("models", search, partial(rank_models, self.studies, search, None))
 
     def start_fits(self, model: str) -> dict[str, Future[Trial | str]]:
         """Queue the chosen methods, simplest first, and stop any that is no longer chosen."""
@@ -180,14 +193,18 @@ class Results:
 
     @property
     def trial(self) -> Trial:
-        return self.comparison.trials[self.method]
+        """The method's fit and calibrated test rows, by segment if the user has chosen columns."""
+        recipe = self.search.recipe(self.method)
+        fit = partial(self.analysis.study.required_trial, recipe)
+        return self.analysis.cached("trial shown", recipe, fit)
 
     @property
     def waiting(self) -> bool:
         """Whether the model or the method on screen only stands in until more fits finish."""
         if not self.analysis.is_model_settled:
             return True
-        return bool(self.pending) and self.method != self.analysis.method
+        is_as_asked = self.method == self.analysis.method and self.search.by == self.analysis.by
+        return bool(self.pending) and not is_as_asked
 
     def fit(self, goal: Goal | None) -> Result:
         """The calibrator to deploy. Its guarantee allows for the choice among models."""

@@ -32,8 +32,9 @@ CONTROLS = {
     "by": "Calibrate by",
     "npv": "NPV",
     "fpr": "False-positive rate",
-    "fbeta": "F-score",
-    "each_class": "Every class",
+    "fbeta": "Best F1",
+    "each_class": "For: (each class)",
+    "each_segment": "In each",
     "of_class": "For",
     "columns": "Score columns",
 }

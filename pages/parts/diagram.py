@@ -10,7 +10,7 @@ from calib_core.display import figures
 from calib_core.measures import Evaluation, bin_free
 
 from .glossary import HELP
-from .workspace import current, kept
+from .workspace import file_key, kept
 
 WIDEST = 960  # pixels; on a wider screen the figures would drift away from the diagram
 # Plain HTML redraws faster than a data frame, and needs no scrolling to be read.
@@ -26,8 +26,9 @@ STYLE = (
 
 def probability_axis(evaluation: Evaluation | None = None) -> figures.ProbabilityAxis:
     """A switch that starts on where a linear axis would hide what the evaluation found."""
-    name, starts_on = "Log-odds axis", evaluation is not None and evaluation.needs_log_odds
-    key = f"log-odds-{current().key}" if starts_on else "log-odds"
+    name = "Log-odds axis"
+    starts_on = evaluation is not None and evaluation.needs_log_odds
+    key = file_key(f"log-odds-{starts_on}")
     return figures.ProbabilityAxis(st.toggle(name, starts_on, help=HELP[name], **kept(key)))
 
 
@@ -35,7 +36,7 @@ def key_figures(table: pd.DataFrame) -> None:
     """A small table. The terms in its first column explain themselves on hover."""
     head = "".join(f"<th>{escape(name)}</th>" for name in ["", *table.columns[1:]])
     rows = "".join(
-        f'<tr><td><abbr title="{escape(HELP[term])}">{escape(term)}</abbr></td>'
+        f'<tr><td><abbr title="{escape(HELP.get(term, term))}">{escape(term)}</abbr></td>'
         + "".join(f"<td>{escape(cell)}</td>" for cell in cells)
         + "</tr>"
         for term, *cells in table.itertuples(index=False)

@@ -4,13 +4,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from calib_core import CalibrationError, Predictions
 from calib_core.data import SCALES
-from calib_core.reading import ROLES, Hints, Role, Table, column_roles, score_names, with_role
+from calib_core.reading import (
+    ROLES,
+    TOKENS,
+    Hints,
+    Role,
+    Table,
+    column_roles,
+    score_names,
+    with_role,
+)
 
 from . import preview, uploads
 from .controls import label_of, value_text
@@ -40,6 +49,12 @@ HELP = {
 Roles = dict[str, Role]
 
 
+class ListSetting(NamedTuple):
+    options: Sequence[str]
+    explanation: str
+    found: Sequence[str] = ()  # by the reader
+
+
 def in_use_key(upload: Upload) -> str:
     """The setting that keeps a file's editor open, from its first change until it is closed."""
     return f"editing-{upload.file.key}"
@@ -63,8 +78,9 @@ class Editor:
         labels = None
         with suppress(CalibrationError):  # the question above the editor says what is wrong
             labels = self.upload.labels_table
-        find_roles = partial(column_roles, table, self.hints, labels, like=self.fitted)
+        find_roles = partial(column_roles, table, self.hints, labels, self.fitted)
         roles = cached(("roles", self.slot), (self.upload, self.hints, self.fitted), find_roles)
+        roles = roles | self._design_roles(table)
         classes = self._classes(table, roles, labels)
 
         self._columns(table, roles)
@@ -72,11 +88,20 @@ class Editor:
             self._score_settings(table, roles, classes)
             self._row_settings(table, roles)
             self._format(self.upload, table)
+        self._levels(table, roles)
         self._several_columns(table, classes)
         if self.upload.labels:
             self._labels(self.upload.labels, labels)
         if self.upload.hints != Hints() or self.upload.models:
             st.button("Undo my reading settings", key=self._key("undo"), on_click=self._undo)
+
+    def _design_roles(self, table: Table) -> Roles:
+        """The columns that were taken for weights, groups and times, once the rows were read."""
+        if self.data is None:
+            return {}
+        origin = self.data.model_output.origin
+        columns = {"weight": origin.weight, "group": origin.group, "time": origin.time}
+        return {name: Role(role, role) for role, name in columns.items() if name in table.columns}
 
     def _columns(self, table: Table, roles: Roles) -> None:
         # With a labels file the truth is there, and only then is there anything to join.
@@ -121,8 +146,6 @@ class Editor:
     def _set_role(self, roles: Roles, column: str, role: str) -> None:
         def revision(upload: Upload) -> Upload:
             hints = with_role(upload.hints, roles, column, role or None)
-            if role == "scores" and len(_columns_with(roles, "scores")) == 1:
-                hints = hints.changed(scores=column)  # two would be read as two classes
             if roles[column].setting == "label" and hints.label is None:
                 hints = hints.changed(label="")  # or the same column would be guessed again
             if hints.label != upload.hints.label:
@@ -140,6 +163,13 @@ class Editor:
         if self.fitted is None:
             has_tags = data.kind == "multilabel" if data else None
             self._select("multilabel", (True, False), found=has_tags)
+        origin = data.model_output.origin if data else None
+        scores = [table.columns[name] for name in _columns_with(roles, "scores")]
+        holds_lists = any(column.holds_vectors for column in scores)
+        if len(scores) > 1 or holds_lists or self.hints.normalize is not None:
+            self._select("normalize", (True, False), found=origin.normalize if origin else None)
+        if holds_lists or self.hints.tokens is not None:
+            self._select("tokens", TOKENS, found=origin.tokens if origin else None)
         self._select("clip", (True, False), found=False)
 
     def _row_settings(self, table: Table, roles: Roles) -> None:
@@ -174,27 +204,36 @@ class Editor:
             encoding = upload.hints.encoding or (table.encoding if table else None)
             self._select_value(f"{prefix}encoding", encoding, ENCODINGS, accept_new_options=True)
 
+    def _levels(self, table: Table, roles: Roles) -> None:
+        """The order of a score that is given in words."""
+        found = self.data.model_output.origin.levels if self.data else ()
+        if self.data and not found:
+            return
+        words = found or [
+            word for word in _values_in(table, _columns_with(roles, "scores")) if _is_word(word)
+        ]
+        if words or self.hints.levels:
+            explanation = "Choose every word, from the one that makes a positive least likely."
+            self._lists(levels=ListSetting(words, explanation, found))
+
     def _several_columns(self, table: Table, classes: list[str]) -> None:
         with st.expander("Several score columns, and the class of each", type="compact"):
             known_classes = self.fitted.classes if self.fitted else classes
             self._lists(
-                scores=(table.names, "One column per class or tag, or one per model."),
-                classes=(known_classes, "In the order of the scores. Type any that is not listed."),
+                scores=ListSetting(table.names, "One column per class or tag, or one per model."),
+                classes=ListSetting(known_classes, "In the order of the scores. Type any others."),
             )
 
-    def _lists(self, **lists: tuple[Sequence[str], str]) -> None:
-        """Settings that are lists, each with its options and help.
-
-        A list makes no sense until it is complete, so they wait for their button.
-        """
+    def _lists(self, **lists: ListSetting) -> None:
+        """A list makes no sense until it is complete, so these settings wait for their button."""
 
         def take() -> None:
             for name in lists:
                 self._change(name, st.session_state[self._key(name)])
 
         with st.form(self._key("-".join(["form", *lists])), border=False):
-            for name, (options, explanation) in lists.items():
-                given = getattr(self.hints, name) or ()
+            for name, (options, explanation, found) in lists.items():
+                given = getattr(self.hints, name) or found
                 st.multiselect(
                     label_of(name),
                     list(dict.fromkeys([*options, *given])),
@@ -278,6 +317,10 @@ def _widget_showing(
 
 def _columns_with(roles: Roles, setting: str | None) -> list[str]:
     return [name for name, role in roles.items() if role.setting == setting]
+
+
+def _is_word(cell: str) -> bool:
+    return cell.strip()[:1].isalpha()
 
 
 def _values_in(table: Table, names: Sequence[str]) -> list[str]:

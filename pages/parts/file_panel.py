@@ -37,7 +37,7 @@ class Question:
                 text.answer("This is a calibrator, not a file of predictions.", "unclear")
                 text.next_step("apply", "Upload it on the Apply page, with new scores")
             else:
-                reading.ask(self.slot, self.error, like=self.fitted)
+                reading.ask(self.slot, self.error, self.fitted)
         if upload.labels:
             st.button("Remove the labels file", on_click=space.put_labels, args=(self.slot, None))
         label = f"Remove {literal(upload.name)}"

@@ -36,6 +36,12 @@ HELP = {
     "among accepted rows.",
     "Recall": "Of the positive rows, the share selected. For the top label: the share of right "
     "answers kept.",
+    "Specificity": "Of the negative rows, the share not selected.",
+    "Coverage": "The share of rows whose set holds their true class.",
+    "Evidence": "Guaranteed: an exact test passed. Approximate: it passed on an effective sample "
+    "size, for weights or groups. Estimated: too few rows to prove the target.",
+    "True rows": "The rows that a perfect rule would select.",
+    "Scores": "Which of the segment's rows are off: all, or those with high or low scores.",
     "Selected": "The share of all rows at or above the threshold.",
     "Rule": "Guaranteed: meets the target on new rows, at the stated confidence. Empirical: just "
     "met it on these rows. Cautious: chosen like a guaranteed one, on rows that allow no promise.",

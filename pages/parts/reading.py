@@ -16,8 +16,11 @@ from .source import hints_of_test
 from .workspace import FIT, TEST, cached, current, set_setting, setting, workspace
 
 
-def ask(slot: str, error: CalibrationError, *, like: Any = None) -> None:
-    """Put the reader's question, with its answers as buttons and the file in view."""
+def ask(slot: str, error: CalibrationError, fitted: Any = None, like: Any = None) -> None:
+    """Put the reader's question, with its answers as buttons and the file in view.
+
+    For a later file, `fitted` is the calibrator or the scores that it must match.
+    """
     upload = workspace().uploads[slot]
     name = f"the test file {upload.name}" if slot == TEST else upload.name
     # The settings that a test file's error names say which file they are for.
@@ -32,18 +35,22 @@ def ask(slot: str, error: CalibrationError, *, like: Any = None) -> None:
             text.question(error, owner)
             text.aside(f"This is about {name}.")
         else:
-            text.problem("This file cannot be read", error.note.after(f"{name}: "), owner)
+            text.answer(f"Cannot read {name}.", "bad")
+            st.text(text.plain(error))
     if lacks_labels:
         uploads.labels_uploader(slot, "editor")
     if lacks_labels and slot == FIT and text.page_file("label").exists():
         text.next_step("label", "No labels yet? Find out which rows to label")
-    _editor(slot, like).draw()
+    _editor(slot, fitted or like).draw()
 
 
-def editor(slot: str, *, like: Any = None, data: Predictions | None = None) -> None:
+def editor(
+    slot: str, fitted: Any = None, data: Predictions | None = None, like: Any = None
+) -> None:
     """The first rows with their roles, every reading setting, and the labels file."""
-    _editor(slot, like, data).draw()
-    if not workspace().uploads[slot].labels:
+    _editor(slot, fitted or like, data).draw()
+    space = workspace()
+    if slot not in space.model_uploads and not space.uploads[slot].labels:
         uploads.labels_uploader(slot, "editor")
 
 
@@ -57,12 +64,11 @@ def about() -> None:
     """How the data on screen was read, with the way to change that."""
     analysis = current()
     with st.container(gap=None):
-        text.aside(f"{analysis.name}: {describe_reading(analysis.data)}")
-        with st.container(horizontal=True, gap="small", key="reading"):
-            if analysis.source.example:
-                _about_example(analysis)
-            else:
-                _editors(analysis)
+        if analysis.source.example:
+            _about_example(analysis)
+        else:
+            text.aside(f"{analysis.name}: {describe_reading(analysis.data)}")
+            _editors(analysis)
 
 
 def _editors(analysis: Analysis) -> None:
@@ -77,7 +83,7 @@ def _editors(analysis: Analysis) -> None:
         if box.open:
             with box:
                 text.aside(f"{held[TEST].name}: {describe_reading(test)}")
-                editor(TEST, like=analysis.data.model_output, data=test)
+                editor(TEST, analysis.data.model_output, test)
 
 
 def _box(label: str, upload: Upload) -> Any:
@@ -96,6 +102,7 @@ def _about_example(analysis: Analysis) -> None:
     if example and box.open:
         with box:
             st.text(example.credit)
+            text.aside(describe_reading(analysis.data))
             find_roles = partial(column_roles, upload.table, upload.hints)
             preview.rows(upload.table, cached("example roles", upload, find_roles))
             label = "Download it as a sample of the format"

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from calib_core import Predictions
-from calib_core.methods import METHODS, default_methods, suited_methods
+from calib_core.methods import METHODS, baseline_of, default_methods, suited_methods
 from calib_core.study import SMALL_FILE, Search
 from calib_core.util import BINNINGS
 
@@ -35,6 +35,7 @@ def draw() -> Question | None:
     with st.sidebar:
         model = _model(source)
         method_place = st.container()
+        by = _segment_columns(source)
         bins, binning = _bins("Measuring bins", "measure", "The bins of ECE and the diagrams.")
         with st.expander("Methods"):
             methods, options = _methods(source)
@@ -48,7 +49,7 @@ def draw() -> Question | None:
         space.end_analysis()
         analysis = space.analysis = Analysis(source, settings)
     analysis.method = method
-    analysis.search = Search(methods, options, bins, binning)
+    analysis.search = Search(methods, options, bins, binning, by=by)
     analysis.show_model(model)
     return None
 
@@ -82,6 +83,22 @@ def _method_shown(source: Source, methods: list[str] | None) -> str:
     )
 
 
+def _segment_columns(source: Source) -> tuple[str, ...]:
+    data = source.first
+    names = [] if data.columns is None else list(data.columns)
+    if data.kind not in ("binary", "top-label") or not names:
+        return ()
+    chosen = st.multiselect(
+        "Calibrate by",
+        names,
+        placeholder="no column",
+        help="Adjust the probabilities within the values of these columns, such as a country. "
+        "The calibrator then needs them in production too. Breakdown shows where that would help.",
+        **_own("by", source),
+    )
+    return tuple(chosen)
+
+
 def _bins(label: str, key: str, purpose: str) -> tuple[int, str]:
     left, right = st.columns(2, vertical_alignment="bottom", gap="xsmall")
     bins = left.number_input(label, min_value=2, max_value=100, value=15, **kept(f"{key}-bins"))
@@ -97,8 +114,9 @@ def _bins(label: str, key: str, purpose: str) -> tuple[int, str]:
 def _methods(source: Source) -> tuple[list[str] | None, dict[str, Any]]:
     """The methods to compare, None if they are the default ones, and their options."""
     data = source.first
-    suited = [name for name in suited_methods(data) if name != "none"]
-    default = [name for name in default_methods(data) if name != "none"]
+    baseline = baseline_of(data)
+    suited = [name for name in suited_methods(data) if name != baseline]
+    default = [name for name in default_methods(data) if name != baseline]
     chosen = st.multiselect(
         "Methods to compare",
         suited,
@@ -113,7 +131,7 @@ def _methods(source: Source) -> tuple[list[str] | None, dict[str, Any]]:
         options["histogram"] = {"bins": bins, "binning": binning}
     if set(chosen) == set(default):
         return None, options
-    return ["none", *(name for name in suited if name in chosen)], options
+    return [baseline, *(name for name in suited if name in chosen)], options
 
 
 def _split(source: Source) -> dict[str, Any]:
@@ -150,7 +168,7 @@ def _way(source: Source) -> str:
         "Split",
         [AUTOMATIC, HOLD_OUT, CROSS_VALIDATE],
         help=f"Automatic holds out half the rows, and cross-validates under {SMALL_FILE} rows. If "
-        "the scores drift over time, methods are judged on the later rows.",
+        "you have named a time column, the later rows are the ones held out.",
         **_own("split", source),
     )
 

@@ -13,11 +13,14 @@ from calib_core.reading import (
     distinct_names,
     interpret,
     interpret_models,
+    read_test_file,
 )
 from calib_core.study import Study, hints_for_test_file
 from calib_core.util import Note
 
 from .files import OF_TEST, File, Upload, prefixed
+
+SETTINGS_OF_SCORES = ("scores", "predicted", "classes", "scale", "levels", "normalize", "tokens")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,32 +58,47 @@ def example_source(name: str) -> Source:
 
 
 def read_source(upload: Upload, others: Sequence[Upload]) -> Source:
-    """`others` are the files of further models. The first file's settings hold for them too."""
-    hints, labels, notes = upload.hints, upload.labels_table, []
-    if not others and not upload.models:
-        try:
-            return Source(upload, {upload.name: interpret(upload.table, hints, labels)})
-        except SeveralModelsError as error:
-            pooled = [s for s in error.note.settings if s.name == "group" or s.value == ""]
-            fix = "If they are one model's, set {}."
-            notes = [Note(error.note.cause, fix, each) for each in pooled]
-    files = [upload, *others]
-    names = distinct_names([each.name for each in files])
-    tables = {name: each.table for name, each in zip(names, files, strict=True)}
-    models = interpret_models(tables, hints, labels)
+    """`others` are the files of further models."""
+    if others or upload.models:
+        return _read_models(upload, others)
+    try:
+        data = interpret(upload.table, upload.hints, upload.labels_table)
+    except SeveralModelsError as error:
+        return _read_models(upload, others, _ways_to_pool(error))
+    return Source(upload, {upload.name: data})
+
+
+def _read_models(upload: Upload, others: Sequence[Upload], notes: Sequence[Note] = ()) -> Source:
+    """The first file says which rows count and what is true. Each says where its own scores are."""
+    names = distinct_names([each.name for each in (upload, *others)])
+    files = dict(zip(names, (upload, *others), strict=True))
+    models = interpret_models(
+        {name: each.table for name, each in files.items()},
+        upload.hints.changed(**dict.fromkeys(SETTINGS_OF_SCORES)),
+        upload.labels_table,
+        own_hints={name: each.hints for name, each in files.items()},
+    )
     noted = {name: replace(data, repairs=(*data.repairs, *notes)) for name, data in models.items()}
-    return Source(upload, noted, others=dict(zip(names[1:], others, strict=True)))
+    return Source(upload, noted, others={name: files[name] for name in names[1:]})
+
+
+def _ways_to_pool(error: SeveralModelsError) -> list[Note]:
+    """Notes that offer to read stacked rows as one model's after all."""
+    offers = [each for each in error.note.settings if each.name == "group" or each.value == ""]
+    return [Note(error.note.cause, "If they are one model's, set {}.", each) for each in offers]
 
 
 def with_test(source: Source, test: Upload) -> Source:
+    """The source with each model's rows of the test file. Raises if the files do not match."""
     tests = {}
     for name, data in source.models.items():
         hints = hints_of_test(source.upload, test)
-        hints = hints.changed(model=name) if len(source.models) > 1 else hints
+        if len(source.models) > 1:
+            hints = hints.changed(model=name)
         with _about_test_file():
-            read = interpret(test.table, hints, test.labels_table, like=data.model_output)
-        doubts = tuple(prefixed(doubt, OF_TEST) for doubt in read.design.doubts)
-        tests[name] = replace(read, design=replace(read.design, doubts=doubts))
+            rows = read_test_file(test.table, data.model_output, hints, test.labels_table)
+        doubts = tuple(prefixed(doubt, OF_TEST) for doubt in rows.design.doubts)
+        tests[name] = replace(rows, design=replace(rows.design, doubts=doubts))
         Study(data, test=tests[name]).test  # noqa: B018 - it raises if the files do not match
     return replace(source, tests=tests)
 

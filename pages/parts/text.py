@@ -165,8 +165,9 @@ def _width(cells: pd.Series) -> int | None:
     return 16 + 6 * min(longest, WIDE_TEXT)
 
 
-def chart(figure: go.Figure, key: str) -> None:
-    st.plotly_chart(figure, key=key, config=figures.config(figure, key))
+def chart(figure: go.Figure, key: str, downloads: bool = True) -> None:
+    """`downloads` says whether the figure's own toolbar offers it as a file."""
+    st.plotly_chart(figure, key=key, config=figures.config(figure, key, downloads))
 
 
 def details(label: str, key: str | None = None) -> Any:

@@ -1,10 +1,11 @@
 """What the core gives for a file, to hold the screen against."""
 
 import calib_core as cc
+from calib_core.display import metric_text
 
 
 def ece_text(data, bins=15):
-    return f"{cc.evaluate(data, bins=bins).ece:.2%}"
+    return metric_text("ece", cc.evaluate(data, bins=bins).ece)
 
 
 def ece_of_file(path, bins=15, **reading):

@@ -1,5 +1,6 @@
 """Run the app's pages without a browser."""
 
+import html
 import json
 import re
 import time
@@ -37,7 +38,13 @@ def visit(app, page):
 
 def headline(app):
     (found,) = [part.proto.body for part in app.main.get("html") if "<h4" in part.proto.body]
-    return found
+    return html.unescape(found)
+
+
+def words(app):
+    """The page's literal text and its small tables."""
+    tables = [part.proto.body for part in app.main.get("html") if "<table" in part.proto.body]
+    return " ".join([*(part.value for part in app.main.text), *tables])
 
 
 def state(app):
