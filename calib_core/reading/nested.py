@@ -17,9 +17,13 @@ from . import cells, limits, words
 from .column import Column, cell_text, is_list, is_number, is_text, python_values
 
 _RECORD_TEXT = re.compile(r"""[\[({\s]*(?:["']|[0-9]+\s*:)""")
+# pandas saves a dict or a list in a cell as Python prints it, which is a documented format. Users'
+# text is never evaluated, so these parts of it are rewritten as JSON.
 _PYTHON_PART = re.compile(
-    r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?:np\.\w+|tensor)\((?P<inner>[^()]*)\)"""
-    r"|(?<=[{ ])(?P<key>-?[0-9]+|True|False)(?=:)|[()]|\b(?:None|True|False|nan)\b"
+    r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""  # a string
+    r"|(?:np\.\w+|tensor)\((?P<inner>[^()]*)\)"  # np.float32(0.5)
+    r"|(?<=[{ ])(?P<key>-?[0-9]+|True|False)(?=:)"  # a key that is no string
+    r"|[()]|\b(?:None|True|False|nan)\b"
 )
 LONG_TEXT = 200  # characters
 _AS_JSON = {"(": "[", ")": "]", "None": "null", "True": "true", "False": "false", "nan": "NaN"}
@@ -48,10 +52,13 @@ def _is_sparse(cells: int, filled: int) -> bool:
 
 
 def _depth(value: Any) -> int:
+    """How many levels of lists and dicts a value has. It goes level by level, not by recursion."""
     level, depth = [value], 0
-    while level := [item for item in level if isinstance(item, list | dict)]:
-        level = [x for item in level for x in (item.values() if isinstance(item, dict) else item)]
+    while containers := [item for item in level if isinstance(item, list | dict)]:
         depth += 1
+        level = []
+        for container in containers:
+            level += container.values() if isinstance(container, dict) else container
     return depth
 
 
@@ -81,14 +88,23 @@ def _decoded(column: Column) -> Column:
 
 def _expanded(data: pa.ChunkedArray) -> pa.ChunkedArray:
     """A dictionary's values, unless they are long texts that many rows repeat."""
-    if is_text(data.type.value_type) and data.num_chunks:
-        lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in data.chunks)
-        size = sum(pc.sum(part, min_count=0).as_py() for part in lengths)
-        first = data.chunk(0).dictionary[:1].to_pylist()
-        are_scores = any(cells.is_vector(cell_text(c)) for c in first) and size < limits.MAX_BYTES
-        if size > max(LONG_TEXT * len(data), 8 * data.nbytes, 1 << 24) and not are_scores:
-            return pa.chunked_array(map(_abridged, data.chunks))
-    return pa.chunked_array([p.dictionary_decode() for p in data.chunks], data.type.value_type)
+    if _repeats_long_texts(data):
+        return pa.chunked_array(map(_abridged, data.chunks))
+    decoded = [part.dictionary_decode() for part in data.chunks]
+    return pa.chunked_array(decoded, data.type.value_type)
+
+
+def _repeats_long_texts(data: pa.ChunkedArray) -> bool:
+    if not is_text(data.type.value_type) or not data.num_chunks:
+        return False
+    lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in data.chunks)
+    expanded_bytes = sum(pc.sum(part, min_count=0).as_py() for part in lengths)
+    if expanded_bytes <= max(LONG_TEXT * len(data), 8 * data.nbytes, 1 << 24):
+        return False
+    are_scores = cells.is_vector(
+        cell_text(next(iter(data.chunk(0).dictionary[:1].to_pylist()), ""))
+    )
+    return not are_scores or bool(expanded_bytes >= limits.MAX_BYTES)
 
 
 def _abridged(part: pa.DictionaryArray) -> pa.DictionaryArray:
@@ -109,28 +125,34 @@ def _is_dense_spark_vector(data: pa.ChunkedArray) -> bool:
 
 
 def _unpack(column: Column) -> Iterator[Column]:
+    """Records as Spark's vectors, as scores by class name, or else as a column per field."""
     records = _records(column)
     if records is None or (_are_sparse_vectors(records) and not words.score_word(column.name)):
         yield column
         return
     vectors = [_spark_vector(record) for record in records]
-    pairs = [] if any(vectors) else [_pairs(record) for record in records]
     if any(vectors):
         yield replace(column, data=from_values(vectors))
-    elif sum(map(bool, pairs)) > sum(map(bool, records)) / 2:
-        yield from _named(column, pairs)
-    elif keys := _keys(records):
-        records = [record if isinstance(record, dict) else {} for record in records]
+        return
+    scores_by_class = [_pairs(record) for record in records]
+    if sum(map(bool, scores_by_class)) > sum(map(bool, records)) / 2:
+        yield from _named(column, scores_by_class)
+        return
+
+    keys = _keys(records)
+    if keys:
+        fields = [record if isinstance(record, dict) else {} for record in records]
         for key in keys:
-            values = from_values([record.get(key) for record in records])
+            values = from_values([field.get(key) for field in fields])
             yield from _unpack(Column(f"{column.name}.{cell_text(key)}", values, column.lines))
-    elif column.is_text and keys is not None and any(records):
+    elif column.is_text and keys is not None and any(records):  # printed lists, such as of tags
         yield replace(column, data=from_values(records))
     else:
         yield column
 
 
 def _records(column: Column) -> list[Any] | None:
+    """The cells as Python values; None if they hold no more than a flat list of numbers."""
     if isinstance(column.data, np.ndarray):
         return None
     if column.is_text:
@@ -249,19 +271,27 @@ def _named(column: Column, pairs: list[dict[str, float]]) -> Iterator[Column]:
 
 def _with_parallel_names(columns: list[Column]) -> list[Column]:
     """Join a list of class names to the list of scores beside it, as zero-shot models give."""
-    lists = [c for c in columns if not isinstance(c.data, np.ndarray) and is_list(c.data.type)]
-    names = [
-        c for c in lists if not is_number(c.data.type.value_type) and words.lists_classes(c.name)
-    ]
-    scores = [c for c in columns if names and c not in names and c.holds_vectors and not c.keys]
-    scores = [column for column in scores if words.score_word(column.name)]
-    if len(names) != 1 or len(scores) != 1 or scores[0].numbers().ndim != 2:
+    name_lists = [column for column in columns if _lists_class_names(column)]
+    if len(name_lists) != 1:
         return columns
-    pairs = [
+    (names,) = name_lists
+    vectors = [each for each in columns if each is not names and each.holds_vectors]
+    score_lists = [each for each in vectors if not each.keys and words.score_word(each.name)]
+    if len(score_lists) != 1 or score_lists[0].numbers().ndim != 2:
+        return columns
+    (scores,) = score_lists
+
+    scores_by_class = [
         _pairs(list(zip(keys, row, strict=True))) if len(keys or ()) == len(row) else {}
-        for keys, row in zip(names[0].data.to_pylist(), scores[0].numbers().tolist(), strict=True)
+        for keys, row in zip(names.data.to_pylist(), scores.numbers().tolist(), strict=True)
     ]
-    if not any(pairs):
+    if not any(scores_by_class):
         return columns
-    joined = {names[0]: [], scores[0]: list(_named(scores[0], pairs))}
-    return [part for column in columns for part in joined.get(column, [column])]
+    replacements = {names: [], scores: list(_named(scores, scores_by_class))}
+    return [part for column in columns for part in replacements.get(column, [column])]
+
+
+def _lists_class_names(column: Column) -> bool:
+    if isinstance(column.data, np.ndarray) or not is_list(column.data.type):
+        return False
+    return not is_number(column.data.type.value_type) and words.lists_classes(column.name)

@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from ..data import Predictions
 from .hints import Hints
 from .interpret import interpret
@@ -124,7 +126,10 @@ def read_predictions(
         normalize=normalize,
         tokens=tokens,
     )
-    return interpret(_table(source, hints), hints, _labels(labels_file))
+    data = interpret(_table(source, hints), hints, _labels(labels_file))
+    # Arrow would keep the parsed table's memory for itself, while all that follows uses NumPy's.
+    pa.default_memory_pool().release_unused()
+    return data
 
 
 def read_models(source: Any, *, labels_file: Any = None, **settings: Any) -> dict[str, Predictions]:

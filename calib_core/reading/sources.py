@@ -38,9 +38,20 @@ _PICKLE = re.compile(rb"\x80[\x02-\x05]|\([dl]p0\n|c(numpy|copy_reg|pandas)[\w.]
 _ZIP, _PARQUET, _NPY, _XLS = b"PK\x03\x04", b"PAR1", b"\x93NUMPY", b"\xd0\xcf\x11\xe0"
 # What the libraries behind the formats raise for a damaged file.
 _DAMAGE = (
-    *(ValueError, OSError, EOFError, OverflowError, SyntaxError, TypeError, RuntimeError),
-    *(pa.ArrowException, zipfile.BadZipFile, zlib.error, lzma.LZMAError, csv.Error),
-    *(struct.error, tokenize.TokenError),
+    ValueError,
+    OSError,
+    EOFError,
+    OverflowError,
+    SyntaxError,
+    TypeError,
+    RuntimeError,
+    pa.ArrowException,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    csv.Error,
+    struct.error,
+    tokenize.TokenError,
 )
 
 
@@ -118,19 +129,7 @@ def _parse(start: Opener, encoding: str | None, sheet: str | None, layers: int =
     if inner := _unpacking(start):
         return _parse(partial(io.BytesIO, _unpacked(inner)), encoding, sheet, layers + 1)
     if head.startswith(_ZIP):
-        archive = zipfile.ZipFile(start())
-        names = _members(archive)
-        if any(name.startswith("xl/") for name in names):
-            workbook.require_modest(archive)
-            return workbook.read_workbook(start(), sheet)
-        if any(name.endswith(".npy") for name in names):
-            return arrays.read_npz(archive)
-        if len(names) != 1:
-            raise CalibrationError(
-                f"The archive holds {listed(names) or 'nothing'}. Give one file of predictions, "
-                "such as CSV or xlsx."
-            )
-        return _parse(partial(io.BytesIO, archive.read(names[0])), encoding, sheet, layers + 1)
+        return _parse_archive(start, encoding, sheet, layers)
     if _PICKLE.match(head):
         raise CalibrationError(arrays.PICKLE_RECIPE)
     if head.startswith(_PARQUET):
@@ -140,6 +139,23 @@ def _parse(start: Opener, encoding: str | None, sheet: str | None, layers: int =
     if head.startswith(_XLS):
         return workbook.read_workbook(start(), sheet)
     return _parse_text(start, encoding)
+
+
+def _parse_archive(start: Opener, encoding: str | None, sheet: str | None, layers: int) -> Table:
+    """A workbook and a .npz are zip archives too."""
+    archive = zipfile.ZipFile(start())
+    names = _members(archive)
+    if any(name.startswith("xl/") for name in names):
+        workbook.require_modest(archive)
+        return workbook.read_workbook(start(), sheet)
+    if any(name.endswith(".npy") for name in names):
+        return arrays.read_npz(archive)
+    if len(names) != 1:
+        raise CalibrationError(
+            f"The archive holds {listed(names) or 'nothing'}. Give one file of predictions, such "
+            "as CSV or xlsx."
+        )
+    return _parse(partial(io.BytesIO, archive.read(names[0])), encoding, sheet, layers + 1)
 
 
 def _members(archive: zipfile.ZipFile) -> list[str]:

@@ -1,6 +1,7 @@
 """CSV, TSV and space-separated text, a block at a time.
 
-Arrow reads regular blocks. Python's csv module, which is slower, reads ragged or padded ones.
+Arrow reads regular blocks. It cannot read three documented forms: rows that lack their last cells,
+columns aligned with spaces, and comment lines. Python's slower csv module reads blocks with those.
 """
 
 import csv
@@ -10,7 +11,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, cycle, islice
+from itertools import chain, islice
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -19,19 +20,27 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...util import CalibrationError
-from .. import cells, limits
+from .. import limits
 from ..column import Lines, as_text, is_text
 from ..table import Table, table_of
 from .buffers import arrow_input
 from .header import find_header
+from .separator import separator_of
 
 BATCH_BYTES = 8 << 20
 WIDE = 50  # columns; narrower tables are read in smaller blocks
 _END = "\x1e"  # follows the last line, so it lands in a cell only if a quote is still open
 _FIELD_LIMIT = threading.Lock()
-ONE_COLUMN = "\x1f"
-SEPARATORS = "\x01\t;|, "  # in order of preference: a comma may be a decimal mark
-_WITHIN_CELL = re.compile(r'"[^"]*"|\[[^][]*\]|\([^()\n]*\)|\{[^{}\n]*\}')
+HEAD_LINES = 200
+HEAD_BYTES = 2 << 20
+
+
+class Record(NamedTuple):
+    """One row's cells. A quoted cell may run over several lines."""
+
+    lines_before: int
+    last_line: int
+    cells: list[str]
 
 
 class Block(NamedTuple):
@@ -50,26 +59,39 @@ class Shape:
 
 def shape_of(text: IO[str]) -> Shape:
     """Find the separator and the header from the first lines."""
-    head: list[str] = []
-    size = 0
-    while len(head) < 200 and size < 2 << 20 and (line := text.readline(1 << 24)):
-        head.append(line)
-        size += len(line)
-    for index, line in enumerate(head):
-        if line.strip() and not line.startswith(("#", "sep=")):
-            break
-        # NumPy writes its header as a comment.
-        head[index] = "\n" if line.startswith("sep=") else re.sub(r"^#+(?: +|(?=[a-z]))", "", line)
-    separator = _separator_of("".join(head))
+    head = _first_lines(text)
+    separator = separator_of("".join(head))
     with _long_cells():
-        numbered = list(_split(head, separator))
-    rows = [row for _, _, row in numbered]
+        records = list(_split(head, separator))
+    rows = [record.cells for record in records]
     limits.require_shape(1, max(map(len, rows), default=0))
     headers, start = find_header(rows)
-    skipped = numbered[start][0] if start < len(rows) else len(head)
-    columns = enumerate(zip(headers, *rows[start : start + 5], strict=False))
-    fractions = [p for p, (_, *first) in columns if any(map(_is_long_fraction, first))]
+    skipped = records[start].lines_before if start < len(rows) else len(head)
+
+    first_columns = zip(*rows[start : start + 5], strict=False)
+    fractions = [
+        place
+        for place, first_cells in enumerate(islice(first_columns, len(headers)))
+        if any(map(_is_long_fraction, first_cells))
+    ]
     return Shape(separator, headers, skipped, tuple(fractions))
+
+
+def _first_lines(text: IO[str]) -> list[str]:
+    """The leading lines, with any remarks above the table made ready for the header search."""
+    lines: list[str] = []
+    size = 0
+    while len(lines) < HEAD_LINES and size < HEAD_BYTES and (line := text.readline(1 << 24)):
+        lines.append(line)
+        size += len(line)
+    for index, line in enumerate(lines):
+        if line.startswith("sep="):  # Excel's note of the separator
+            lines[index] = "\n"
+        elif line.startswith("#"):  # NumPy writes its header as a comment
+            lines[index] = re.sub(r"^#+(?: +|(?=[a-z]))", "", line)
+        elif line.strip():
+            break
+    return lines
 
 
 def _is_long_fraction(cell: str) -> bool:
@@ -102,10 +124,10 @@ def _joined(parts: tuple[pa.ChunkedArray, ...]) -> pa.ChunkedArray:
 def blocks(text: IO[str], shape: Shape, floats: Iterable[int] = ()) -> Iterator[Block]:
     """The rows, a few megabytes at a time. Arrow's own streaming reader reads far ahead."""
     size = BATCH_BYTES if len(shape.headers) > WIDE else BATCH_BYTES // 4
-    done = sum(1 for _ in islice(text, shape.skipped))
+    lines_done = sum(1 for _ in islice(text, shape.skipped))
     while block := _next_block(text, size):
-        part = _regular(block, shape, done, floats) or _ragged(block, text, shape, done)
-        done += part.line_count
+        part = _regular(block, shape, lines_done, floats) or _ragged(block, text, shape, lines_done)
+        lines_done += part.line_count
         if len(part.data):
             yield part
 
@@ -124,24 +146,30 @@ def _next_block(text: IO[str], size: int) -> str:
     return last and last + "\n"
 
 
-def _regular(block: str, shape: Shape, done: int, floats: Iterable[int]) -> Block | None:
-    """None unless Arrow reads the block correctly."""
+def _regular(block: str, shape: Shape, lines_done: int, floats: Iterable[int]) -> Block | None:
+    """The block as Arrow reads it, or None if Arrow cannot read it correctly."""
     if shape.separator == " " and ("  " in block or "\t" in block):
         return None
     content = block.encode()
     try:
         data = _read_csv(content, shape, floats)
     except pa.ArrowInvalid:
-        return _regular(block, shape, done, ()) if floats else None
+        # A word among the scores is kept as text, to be named in an error later.
+        return _regular(block, shape, lines_done, ()) if floats else None
     texts = [column for column in data.columns if is_text(column.type)]
     if not len(data) or ('"' in block and _has_stray_quotes(data, texts)):
         return None
-    breaks = int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
-    if breaks == len(data):
-        return Block(data, Lines("line", done + 1), breaks)
-    spans = sum((np.asarray(pc.count_substring(c, "\n")) for c in texts), np.ones(len(data), int))
-    lines = Lines("line", numbers=done + 1 + spans.cumsum() - spans)
-    return Block(data, lines, breaks) if spans.sum() == breaks else None
+
+    line_count = int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+    if line_count == len(data):
+        return Block(data, Lines("line", lines_done + 1), line_count)
+    lines_per_row = np.ones(len(data), int)
+    for column in texts:
+        lines_per_row += np.asarray(pc.count_substring(column, "\n"))
+    if lines_per_row.sum() != line_count:  # Arrow skipped blank lines, and does not say where
+        return None
+    first_lines = lines_done + 1 + lines_per_row.cumsum() - lines_per_row
+    return Block(data, Lines("line", numbers=first_lines), line_count)
 
 
 def _read_csv(content: bytes, shape: Shape, floats: Iterable[int]) -> pa.Table:
@@ -163,26 +191,34 @@ def _has_stray_quotes(data: pa.Table, texts: list[pa.ChunkedArray]) -> bool:
     return is_open or any(pc.any(pc.starts_with(column, ' "')).as_py() for column in texts)
 
 
-def _ragged(block: str, rest: IO[str], shape: Shape, done: int) -> Block:
+def _ragged(block: str, rest: IO[str], shape: Shape, lines_done: int) -> Block:
     """Fit each row to the header's width. The last one may run on into the rest of the text."""
     lines, width = list(io.StringIO(block, newline="")), len(shape.headers)
-    numbers, rows, end = [], [], 0
+    line_numbers, rows, line_count = [], [], 0
     with _long_cells():
-        for start, end, row in _split(chain(lines, rest, [_END]), shape.separator):
-            line = done + start + 1
-            if row and row[-1].endswith(_END):
+        for record in _split(chain(lines, rest, [_END]), shape.separator):
+            line, line_count = lines_done + record.lines_before + 1, record.last_line
+            if record.cells and record.cells[-1].endswith(_END):
                 raise CalibrationError(f"Line {line:,} opens a quote that never ends. Close it.")
-            is_comment = len(row) != width and (row[0].startswith(("#", "%")) if row else width > 1)
-            if not is_comment:
-                numbers.append(line)
-                rows.append(row if len(row) == width else _fitted(row, width, line))
-            if end >= len(lines):
+            if not _is_blank_or_comment(record.cells, width):
+                line_numbers.append(line)
+                rows.append(_fitted(record.cells, width, line))
+            if line_count >= len(lines):
                 break
-    columns = {str(p): pa.array([row[p] for row in rows], pa.string()) for p in range(width)}
-    return Block(pa.table(columns), Lines("line", numbers=np.array(numbers, int)), end)
+    columns = [pa.array([row[place] for row in rows], pa.string()) for place in range(width)]
+    data = pa.table(columns, names=[str(place) for place in range(width)])
+    return Block(data, Lines("line", numbers=np.array(line_numbers, int)), line_count)
+
+
+def _is_blank_or_comment(row: list[str], width: int) -> bool:
+    if not row:
+        return width > 1  # in a single column, a blank line is an empty cell
+    return len(row) != width and row[0].startswith(("#", "%"))
 
 
 def _fitted(row: list[str], width: int, line: int) -> list[str]:
+    if len(row) == width:
+        return row
     if any(cell.strip() for cell in row[width:]):
         raise CalibrationError(
             f"Line {line:,} has {len(row):,} cells, but the table has {width:,} columns; the "
@@ -191,15 +227,18 @@ def _fitted(row: list[str], width: int, line: int) -> list[str]:
     return (row + [""] * width)[:width]
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, int, list[str]]]:
-    """Each record as (lines before it, its last line, its cells)."""
+def _split(lines: Iterable[str], separator: str) -> Iterator[Record]:
     if separator == " ":
-        lines = (line.replace("\t", " ").strip(" \r\n") + "\n" * (line != _END) for line in lines)
+        lines = map(_without_padding, lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    start = 0
-    for row in reader:
-        yield start, reader.line_num, row
-        start = reader.line_num
+    lines_before = 0
+    for cells in reader:
+        yield Record(lines_before, reader.line_num, cells)
+        lines_before = reader.line_num
+
+
+def _without_padding(line: str) -> str:
+    return line if line == _END else line.replace("\t", " ").strip(" \r\n") + "\n"
 
 
 @contextmanager
@@ -211,36 +250,3 @@ def _long_cells() -> Iterator[None]:
             yield
         finally:
             csv.field_size_limit(usual)
-
-
-def _separator_of(head: str) -> str:
-    """The sniffer is shown no titles, and nothing that is quoted or part of a vector."""
-    lines = [line.strip(" ") for line in re.split("[\r\n]", _WITHIN_CELL.sub("x", head))]
-    lines = [line for line in lines if line.strip() and not line.startswith("#")] or [""]
-    middle = len(lines) // 2
-    header = [line for line in lines[: middle or 1] if not re.search("[0-9][.,][0-9]", line)][-1:]
-    body = lines[middle:]
-    if header and "," not in header[0] and all(map(_is_one_number, body)):
-        return ONE_COLUMN
-    allowed = SEPARATORS if any(map(_is_spaced, body[:3])) else SEPARATORS.rstrip(" ")
-    marked = [line for line in body if set(line) & set(allowed)]
-    body = marked if len(marked) >= len(body) / 2 else body
-    # Each mark counts once per line, since rows may be ragged.
-    sample = (
-        "x" + "".join(set(line) & set(allowed)) for line in [*header, *islice(cycle(body), 99)]
-    )
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(allowed)
-    try:
-        return sniffer.sniff("\n".join(sample), allowed).delimiter
-    except csv.Error:
-        return ONE_COLUMN
-
-
-def _is_spaced(line: str) -> bool:
-    """Spaces also occur within names and vectors, so a number must stand apart."""
-    return any(map(cells.is_numeric, line.split(" "))) and not re.match(r"[^ ]*[;|,][0-9]+\.", line)
-
-
-def _is_one_number(line: str) -> bool:
-    return bool(re.fullmatch(r"-?[0-9]+(,[0-9]+%?)?", line))

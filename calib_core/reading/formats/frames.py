@@ -15,6 +15,7 @@ from ..nested import from_values
 from ..table import Table, table_of
 from .buffers import arrow_input
 
+BATCH_ROWS = 1 << 17
 BATCH_CELLS = 600_000
 BATCH_BYTES = 16 << 20
 OPEN_COLUMNS = 50
@@ -36,14 +37,16 @@ def read_parquet(stream: IO[bytes]) -> Table:
     limits.require_within(size, limits.MAX_BYTES, "bytes unpacked")
     # Texts that the file stores once, with a short index per row, stay so.
     texts = {field.name for field in file.schema_arrow if is_text(field.type)}
-    repeated = texts & {
-        chunk.path_in_schema
-        for chunk in chunks
-        if chunk.has_dictionary_page
-        and chunk.dictionary_page_offset + chunk.total_compressed_size - chunk.data_page_offset
-        < 3 * chunk.num_values + 10_000
-    }
+    repeated = texts & {chunk.path_in_schema for chunk in chunks if _is_mostly_indices(chunk)}
     return _table(_parquet_file(source, read_dictionary=list(repeated)).read(), Lines())
+
+
+def _is_mostly_indices(chunk: Any) -> bool:
+    """Whether a column's data pages take only a few bytes per row, beside its dictionary."""
+    if not chunk.has_dictionary_page:
+        return False
+    dictionary_bytes = chunk.data_page_offset - chunk.dictionary_page_offset
+    return bool(chunk.total_compressed_size - dictionary_bytes < 3 * chunk.num_values + 10_000)
 
 
 def _table(data: pa.Table, lines: Lines) -> Table:
@@ -74,17 +77,24 @@ def parquet_batches(stream: IO[bytes]) -> Iterator[tuple[Table, float]]:
     """The rows a few megabytes at a time, with the share that has been read."""
     # Without a buffer size, each column of a row group is read whole.
     file = _parquet_file(stream, buffer_size=1 << 13, pre_buffer=False)
-    rows, done = max(file.metadata.num_rows, 1), 0
+    step, rows_done = _rows_per_batch(file), 0
+    for group in range(file.num_row_groups):
+        for batch in _group_batches(file, group, step):
+            table = _table(pa.Table.from_batches([batch]), Lines(first=rows_done + 1))
+            rows_done += len(batch)
+            yield table, rows_done / file.metadata.num_rows
+
+
+def _rows_per_batch(file: Any) -> int:
+    rows = file.metadata.num_rows
     values, size = _extent(_chunks(file))
-    first = next(file.iter_batches(16), None) if file.metadata.num_columns <= OPEN_COLUMNS else None
-    if first:  # a repeated text is larger in memory than in the file
+    # A repeated text is larger in memory than in the file, as the first rows show.
+    if file.metadata.num_columns <= OPEN_COLUMNS and (first := next(file.iter_batches(16), None)):
         text_bytes = sum(column.nbytes for column in first.columns if is_text(column.type))
         size = max(size, rows * text_bytes // len(first))
-    step = min(BATCH_CELLS * rows // max(values, 1), BATCH_BYTES * rows // max(size, 1), 1 << 17)
-    for group in range(file.num_row_groups):
-        for batch in _group_batches(file, group, max(step, 1)):
-            lines, done = Lines(first=done + 1), done + len(batch)
-            yield _table(pa.Table.from_batches([batch]), lines), done / rows
+    by_cells = BATCH_CELLS * rows // max(values, 1)
+    by_bytes = BATCH_BYTES * rows // max(size, 1)
+    return int(max(min(by_cells, by_bytes, BATCH_ROWS), 1))
 
 
 def _group_batches(file: Any, group: int, step: int) -> Iterator[pa.RecordBatch]:

@@ -30,21 +30,25 @@ def read_json(text: str) -> Table:
 
 
 def _nesting(text: str) -> int:
-    """The deepest level of brackets outside strings, known before anything is parsed."""
-    marks = np.frombuffer(re.sub(rb"\\.", b"", text.encode()).translate(None, _NO_MARK), np.uint8)
-    is_outside = ~np.logical_xor.accumulate(marks == ord('"'))
-    steps = np.isin(marks, list(b"[{")).astype(np.int8) - np.isin(marks, list(b"]}"))
-    return int(steps[is_outside].cumsum(dtype=np.int32).max(initial=0))
+    """The deepest level of brackets outside strings. The parser has no limit of its own to set."""
+    without_escapes = re.sub(rb"\\.", b"", text.encode())
+    marks = np.frombuffer(without_escapes.translate(None, _NO_MARK), np.uint8)
+    is_in_string = np.logical_xor.accumulate(marks == ord('"'))
+    brackets = marks[~is_in_string]
+    steps = np.isin(brackets, list(b"[{")).astype(np.int8) - np.isin(brackets, list(b"]}"))
+    return int(steps.cumsum(dtype=np.int32).max(initial=0))
 
 
 def _documents(text: str) -> tuple[list[Any], list[int]]:
     """One document, or one after another; with the line on which each starts."""
     decode = json.JSONDecoder().raw_decode
-    documents, starts, line, counted, end = [], [], 1, 0, 0
+    documents, starts = [], []
+    line, start, end = 1, 0, 0
     try:
         while found := _START.search(text, end):
-            line, counted = line + text.count("\n", counted, found.start()), found.start()
-            document, end = decode(text, counted)
+            line += text.count("\n", start, found.start())
+            start = found.start()
+            document, end = decode(text, start)
             documents.append(document)
             starts.append(line)
     except json.JSONDecodeError as error:
@@ -56,24 +60,36 @@ def _documents(text: str) -> tuple[list[Any], list[int]]:
 
 
 def _from_document(document: Any) -> Table:
+    """A list of records, one of pandas' layouts, lists by column, or any of those under a key."""
     if isinstance(document, list):
         return _from_rows(document, Lines("record"))
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return _from_rows(document["data"], Lines("record"), document["columns"])
-    values = list(document.values())
-    if values and all(isinstance(value, dict) for value in values) and len(values) > 1:
-        if all(re.fullmatch("-?[0-9]+", key) for key in document) or _are_records(values):
-            return _from_rows(values, Lines("record"))
-        if all(value.keys() == values[0].keys() for value in values):
-            by_column = {name: [rows[key] for key in values[0]] for name, rows in document.items()}
-            return _from_lists(by_column)
+    if table := _from_pandas_layout(document):
+        return table
     lists = {name: value for name, value in document.items() if isinstance(value, list) and value}
-    inner = [value for value in values if isinstance(value, dict) and _holds_rows(value)]
+    inner = [value for value in document.values() if isinstance(value, dict) and _holds_rows(value)]
     if not lists and len(inner) == 1:
         return _from_document(inner[0])
     if not lists or _is_one_record(document, lists):
         return _from_rows([document], Lines("record"))
     return _from_lists(lists)
+
+
+def _from_pandas_layout(document: dict[str, Any]) -> Table | None:
+    """What `to_json` writes with the orient "split", "index" or "columns"."""
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        return _from_rows(document["data"], Lines("record"), document["columns"])
+    values = list(document.values())
+    if len(values) < 2 or not all(isinstance(value, dict) for value in values):
+        return None
+    keys_are_row_numbers = all(re.fullmatch("-?[0-9]+", key) for key in document)
+    if keys_are_row_numbers or _are_records(values):
+        return _from_rows(values, Lines("record"))
+    index = values[0].keys()
+    if all(column.keys() == index for column in values):
+        return _from_lists(
+            {name: [cells[key] for key in index] for name, cells in document.items()}
+        )
+    return None
 
 
 def _are_records(values: list[dict[str, Any]]) -> bool:

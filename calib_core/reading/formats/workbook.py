@@ -4,7 +4,7 @@ import datetime
 import re
 import zipfile
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
@@ -15,20 +15,37 @@ from ..questions import choices
 from ..table import Table, table_of
 from .header import find_header
 
-Grid = tuple[list[str], list[list[str]], int]  # headers, rows of data, and the rows above those
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>')
+
+
+class Grid(NamedTuple):
+    headers: list[str]
+    rows: list[list[str]]
+    rows_above: int  # the header and any titles
 
 
 def require_modest(archive: zipfile.ZipFile) -> None:
-    """A sheet is laid out in full up to its furthest cell, however few cells are filled."""
+    """Refuse a workbook past the stated limits before the library lays it out in memory.
+
+    The library fills a sheet up to its furthest cell, however few cells are used, and cannot say
+    beforehand where that is. So the cells' addresses are picked out of the XML.
+    """
     size = sum(member.file_size for member in archive.infolist())
     limits.require_within(size, limits.MAX_WORKBOOK_BYTES, "bytes of unpacked sheets")
     for name in archive.namelist():
         if "worksheets/" in name and name.endswith(".xml"):
-            filled = re.findall(rb' r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>', archive.read(name))
-            rows = max((int(row) for _, row in filled), default=0)
-            last = max({column for column, _ in filled}, key=lambda c: (len(c), c), default=b"")
-            width = sum((letter - 64) * 26**power for power, letter in enumerate(last[::-1]))
-            limits.require_within(rows * width, limits.MAX_SHEET_CELLS, "cells in one sheet")
+            addresses = _FILLED_CELL.findall(archive.read(name))
+            rows = max((int(row) for _, row in addresses), default=0)
+            columns = max(map(_column_number, {letters for letters, _ in addresses}), default=0)
+            limits.require_within(rows * columns, limits.MAX_SHEET_CELLS, "cells in one sheet")
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, Z is 26 and AA is 27."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number
 
 
 def read_workbook(stream: IO[bytes], sheet: str | None) -> Table:
@@ -73,7 +90,7 @@ def _grid(values: list[list[Any]]) -> Grid:
     used = [p for p in range(len(values[0])) if any(row[p] != "" for row in values)]
     rows = [[_text(row[place]) for place in used] for row in values]
     headers, start = find_header(rows[:200])
-    return headers, rows[start:], start
+    return Grid(headers, rows[start:], start)
 
 
 def _text(value: Any) -> str:
@@ -83,7 +100,7 @@ def _text(value: Any) -> str:
 
 
 def _chosen(grids: dict[str, Grid]) -> str:
-    ranks = {name: _rank(headers, rows) for name, (headers, rows, _) in grids.items()}
+    ranks = {name: _rank(grid.headers, grid.rows) for name, grid in grids.items()}
     best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
     if len(best) > 1:
         cause = f"Several sheets could hold the predictions: {listed(best)}."
