@@ -1,13 +1,11 @@
 """Metrics with their intervals, reliability curves, the verdict, and breakdowns."""
 
-from ..data import effective_size, kish_size, mean_and_error, t_quantile
 from .bins import Bins, exact_interval, log_odds_bins
 from .breakdown_table import breakdown
 from .calibration_tests import Miscalibration, Place, find_miscalibration, holm_adjusted
 from .corp import Corp, bin_free
 from .evaluation import Evaluation, evaluate
-from .grouping import PERIODS, periods, unused_time_column
-from .old_bins import Binned
+from .grouping import PERIODS, periods
 from .scoring import row_losses
 from .segment_search import find_segments
 from .series import LOG_ODDS_LIMIT, ece_by_bin_count, log_odds_histogram, score_histogram

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ..data import (
-    Predictions,
     as_numbers_or_none,
     holds_dates,
     is_id,
@@ -68,13 +67,18 @@ class Grouping:
 def grouping_of(
     column: pd.Series, day_first: bool | None = None, period: str | None = None
 ) -> Grouping:
-    """Dates give periods. Other columns give the segments that a calibrator would take."""
+    """Dates give periods, and other columns their segments."""
     if holds_dates(column):
         return periods(times_or_missing(column, day_first), period)
+    return segments_of(column)
+
+
+def segments_of(column: pd.Series) -> Grouping:
+    """The segments that a calibrator would take; of too many values, the commonest."""
     name = str(column.name)
     cells = _as_numbers_if_amounts(column)
-    is_amount = cells.dtype.kind in "iuf" and not is_id(cells)
-    if not is_amount and cells.nunique() > min(MAX_VALUES, len(cells) / 2):
+    has_too_many = cells.nunique() > min(MAX_VALUES, len(cells) / 2)
+    if has_too_many and (cells.dtype.kind not in "iuf" or is_id(cells)):
         return _commonest_values(cells)
     segments = segment_column(cells, name, RANGES)
     return Grouping(segments.codes(cells), list(segments.labels))
@@ -145,15 +149,6 @@ def _are_row_numbers(column: pd.Series) -> bool:
     if not numbers.is_unique or (numbers % 1 != 0).any():
         return False
     return numbers.is_monotonic_increasing or numbers.max() - numbers.min() < 2 * len(numbers)
-
-
-def unused_time_column(data: Predictions) -> str | None:
-    """The first column of dates or years, if the rows have no times."""
-    if data.times is None and data.columns is not None:
-        for name, column in data.columns.items():
-            if holds_dates(column) and column.nunique() > 1:
-                return name
-    return None
 
 
 def periods(times: Array, period: str | None = None, rows: int | None = None) -> Grouping:

@@ -11,7 +11,7 @@ import pandas as pd
 from ..data import Predictions, column_of, holds_dates, require_labels
 from ..util import Array, listed, stop_if_asked
 from .calibration_tests import RISK
-from .grouping import JOINER, Grouping, grouping_of
+from .grouping import JOINER, Grouping, segments_of
 from .headlines import percentages
 from .segment_tests import STRATA, Residuals, gives_the_label_away, shift_tests
 from .verdict import is_confidence
@@ -82,7 +82,7 @@ def find_segments(data: Predictions) -> pd.DataFrame:
     """
     require_labels(data)
     groupings = {
-        name: grouping_of(column_of(data, name))
+        name: segments_of(column_of(data, name))
         for name in columns_worth_grouping(data)
         if not holds_dates(column_of(data, name))  # the test for drift covers those
     }

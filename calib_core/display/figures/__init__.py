@@ -1,4 +1,4 @@
 """Results in, Plotly figures out. No statistics here."""
 
-from . import breakdown, checks, methods, models, reliability, thresholds
+from . import breakdown, checks, labelling, methods, models, reliability, thresholds
 from .style import ADJUSTED, ProbabilityAxis, config
