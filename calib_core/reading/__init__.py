@@ -11,10 +11,9 @@ from .cost_matrix import read_costs
 from .describe import Role, column_roles, describe_reading, with_role
 from .formats.frames import arrow_values
 from .hints import NO_HINTS, TOKENS, Hints, score_names
-from .interpret import one_model, read_pool
+from .interpret import interpret, one_model, read_pool
 from .later import BatchReader, read_as_fitted, read_test_file, scores_in
 from .models import interpret_models
-from .old import ScoreReader, interpret
 from .profiles import ROLES
 from .questions import NoLabelsError, SeveralModelsError
 from .read import read_models, read_predictions

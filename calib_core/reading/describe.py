@@ -86,10 +86,8 @@ def column_roles(
     hints: Hints = NO_HINTS,
     labels: Table | None = None,
     fitted: Fitted | None = None,
-    like: Fitted | None = None,
 ) -> dict[str, Role]:
     """What each column is read as; where the reader stops to ask, its best guess so far."""
-    fitted = fitted or like
     if fitted is None:
         by_role, layout = _roles_in_first_file(table, hints, labels)
     else:
