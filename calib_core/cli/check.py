@@ -56,17 +56,17 @@ def say_check(found: Check) -> None:
     if found.next_step:
         say(found.next_step)
     if found.details:
-        say("\n" + "\n".join(found.details))
+        say("")
+    for sentence in found.details:
+        say(sentence)
 
 
 def _say_tables(found: Check, asks_for_periods: bool) -> None:
     tables = [check_tables.findings_table(found), check_tables.segments_table(found)]
     for table in filter(len, tables):
-        say("")
         say_table(table.head(MAX_LINES))
         if len(table) > MAX_LINES:
             say(f"The other {len(table) - MAX_LINES:,} are in the output of --json.")
     periods = check_tables.periods_table(found)
     if len(periods) and (asks_for_periods or found.first_broken):
-        say("")
         say_table(periods)

@@ -181,7 +181,7 @@ class Checker:
                 'Fit it again, or leave "shift" out of {}.',
                 "fail_on",
             )
-        if fail_on == ("promise",) and not self.tally.scoring.hit.any():
+        if fail_on == ("promise",) and not self.tally.scoring.has_promise.any():
             raise CalibrationError(
                 "This calibrator promises no rate, so no promise can be broken.",
                 'Add "calibration" to {}.',

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 from scipy.special import expit, logit
 
 from ...calibrator import Calibrator, Reference
@@ -16,6 +15,7 @@ from .tally import Tally
 EDGE = 1e-9  # a share this near 0 or 1 stands for that end
 ROWS_PER_CLASS = 20  # fewer leave the classes' shares to chance
 MAX_STEPS = 300
+LOG_ODDS_PRECISION = 1e-6
 
 
 class PrecisionAndRecall(NamedTuple):
@@ -97,7 +97,10 @@ def _positive_share(q: Array, weights: Array, then: float) -> float:
         return EDGE
     if slope(high) >= 0:
         return 1 - EDGE
-    return float(expit(scipy.optimize.brentq(slope, low, high, xtol=1e-7)))
+    while high - low > LOG_ODDS_PRECISION:  # importing scipy.optimize would take ten times as long
+        middle = (low + high) / 2
+        low, high = (middle, high) if slope(middle) > 0 else (low, middle)
+    return float(expit((low + high) / 2))
 
 
 def _class_shares(likelihoods: Array, weights: Array, shares: Array) -> Array:

@@ -214,7 +214,7 @@ class Judge:
     @cached_property
     def _promises(self) -> PromiseJudge | None:
         tally, policy = self.tally, self.tally.calibrator.policy
-        if not isinstance(policy, RuleTable) or not tally.scoring.hit.any():
+        if not isinstance(policy, RuleTable) or not tally.scoring.has_promise.any():
             return None
         fit_design_effect = max(self._observed_fit_rows / self._fit_rows, 1)
         return PromiseJudge(

@@ -6,6 +6,7 @@ target. Other rules claimed less, so theirs allows for the luck of the rows that
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
@@ -134,13 +135,13 @@ class PromiseJudge:
         """
         if not self.is_pooled:
             return self._judged(self._each, table, self._weight_ratios, support, risk, rows)
-        is_counted = self.scoring.hit.any(axis=(1, 2))
-        pooled_table = table[is_counted].sum(axis=0)[None]
+        has_promise = self.scoring.has_promise
+        pooled_table = table[has_promise].sum(axis=0)[None]
         pooled, ratios = self._pooled(table), self._weight_ratios
         each = self._judged(self._each, table, ratios, support, risk / 2, rows)
         return [
             *self._judged(pooled, pooled_table, ratios[:1], support, risk / 2, rows),
-            *(finding for finding, counts in zip(each, is_counted, strict=True) if counts),
+            *compress(each, has_promise),
         ]
 
     def _judged(
@@ -213,10 +214,10 @@ class PromiseJudge:
     def _pooled(self, table: Sizes) -> Promises:
         """One claim for all rules, in which each counts as much as its rows do."""
         policy, scoring = self.policy, self.scoring
-        is_counted = scoring.hit.any(axis=(1, 2))
-        rules = [rule for rule, counts in zip(policy.rules, is_counted, strict=True) if counts]
+        has_promise = scoring.has_promise
+        rules = list(compress(policy.rules, has_promise))
         weights = ((scoring.hit + scoring.miss) * table.weight).sum(axis=(1, 2))
-        shares = weights / weights.sum() if weights.any() else is_counted / is_counted.sum()
+        shares = weights / weights.sum() if weights.any() else has_promise / has_promise.sum()
         summed_up = replace(
             rules[0],
             value=min(rule.cut for rule in rules),
@@ -228,7 +229,7 @@ class PromiseJudge:
         noun = {"per-tag": "tag", "per-segment": "segment"}.get(policy.form, "class")
         # The rules' luck averages out, but the bias of placing each cut does not.
         tail = ndtr(ndtri(CHOICE_RISK) * np.sqrt(shares @ shares) - CHOICE_BIAS)
-        first = int(is_counted.argmax())
+        first = int(has_promise.argmax())
         return Promises(
             [summed_up],
             [f"{_subject(summed_up)} over {counted(len(rules), noun)}"],

@@ -47,6 +47,11 @@ class Scoring:
                     miss[FALSE_NEGATIVE], miss[FALSE_POSITIVE] = recall_weight, 1
         return cls(hits, misses)
 
+    @property
+    def has_promise(self) -> Array:
+        """A boolean for each rule."""
+        return np.asarray(self.hit.any(axis=(1, 2)))
+
     def rows(self, table: Sizes) -> Array:
         """How many observed rows count towards each rule."""
         return (table.rows * (self.hit + self.miss > 0)).sum(axis=(1, 2))

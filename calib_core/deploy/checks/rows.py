@@ -95,7 +95,7 @@ def rows_of(calibrator: Calibrator, block: Block) -> Rows:
         probability = np.take_along_axis(probability, top, axis=1)
         truth = np.take_along_axis(truth, top, axis=1)
     score = probability.mean(axis=1) if calibrator.kind == "multilabel" else probability[:, 0]
-    is_labelled = block.is_known.any(axis=1)
+    is_labelled = np.asarray(block.is_known.any(axis=1))
 
     rule_cells = cost = None
     if policy is not None:

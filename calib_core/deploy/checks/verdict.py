@@ -70,8 +70,11 @@ class Verdict:
     @property
     def labels_show_fault(self) -> bool:
         fail_on = self.judge.options.fail_on
-        is_broken = any(each.topic != "shift" for each in self.whole.broken(fail_on))
-        return is_broken or any(each.status == "broken" for each in (*self.periods, *self.segments))
+        return (
+            any(each.topic != "shift" for each in self.whole.broken(fail_on))
+            or any(period.status == "broken" for period in self.periods)
+            or any(segment.status == "broken" for segment in self.segments)
+        )
 
     @cached_property
     def status(self) -> Status:
