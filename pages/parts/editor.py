@@ -28,6 +28,7 @@ from .workspace import FIT, cached, set_setting, workspace
 
 COLUMN_WIDTH, CONTROL_WIDTH = 148, 176  # pixels
 MAX_LISTED = 1000  # classes or words to choose from; others can be typed
+MAX_LEVELS = 30  # a column with more words is no rating
 UNDECIDED = "work it out"
 OTHER = ""  # the role of a column that has none
 ROLE_NAMES = {OTHER: "Other"} | {role: label_of(role) for role in ROLES} | {"scores": "Score"}
@@ -67,6 +68,7 @@ class Editor:
     hints: Hints  # as the reader gets them, with those that a later file takes from the first
     fitted: Any = None  # for a later file: the calibrator or scores that it must match
     data: Predictions | None = None  # what the file was read as, if it could be read
+    asked: Sequence[str] = ()  # otherwise, the settings that the reader asks for
 
     def draw(self) -> None:
         try:
@@ -83,12 +85,13 @@ class Editor:
         roles = roles | self._design_roles(table)
         classes = self._classes(table, roles, labels)
 
+        with st.container():
+            self._levels(table, roles)
         self._columns(table, roles)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             self._score_settings(table, roles, classes)
             self._row_settings(table, roles)
             self._format(self.upload, table)
-        self._levels(table, roles)
         self._several_columns(table, classes)
         if self.upload.labels:
             self._labels(self.upload.labels, labels)
@@ -207,14 +210,16 @@ class Editor:
     def _levels(self, table: Table, roles: Roles) -> None:
         """The order of a score that is given in words."""
         found = self.data.model_output.origin.levels if self.data else ()
-        if self.data and not found:
+        if not (found or self.hints.levels or "levels" in self.asked):
             return
-        words = found or [
-            word for word in _values_in(table, _columns_with(roles, "scores")) if _is_word(word)
-        ]
-        if words or self.hints.levels:
-            explanation = "Choose every word, from the one that makes a positive least likely."
-            self._lists(levels=ListSetting(words, explanation, found))
+        words = []
+        # Until the words have an order, the reader may not have taken their column for the score.
+        for name in _columns_with(roles, "scores") or _columns_with(roles, None):
+            values = _values_in(table, [name])
+            if len(values) <= MAX_LEVELS:
+                words += [value for value in values if not value[:1].isdigit()]
+        explanation = "Choose every word in order, starting with the lowest score."
+        self._lists(levels=ListSetting(words, explanation, found))
 
     def _several_columns(self, table: Table, classes: list[str]) -> None:
         with st.expander("Several score columns, and the class of each", type="compact"):
@@ -317,10 +322,6 @@ def _widget_showing(
 
 def _columns_with(roles: Roles, setting: str | None) -> list[str]:
     return [name for name, role in roles.items() if role.setting == setting]
-
-
-def _is_word(cell: str) -> bool:
-    return cell.strip()[:1].isalpha()
 
 
 def _values_in(table: Table, names: Sequence[str]) -> list[str]:

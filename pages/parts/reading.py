@@ -1,5 +1,6 @@
 """Show how a file was read, and ask where the reader is not sure."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from calib_core.reading import NoLabelsError, column_roles, describe_reading
 from . import downloads, preview, text, uploads
 from .analysis import Analysis
 from .editor import Editor, in_use_key
-from .files import Upload
+from .files import OF_TEST, Upload
 from .source import hints_of_test
 from .workspace import FIT, TEST, cached, current, set_setting, setting, workspace
 
@@ -41,7 +42,8 @@ def ask(slot: str, error: CalibrationError, fitted: Any = None, like: Any = None
         uploads.labels_uploader(slot, "editor")
     if lacks_labels and slot == FIT and text.page_file("label").exists():
         text.next_step("label", "No labels yet? Find out which rows to label")
-    _editor(slot, fitted or like).draw()
+    asked = [each.name.removeprefix(OF_TEST) for each in error.note.settings]
+    replace(_editor(slot, fitted or like), asked=asked).draw()
 
 
 def editor(
