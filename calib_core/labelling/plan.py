@@ -149,10 +149,8 @@ class LabelPlan:
 
     def next_rows(self) -> Array:
         """The positions in the pool to label next, shuffled. Empty once the plan is finished."""
-        for sheet in self._progress.sheets():
-            if len(waiting := self._progress.without_labels(sheet)):
-                return np.random.default_rng(self.request.seed).permutation(waiting)
-        return np.empty(0, np.intp)
+        waiting = self._progress.without_labels(self._progress.open_sheet())
+        return np.random.default_rng(self.request.seed).permutation(waiting)
 
     def add_labels(self, rows: Any, labels: Any) -> None:
         """Add each row's true class: None to leave it for later, or "?" if nobody can tell.
@@ -170,12 +168,12 @@ class LabelPlan:
         if len(rows) and (rows.dtype.kind not in "iu" or not 0 <= rows.min() <= rows.max() < size):
             raise CalibrationError(f"Rows are positions in the pool, from 0 to {size - 1:,}.")
         answers = self._new_answers(rows, labels, (f"Position {row:,}" for row in rows.tolist()))
-        self.notes = self._record(answers, rows)
+        self.notes = self._record(answers, rows, is_whole_sheet=False)
 
     def sheet(self) -> bytes:
         """The CSV file for the labeller: the next rows, and under them every row so far."""
         labels = self._progress.labels
-        asked = pd.unique(np.concatenate(self._progress.sheets()))
+        asked = np.concatenate(self._progress.sheets())
         done = np.random.default_rng(0).permutation(asked[np.isin(asked, list(labels))])
         rows = np.concatenate([self.next_rows(), done])
         return write_sheet(self.pool, self._progress.state, rows, labels)
@@ -193,7 +191,7 @@ class LabelPlan:
         answers = self._new_answers(filled.rows, filled.labels, filled.places)
         if is_free or filled.state.decisions > state.decisions:
             self._progress.adopt(filled.state)
-        self.notes = (*about_scores, *self._record(answers, filled.rows))
+        self.notes = (*about_scores, *self._record(answers, filled.rows, is_whole_sheet=True))
 
     def try_again(self, labels: int) -> None:
         """After a failure, plan a proof on fresh rows, placed by all that was learned.
@@ -272,12 +270,16 @@ class LabelPlan:
             )
         return answers
 
-    def _record(self, answers: dict[int, str], given_rows: Array) -> tuple[str, ...]:
+    def _record(
+        self, answers: dict[int, str], given_rows: Array, *, is_whole_sheet: bool
+    ) -> tuple[str, ...]:
         """Add the labels, and say what the labeller should know about them."""
         progress = self._progress
         changed = sum(progress.labels.get(row, label) != label for row, label in answers.items())
         progress.labels |= answers
         self._has_taken_labels = True
+        if is_whole_sheet and np.isin(progress.open_sheet(), given_rows).any():
+            given_rows = progress.open_sheet()  # a line that was deleted counts as skipped
         skipped = len(np.intersect1d(self.next_rows(), given_rows))
         progress.advance()
         unknown = set(answers.values()) - {UNSURE, *self.pool.classes}

@@ -45,14 +45,24 @@ class Progress:
         self.advance()
 
     def sheets(self) -> list[Array]:
-        """The rows of each sheet that has been asked for so far. Later ones repeat some."""
-        pool, sheets = self.shuffled, [self._scouts]
+        """The rows of each sheet that has been asked for so far. No row is on two of them."""
+        pool, samples = self.shuffled, [self._scouts]
         if self.state.survey:
-            sheets.append(pool.rows_in(self.state.survey, pool.scouts))
+            samples.append(pool.rows_in(self.state.survey, pool.scouts))
         for proof in self.state.proofs:
             for tests in self.standing(proof).sheets:
-                sheets.append(pool.rows_in((test.window for test in tests), proof.start))
-        return [sheet.astype(np.intp) for sheet in sheets if len(sheet)]
+                samples.append(pool.rows_in((test.window for test in tests), proof.start))
+        sheets, asked = [], np.empty(0, np.intp)
+        for sample in samples:
+            if len(new_rows := np.setdiff1d(sample, asked).astype(np.intp)):
+                sheets.append(new_rows)
+                asked = np.append(asked, new_rows)
+        return sheets
+
+    def open_sheet(self) -> Array:
+        """The rows of the first sheet that lacks a label. Empty if none does."""
+        unfinished = (sheet for sheet in self.sheets() if len(self.without_labels(sheet)))
+        return next(unfinished, np.empty(0, np.intp))
 
     def without_labels(self, rows: Array) -> Array:
         return rows[[row not in self.labels for row in rows.tolist()]]
