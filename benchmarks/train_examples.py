@@ -23,6 +23,14 @@ CENSUS = (
     "age employer weight education school_years marriage occupation relationship race sex "
     "capital_gain capital_loss hours country income"
 )
+EMPLOYERS = {  # any other is left blank
+    "Private": "private firm",
+    "Self-emp-not-inc": "self-employed",
+    "Self-emp-inc": "own company",
+    "Local-gov": "local government",
+    "State-gov": "state government",
+    "Federal-gov": "federal government",
+}
 SEASONS = np.array(["winter", "spring", "summer", "autumn"])
 TAGS = {
     "even": (0, 2, 4, 6, 8),
@@ -53,18 +61,34 @@ def fashion(folder: Path) -> pd.DataFrame:
     return table
 
 
-def income(file: Path) -> pd.DataFrame:
-    """Boosted trees with balanced class weights, which shift their probabilities upwards."""
+def census_halves(file: Path) -> list:
+    """The people to fit on and to score, then whether each of them earns over $50,000."""
     people = pd.read_csv(file, names=CENSUS.split(), skipinitialspace=True)
     people = people.astype(dict.fromkeys(people.select_dtypes(exclude="number"), "category"))
     high = (people.pop("income") == ">50K").to_numpy(dtype=int)
-    x_fit, x_test, y_fit, y_test = train_test_split(
-        people, high, test_size=0.5, stratify=high, random_state=0
-    )
+    return train_test_split(people, high, test_size=0.5, stratify=high, random_state=0)
+
+
+def income(file: Path) -> pd.DataFrame:
+    """Boosted trees with balanced class weights, which shift their probabilities upwards."""
+    x_fit, x_test, y_fit, y_test = census_halves(file)
     model = HistGradientBoostingClassifier(class_weight="balanced", random_state=0)
     probability = model.fit(x_fit, y_fit).predict_proba(x_test)[:, 1]
     table = x_test[["sex", "education"]].reset_index(drop=True)
     return table.assign(label=y_test, probability=probability.round(6))
+
+
+def employers(file: Path) -> pd.DataFrame:
+    """Boosted trees that learn from the employees of private firms, and then score everyone."""
+    x_fit, x_test, y_fit, y_test = census_halves(file)
+    is_private = (x_fit["employer"] == "Private").to_numpy()
+    features = x_fit.columns.drop(["employer", "weight"])
+    model = HistGradientBoostingClassifier(max_depth=4, random_state=0)
+    model.fit(x_fit.loc[is_private, features], y_fit[is_private])
+    probability = model.predict_proba(x_test[features])[:, 1]
+    table = x_test[["sex"]].reset_index(drop=True)
+    table.insert(0, "employer", x_test["employer"].map(EMPLOYERS).to_numpy())
+    return table.assign(label=y_test, probability=probability.round(5))
 
 
 def rain(file: Path) -> pd.DataFrame:
@@ -103,9 +127,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fashion", type=Path, help="the folder of Fashion-MNIST's .gz files")
     parser.add_argument("--income", type=Path, help="the file adult.data")
+    parser.add_argument("--employers", type=Path, help="the file adult.data")
     parser.add_argument("--rain", type=Path, help="the file seattle-weather.csv")
     arguments = parser.parse_args()
     digits().to_csv(OUT / "digits.csv", index=False)
-    for train in (fashion, income, rain):
+    for train in (fashion, income, employers, rain):
         if path := getattr(arguments, train.__name__):
             train(path).to_csv(OUT / f"{train.__name__}.csv", index=False)

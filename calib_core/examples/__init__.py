@@ -22,6 +22,12 @@ EXAMPLES = {
         "Class-weighted boosted trees on the Adult census data: is the income over $50,000? Data "
         "and labels: Becker and Kohavi, UCI Machine Learning Repository, 1996 (CC BY 4.0).",
     ),
+    "Example: employers, one segment off": Example(
+        Path(__file__).with_name("employers.csv"),
+        "Boosted trees that learned who earns over $50,000 from the employees of private firms "
+        "alone, and then scored everyone. Data and labels: the Adult census data, Becker and "
+        "Kohavi, UCI Machine Learning Repository, 1996 (CC BY 4.0).",
+    ),
     "Example: rain, 3 models": Example(
         Path(__file__).with_name("rain.csv"),
         "Three models of whether it rains in Seattle, from the two days before; trained on 2012 "

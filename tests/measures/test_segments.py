@@ -8,6 +8,7 @@ from pytest import approx
 from scipy.special import expit
 
 import calib_core as cc
+from calib_core.examples import EXAMPLES
 from calib_core.measures import find_segments
 
 from . import simulation
@@ -123,3 +124,10 @@ def test_noise_columns_are_reported_one_time_in_twenty_at_most(sampling, mean):
 def test_disability_is_the_worst_segment_of_the_employment_model(real_data):
     data = cc.read_predictions(real_data / "employment_segments.parquet", label="employed")
     assert named(data)[0] == ["DIS", "1", "all"]
+
+
+def test_the_example_is_calibrated_overall_but_off_for_the_self_employed():
+    data = cc.read_predictions(EXAMPLES["Example: employers, one segment off"].file)
+    assert cc.evaluate(data).state == "good"
+    assert named(data) == [["employer", "self-employed", "all"]]
+    assert cc.compare(data, by=["employer"], methods=["platt"]).segments.helps
