@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from .data import Predictions
     from .decisions import choose_threshold, decision_curve, threshold_curve
     from .deploy import check, export
-    from .measures import breakdown, evaluate
+    from .labelling import LabelPlan
+    from .measures import breakdown, evaluate, find_segments
     from .reading import read_models, read_predictions
     from .study import compare, compare_models, fit, learning_curve
     from .util import CalibrationError
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CalibrationError",
     "Calibrator",
+    "LabelPlan",
     "Predictions",
     "breakdown",
     "check",
@@ -25,6 +27,7 @@ __all__ = [
     "decision_curve",
     "evaluate",
     "export",
+    "find_segments",
     "fit",
     "learning_curve",
     "load",
@@ -32,7 +35,17 @@ __all__ = [
     "read_predictions",
     "threshold_curve",
 ]
-_LAYERS = ("util", "data", "reading", "measures", "decisions", "calibrator", "study", "deploy")
+_LAYERS = (
+    "util",
+    "data",
+    "reading",
+    "measures",
+    "decisions",
+    "calibrator",
+    "study",
+    "deploy",
+    "labelling",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ import click
 from ..util import CalibrationError
 from . import flags
 from .flags import FILE, option
+from .plan_flags import PLAN
 from .printing import drop_stream, say
 
 BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 70, 130
@@ -104,7 +105,7 @@ _COMMANDS = [
         "Say how FILE was read, and how well it is calibrated.",
         *flags.DATA,
         *flags.BINS,
-        option("--by", help="Also break the figures down by this column."),
+        option("--by", help="Also break the figures down by these columns, with commas."),
         flags.PERIOD,
         flags.JSON,
         option("--max-ece", type=click.FloatRange(0, 1), help="Exit with status 1 above this ECE."),
@@ -146,6 +147,7 @@ _COMMANDS = [
         *(*flags.GOAL, *flags.TEST_FILE, *flags.SPLIT, *flags.BINS),
         option("--counted-rows", type=FILE, help="Write the rows that the policy counted, as CSV."),
     ),
+    _command("plan", *PLAN),
     _command(
         "apply",
         "Add calibrated probabilities, and decisions, to every row of FILE.",

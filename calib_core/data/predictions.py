@@ -203,9 +203,8 @@ class Predictions:
             return *found, *doubts.about_tags(labels, self.classes, self.counts)
         if self.kind == "binary" or self.scale == "score":
             oriented = self.model_output.direction * self.model_output.values
-            found += doubts.about_scores(oriented, _outcome(self), self.counts)
-        else:
-            found += doubts.about_predicted(predicted_classes(self), labels, self.counts)
+            return *found, *doubts.about_scores(oriented, _outcome(self), self.counts)
+        found += doubts.about_predicted(predicted_classes(self), labels, self.counts)
         return *found, *doubts.about_classes(labels, self.classes, self.counts)
 
     def at_base_rate(self, base_rate: float | Mapping[Any, float]) -> "Predictions":
