@@ -1,7 +1,7 @@
 """What each possible threshold selects, and where a threshold lies between two scores."""
 
 from dataclasses import dataclass, replace
-from decimal import ROUND_FLOOR, Decimal
+from decimal import ROUND_FLOOR, Decimal, localcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -80,18 +80,29 @@ def value_below(score: float, scores: Array, *, is_mapped: bool, is_bucketed: bo
     return score - min(margin, gap / 2)
 
 
-def shortened(value: float, scores: Array, at_most: bool = False, min_decimals: int = 4) -> str:
-    """The threshold in as few digits as select the same rows: rounding could drop a block."""
-    if at_most:
-        return f"{0 - Decimal(shortened(-value, -scores, min_decimals=min_decimals)):f}"
-    lowest_allowed = highest_below(value, scores)
-    if np.isfinite(lowest_allowed):
-        lowest_allowed += (value - lowest_allowed) / 4  # stay clear of rounding, too
-    for decimals in range(min_decimals, 18 if abs(value) < 1e9 else 0):
-        short = Decimal(repr(value)).quantize(Decimal(10) ** -decimals, ROUND_FLOOR)
-        if float(short) > lowest_allowed and (short != 0 or value == 0):
-            return f"{short:f}"
-    return repr(value)
+def shortened(value: float, scores: Array, at_most: bool = False) -> str:
+    """The threshold in as few decimals, from four on, as select the same rows."""
+    return _rounded_into_gap(value, scores, at_most, min_decimals=4, share_of_gap=0.75)
+
+
+def shortened_score(score: float, scores: Array, at_most: bool) -> str:
+    """The last plain score that a rule takes, rounded no further out than the rule reaches."""
+    return _rounded_into_gap(score, scores, at_most, min_decimals=0, share_of_gap=FLOAT32_SHARE)
+
+
+def _rounded_into_gap(
+    value: float, scores: Array, at_most: bool, min_decimals: int, share_of_gap: float
+) -> str:
+    """Round towards the next score that is left out; the other way could drop a block of rows."""
+    sign = -1 if at_most else 1
+    value = sign * value
+    gap = value - highest_below(value, sign * scores)
+    with localcontext(prec=400):  # room for every digit of any float
+        for decimals in range(min_decimals, 18):
+            short = Decimal(repr(value)).quantize(Decimal(10) ** -decimals, ROUND_FLOOR)
+            if value - float(short) < share_of_gap * gap and (short != 0 or value == 0):
+                return f"{sign * short + 0:f}"
+    return repr(sign * value)
 
 
 class Confusion(NamedTuple):

@@ -13,7 +13,7 @@ from . import sets
 from .by_goal import policy_and_rules
 from .chooser import RuleChooser
 from .curves import Curves, as_known, at_round_thresholds, score_direction, thinned_curve
-from .cuts import Confusion, shortened
+from .cuts import Confusion, shortened, shortened_score
 from .deciding import decisions_for, selections_for
 from .f_scores import f_table
 from .goal import Goal
@@ -69,11 +69,8 @@ class Findings:
 
     @property
     def proves_any(self) -> bool:
-        """Whether some rule passes a test; beside a common target, with no class's own counted."""
-        rules = self.rules
-        if self.goal.class_targets and self.goal.target is not None:
-            rules = self._rules_for(replace(self.goal, class_targets=()))
-        return any(rule.is_proven for rule in rules)
+        """Whether some rule passed a test, exact or approximate."""
+        return any(rule.is_proven for rule in self.rules)
 
     @cached_property
     def marks(self) -> dict[str, ThresholdChoice]:
@@ -283,7 +280,7 @@ class Findings:
         if output.origin.levels:
             value = f'"{output.origin.levels[int(cut)]}"'
         else:
-            value = shortened(cut, output.values, at_most=not is_high, min_decimals=0)
+            value = shortened_score(cut, output.values, at_most=not is_high)
         return f"at least {value}" if is_high else f"at most {value}"
 
     @cached_property

@@ -66,14 +66,9 @@ def class_targets(goal: Goal, classes: tuple[str, ...]) -> list[float | None]:
 
 
 def could_prove(goal: Goal, data: Predictions) -> bool:
-    """False if no class has enough rows to prove its target, even without a mistake.
-
-    A common target decides this alone, so that one class's own cannot change the others' rules.
-    """
+    """False if no class has enough rows to prove its target, even without a mistake."""
     if data.kind == "multilabel" or data.weights is not None or goal.risk is None:
         return True
-    if goal.target is not None:
-        goal = replace(goal, class_targets=())
     sizes = np.bincount(require_labels(data), data.counts, len(data.classes))
     pairs = zip(class_targets(goal, data.classes), sizes, strict=True)
     return any(target is not None and target**size <= goal.risk for target, size in pairs)

@@ -3,6 +3,20 @@
 import numpy as np
 
 import calib_core as cc
+from calib_core.decisions import choose_policy, goal_of
+
+
+def decision(data, **goal):
+    """The decision on rows whose scores are taken as calibrated."""
+    return choose_policy(data, goal_of(**goal), uncalibrated=data)
+
+
+def rates(selected, positive):
+    return {
+        "precision": positive[selected].mean() if selected.any() else 1,
+        "recall": selected[positive].mean(),
+        "specificity": 1 - selected[~positive].mean(),
+    }
 
 
 def simulate(scores, positive, rows, draws, **goal):
@@ -15,13 +29,12 @@ def simulate(scores, positive, rows, draws, **goal):
         if choice.value is None:
             recalls.append(0)
             continue
-        selected = positive[scores >= choice.value]
-        achieved = {"precision": selected.mean(), "recall": selected.sum() / positive.sum()}
+        achieved = rates(scores >= choice.value, positive)
         missed += achieved[choice.metric] < choice.target
         recalls.append(achieved["recall"])
     return missed / draws, np.mean(recalls)
 
 
-def allowed_misses(draws):
-    """5%, and two standard errors of the simulation."""
-    return 0.05 + 2 * np.sqrt(0.05 * 0.95 / draws)
+def allowed_misses(draws, share=0.05):
+    """The share, and two standard errors of the simulation."""
+    return share + 2 * np.sqrt(share * (1 - share) / draws)

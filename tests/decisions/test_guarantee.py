@@ -4,7 +4,7 @@ import pytest
 from .simulation import allowed_misses, simulate
 
 DRAWS = 300
-RANKS = np.linspace(0, 1, 100_000)
+RANKS = np.linspace(0, 1, 30_000)
 # Each row's score, and its chance of being positive.
 POPULATIONS = {
     "smooth": (RANKS, RANKS**0.5),
@@ -22,12 +22,16 @@ def population(name):
     return scores, np.diff(np.floor(np.cumsum(chance)), prepend=0) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", POPULATIONS)
-@pytest.mark.parametrize("metric", ["precision", "recall"])
+@pytest.mark.parametrize("metric", ["precision", "recall", "specificity"])
 def test_at_most_one_threshold_in_twenty_misses(name, metric):
     missed, recall = simulate(*population(name), 2000, DRAWS, **{metric: 0.9})
     assert missed <= allowed_misses(DRAWS)
-    assert recall > 0.2 or name in ("waves", "just short everywhere")
+    assert recall > (0.2 if metric != "specificity" else 0.02) or name in (
+        "waves",
+        "just short everywhere",
+    )
 
 
 def test_the_empirical_cut_misses_about_half_the_time():

@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 from pytest import approx
 from scipy.special import expit
+from scipy.stats import beta
 from sklearn.metrics import confusion_matrix, precision_score, recall_score
 
 import calib_core as cc
 from calib_core.data import take
-from calib_core.decisions import choose_policy, goal_of
 
 from .. import made
-from .simulation import allowed_misses
+from .simulation import allowed_misses, decision
 
 probabilities = cc.Predictions.from_probabilities
 BINARY, MULTICLASS = made.binary_data(4000, sharpen=1), made.multiclass_data(4000, sharpen=1)
@@ -21,10 +21,6 @@ def tags(rows=3000, seed=0):
     random = np.random.default_rng(seed)
     p = expit(random.normal([0, -1, -7], 2.5, (rows, 3)))
     return cc.Predictions.from_multilabel(p, random.random(p.shape) < p, classes=list("abc"))
-
-
-def decision(data, **goal):
-    return choose_policy(data, goal_of(**goal), uncalibrated=data)
 
 
 GOALS = {
@@ -139,7 +135,40 @@ def test_least_cost_takes_the_cheapest_action(data, table):
     spent, own = 1000 * table[data.labels, action], found.costs.iloc[0]
     assert own["cost"] == approx(spent.mean())
     assert own["high"] - own["cost"] == approx(1.96 * spent.std() / len(spent) ** 0.5, rel=1e-2)
+    assert found.policy.cost_per_row == approx(spent.mean() / 1000)
     assert list(found.costs["policy"]) == ["calibrated", "raw scores", "doing nothing"]
+
+
+def test_least_cost_states_the_share_sent_to_review():
+    found = decision(BINARY, costs={"fp": 5, "fn": 20, "review": 1})
+    assert f"sends {np.mean(found.decided == -1):.1%} to review" in found.answer
+
+
+def test_a_band_that_is_out_of_reach_on_both_sides_offers_both_targets():
+    offers = decision(BINARY, precision=0.9999, npv=0.9999).answer.settings
+    assert [offer.name for offer in offers] == ["precision", "npv"]
+    assert decision(BINARY, **{offer.name: offer.value for offer in offers}).policy
+
+
+def test_a_tags_own_target_leaves_the_others_alone():
+    common = cc.fit(tags(), precision=0.8)
+    own = cc.fit(tags(), precision=0.8, each_class={"b": 0.6})
+    assert own.rules[0] == common.rules[0]
+    assert own.rules[1].target == 0.6 and own.rules[1].value < common.rules[1].value
+
+
+def test_an_estimated_cut_is_the_literal_beta_rule():
+    data = tags(120, seed=3)
+    rule = decision(data, precision=0.9).rules[0]
+    p, y = data.scores[:, 0], data.labels[:, 0]
+
+    def is_good(cut):
+        hits, rows, prior = y[p >= cut].sum(), np.sum(p >= cut), 20 * p[p >= cut].mean()
+        chance = beta(hits + prior, rows - hits + 20 - prior).sf(0.9)
+        return rows >= 5 and hits >= 0.9 * rows and chance >= 0.95
+
+    assert rule.evidence == "estimated"
+    assert rule.value == approx(min(filter(is_good, p)), abs=1e-6)
 
 
 def test_a_cost_frame_is_matched_by_class_name():
@@ -166,7 +195,9 @@ def test_bands_that_would_cross_become_one_cut_that_meets_both():
     assert clear.precision == approx(1 - BINARY.labels[~flagged].mean())
 
 
-@pytest.mark.parametrize("goal", [{"npv": 0.9999}, {"accuracy": 0.9999}, {"precision": 0.9999}])
+@pytest.mark.parametrize(
+    "goal", [{"npv": 0.9999}, {"accuracy": 0.9999}, {"precision": 0.9999}, {"fpr": 0}]
+)
 def test_the_offered_target_can_be_taken(goal):
     (setting,) = decision(BINARY, **goal).answer.settings
     assert decision(BINARY, **{setting.name: setting.value}).policy is not None
@@ -188,6 +219,19 @@ def test_the_offered_target_can_be_taken(goal):
         (MULTICLASS, {"each_class": {1: 90}}, "at most 1"),
         (MULTICLASS, {"precision": 0.9, "npv": 0.9}, "for two classes"),
         (MULTICLASS, {"costs": {"fp": 1, "fn": 2}}, "no one positive class"),
+        (MULTICLASS, {"fbeta": 1}, "no one positive class"),
+        (MULTICLASS, {"specificity": 0.9}, "no one positive class"),
+        (MULTICLASS, {"coverage": 0.9, "of_class": 1}, "conflict"),
+        (BINARY, {"coverage": 0.9}, "three or more classes"),
+        (BINARY, {"fbeta": 1, "precision": 0.9}, "conflict"),
+        (BINARY, {"specificity": 0.9, "fpr": 0.1}, "conflict"),
+        (BINARY, {"recall": 0.9, "sensitivity": 0.9}, "conflict"),
+        (BINARY, {"fbeta": 0}, "1 for F1"),
+        (BINARY, {"fpr": 1}, "below 1"),
+        (BINARY, {"fbeta": 1, "each_segment": "site"}, "conflict"),
+        (BINARY, {"precision": 0.9, "each_segment": "site"}, 'no column "site"'),
+        (BINARY, {"precision": 0.9, "each_segment": ["a", "b"]}, "one column"),
+        (made.top_label_data(), {"fbeta": 1}, "only the top one"),
         (BINARY, {"recall": 0.9, "each_class": True}, "only its most probable class"),
     ],
 )

@@ -27,7 +27,7 @@ def test_a_weighted_curve_is_scikit_learns():
     assert curve["recall"].to_numpy() == approx(recall[-2::-1])
 
 
-@pytest.mark.parametrize("metric", ["precision", "recall"])
+@pytest.mark.parametrize("metric", ["precision", "recall", "specificity"])
 @pytest.mark.parametrize(
     ("sampling", "evidence"),
     [
@@ -103,7 +103,13 @@ def clustered(size):
     return draw
 
 
+def negatives_weigh_about_20(random, rows):
+    p, y, sampling = rare_positives(random, rows)
+    return p, y, {"weights": sampling["weights"] * random.uniform(0.9, 1.1, rows)}
+
+
 DESIGNS = {
+    "negatives weighted about 20": negatives_weigh_about_20,
     "negatives weighted 20": rare_positives,
     "another base rate": rare_positives,
     "uneven weights": uneven_weights,
@@ -114,15 +120,17 @@ DESIGNS = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("metric", ["precision", "recall"])
+@pytest.mark.parametrize("metric", ["precision", "recall", "specificity"])
 @pytest.mark.parametrize("name", DESIGNS)
 def test_miss_rates(name, metric):
     random, missed, found = np.random.default_rng(0), 0, []
-    p, y, sampling = DESIGNS[name](random, 1_000_000)
+    p, y, sampling = DESIGNS[name](random, 400_000)
     truth = cc.threshold_curve(probabilities(p, y, weights=sampling.get("weights")))[::-1]
+    false_share = truth["selected"] * (1 - truth["precision"])
+    truth["specificity"] = 1 - false_share / false_share.max()
     cuts, reached = (truth[column].to_numpy().copy() for column in ("threshold", metric))
     for _ in range(DRAWS):
-        p, y, sampling = DESIGNS[name](random, 8000 if "heavy" in name else 2000)
+        p, y, sampling = DESIGNS[name](random, 5000 if "heavy" in name else 2000)
         data = probabilities(p, y, **sampling)
         if name == "another base rate":
             data = probabilities(p, y).at_base_rate(1 / 21)
@@ -132,4 +140,37 @@ def test_miss_rates(name, metric):
             found.append(choice.evidence)
     print(f"{name}, {metric}: {missed / DRAWS:.1%} miss, {len(found) / DRAWS:.0%} {set(found)}")
     assert found
-    assert missed / DRAWS <= (allowed_misses(DRAWS) if "guaranteed" in found else 0.1)
+    assert missed / DRAWS <= (allowed_misses(DRAWS) if "guaranteed" in found else 0.07)
+
+
+def labelled_by_score(random, sharpness, low_rows):
+    """1.2% are positive. Label 1,000 rows of the top tenth, and some of the rest."""
+    ranks = np.append(random.uniform(0.9, 1, 1000), random.uniform(0, 0.9, low_rows))
+    chance = 0.012 * (0.8 * sharpness * ranks ** (sharpness - 1) + 0.2)
+    weights = np.where(ranks >= 0.9, 0.1 / 1000, 0.9 / low_rows)
+    return probabilities(ranks, random.random(len(ranks)) < chance, weights=weights)
+
+
+def test_positives_of_equal_weight_do_not_make_a_recall_exact():
+    ranks = np.linspace(0, 1, 1500)
+    positive = (ranks > 0.4) & (np.arange(1500) % 9 == 0)
+    data = probabilities(ranks, positive, weights=np.where(ranks < 1 / 3, 18, 1))
+    assert cc.choose_threshold(data, recall=0.9).value is None
+    assert cc.choose_threshold(data, recall=0.5).evidence == "approximate"
+    assert cc.choose_threshold(probabilities(ranks, positive), recall=0.9).confidence == 0.95
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("low_rows", "target"), [(500, 0.9), (500, 0.5), (4000, 0.7)])
+def test_a_recall_allows_for_positives_that_a_heavy_range_hides(low_rows, target):
+    random, missed, answered = np.random.default_rng(0), 0, 0
+    for _ in range(DRAWS):
+        choice = cc.choose_threshold(labelled_by_score(random, 40, low_rows), recall=target)
+        if choice.value is not None:
+            answered += 1
+            missed += 0.8 * (1 - choice.value**40) + 0.2 * (1 - choice.value) < target
+    print(
+        f"{low_rows} low rows, {target}: {missed / DRAWS:.1%} miss, {answered / DRAWS:.0%} answer"
+    )
+    assert missed / DRAWS <= 0.05
+    assert answered > DRAWS / 3 or target == 0.9

@@ -304,6 +304,3 @@ def net_benefit(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
         "zeroline": False,
     }
     return figure(traces, 340, xaxis=share_axis("Threshold", range=[0, 1]), yaxis=y_axis)
-
-
-precision, classes = main_rate, parts
