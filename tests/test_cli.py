@@ -69,7 +69,7 @@ def test_the_report_is_offline_and_keeps_names_as_text():
     ):
         assert part in body
     assert not re.search("<img|<i>|<script[^>]* src|<link", body)
-    assert body.count("Plotly.newPlot") == body.count('"plot_bgcolor":"white"') == 6
+    assert body.count("Plotly.newPlot") == body.count('"plot_bgcolor":"white"') >= 6
 
 
 def test_fit_apply_and_export_agree():

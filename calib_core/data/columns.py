@@ -49,18 +49,25 @@ def holds_dates(column: pd.Series) -> bool:
     if pd.api.types.is_datetime64_any_dtype(column) or isinstance(column.dtype, pd.PeriodDtype):
         return True
     probed = _some_distinct(column)
-    if probed.empty or probed.astype(str).str.fullmatch(_VERSION).all():
-        return False
-    day_first = times_or_missing(probed, True)
     numbers = as_numbers_or_none(probed)
     if numbers is None:
-        is_date = ~np.isnat(day_first) | ~np.isnat(times_or_missing(probed, False))
-        return bool(is_date.mean() > MIN_DATE_SHARE)
+        return _are_mostly_dates(probed.astype(str))
+    if not len(numbers) or numbers.min() < 1900:
+        return False
     could_be_serial_days = numbers.max() >= 10_000 and numbers.min() < 100_000
     if could_be_serial_days and not named_like_time(column.name):
         return False
-    is_recent = (day_first >= np.datetime64("1900")) & (day_first < np.datetime64("2100"))
-    return bool(is_recent.all())
+    times = times_or_missing(probed, True)
+    return bool(((times >= np.datetime64("1900")) & (times < np.datetime64("2100"))).all())
+
+
+def _are_mostly_dates(texts: pd.Series) -> bool:
+    if not texts.str.contains(r"\d").any() or texts.str.fullmatch(_VERSION).all():
+        return False
+    is_date = ~np.isnat(times_or_missing(texts, day_first=True))
+    if not is_date.all():
+        is_date |= ~np.isnat(times_or_missing(texts, day_first=False))
+    return bool(is_date.mean() > MIN_DATE_SHARE)
 
 
 def is_id(column: pd.Series) -> bool:

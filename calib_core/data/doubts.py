@@ -13,12 +13,8 @@ FEW_ROWS = 10
 TESTED_ROWS = 50_000
 
 AT_CHANCE = (
-    "Accuracy is at chance: the scores say next to nothing about the labels. Check that both "
-    "come from the same rows, in the same order, with the classes in the same order."
-)
-NO_RANKING = (
-    "The scores rank the rows no better than chance. Check that scores and labels come from the "
-    "same rows, in the same order."
+    "The model does as it would at chance: its scores say next to nothing about the labels. Check "
+    "that both come from the same rows, in the same order, with the classes in the same order."
 )
 FLIPPED = (
     "The labels may be flipped: higher scores go with the negative class, which is worse than "
@@ -43,7 +39,7 @@ def about_scores(scores: Array, is_positive: Array, counts: Array | None) -> lis
     standard_errors = covariance[0, 1] * np.sqrt(rows / variances)
     if standard_errors < -CLEAR_SIGN:
         return [FLIPPED]
-    return [NO_RANKING] if standard_errors < CLEAR_SIGN else []
+    return [AT_CHANCE] if standard_errors < CLEAR_SIGN else []
 
 
 def about_predicted(predicted: Array, labels: Array, counts: Array | None) -> list[str]:
