@@ -16,6 +16,7 @@ from .maps import RankStep
 KNOTS = 65
 MIN_ROWS = 10  # beyond the outer knots; and on a score, for it to be a knot as it is
 RANK_DECIMALS = 3
+SMALLEST_SCORE = 1e-100  # smaller ones count as 0, or the slope between two knots could overflow
 
 
 @cached
@@ -35,7 +36,7 @@ def fit_step(
     The quantiles are evenly spaced in logits, so that rare events at either end get their share.
     No label is used.
     """
-    oriented = direction * values + 0.0  # adding 0 turns -0 into 0
+    oriented = np.where(np.abs(values) < SMALLEST_SCORE, 0.0, direction * values)
     no_outcome = np.zeros(len(values), bool)
     weighted = pool(oriented, no_outcome, row_weights)
     observed = weighted if row_weights is counts else pool(oriented, no_outcome, counts)

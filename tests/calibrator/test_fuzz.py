@@ -1,4 +1,4 @@
-"""A damaged calibrator file of either version is refused with a message, or it works."""
+"""A damaged calibrator file of any version is refused with a message, or it works."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,8 @@ from calib_core.calibrator import from_json
 
 SAVED = st.sampled_from(sorted((Path(__file__).parent / "saved").glob("*/*.json")))
 VALUES = st.recursive(
-    st.sampled_from([None, True, -1, 0, 1, 2, 0.5, -1e308, 1e308, 10**30, "", "logit", "binary"]),
+    st.sampled_from([None, True, -1, 0, 1, 2, 0.5, -1e308, 1e308, 10**30, 10**400])
+    | st.sampled_from(["", "logit", "score", "binary", "sets", "\ud800"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.just("kind"), inner),
     max_leaves=5,
 )
@@ -25,10 +26,11 @@ def assert_refused_or_works(text):
     except cc.CalibrationError as error:
         assert str(error).endswith(".")
         return
-    width = 1 if loaded.kind in ("binary", "top-label") else len(loaded.classes)
+    width = len(loaded.classes) if loaded.kind in ("multiclass", "multilabel") else 1
     shares = np.full((2, width), 1 / max(width, 2))
     scores = {"percent": 100 * shares, "log-probability": np.log(shares)}.get(loaded.scale, shares)
-    calibrated = loaded.predict_proba(scores)
+    codes = np.zeros((2, len(loaded.inputs.segments)), int)
+    calibrated = loaded.apply(loaded.inputs.cleaned(scores), codes)
     assert ((calibrated >= 0) & (calibrated <= 1)).all()
     assert from_json(loaded.to_json()).to_json() == loaded.to_json()
 
@@ -56,6 +58,24 @@ def test_a_replaced_entry(path, place, value):
     holder, key = spots[place % len(spots)]
     holder[key] = value
     assert_refused_or_works(json.dumps(document))
+
+
+@settings(max_examples=200)
+@given(SAVED, st.integers(0, 999))
+def test_a_lost_entry(path, place):
+    document = json.loads(path.read_text("utf-8"))
+    spots = list(places(document))
+    holder, key = spots[place % len(spots)]
+    del holder[key]
+    assert_refused_or_works(json.dumps(document))
+
+
+@pytest.mark.parametrize("count", [10**400, 10**30, -1])
+def test_an_impossible_count_is_refused(count):
+    document = json.loads((Path(__file__).parent / "saved/version-1/platt.json").read_text())
+    document["threshold"]["true_positives"] = count
+    with pytest.raises(cc.CalibrationError, match="damaged"):
+        from_json(json.dumps(document))
 
 
 @settings(max_examples=200)

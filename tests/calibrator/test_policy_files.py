@@ -1,53 +1,69 @@
-"""Every policy, through the file, a port of its specification, and back."""
+"""Every form of calibrator, through the file, a port of its specification, and back."""
 
 import json
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from pytest import approx
 
 import calib_core as cc
 from calib_core.calibrator import from_json
 
-from ..decisions.test_policies import GOALS
 from ..exports import port
+from .examples import EXAMPLES, fitted, table
 
-SAVED = sorted((Path(__file__).parent / "saved").glob("*/*.json"))
 DOC = Path(__file__).parents[2] / "docs" / "calibrator-file.md"
-ONE_THRESHOLD = {"recall", "budget", "cost", "cost-of-class"}
 
 
-@cache
-def fitted(name):
-    data, goal = GOALS[name]
-    return cc.fit(data, "temperature", **goal)
-
-
-@pytest.mark.parametrize("name", GOALS)
-def test_a_policy_is_saved_in_the_oldest_version_that_expresses_it(name):
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_calibrator_is_saved_in_the_oldest_version_that_expresses_it(name):
     calibrator, text = fitted(name), fitted(name).to_json()
-    assert json.loads(text)["version"] == (1 if name in ONE_THRESHOLD else 2)
-    assert from_json(text).policy == calibrator.policy
-    assert from_json(text).to_json() == text
+    loaded = from_json(text)
+    assert json.loads(text)["version"] == EXAMPLES[name][0]
+    assert (loaded.policy, loaded.inputs) == (calibrator.policy, calibrator.inputs)
+    assert loaded.to_json() == text
 
 
-@pytest.mark.parametrize("name", GOALS)
-def test_a_port_of_the_documentation_decides_alike(name):
-    calibrator, data = fitted(name), GOALS[name][0]
+def ported(file, row):
+    columns = file["columns"]
+    scores = [row[name] for name in columns["scores"]]
+    predicted = str(row[columns["predicted"]]) if columns["predicted"] else None
+    codes = [port.segment_code(each, row[each["name"]]) for each in file.get("segment_columns", ())]
+    return port.apply(file, scores if len(scores) > 1 else scores[0], predicted, codes)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_port_of_the_documentation_gives_the_same_results(name):
+    calibrator, frame = fitted(name), table(EXAMPLES[name][1])[0][:150].copy()
+    if "country" in frame:
+        frame.loc[:20, "country"] = "unseen"
     file = json.loads(calibrator.to_json())
-    predicted = data.model_output.predicted if data.kind == "top-label" else np.zeros(200, int)
-    rows = zip(data.scores[:200].tolist(), np.array(data.classes)[predicted], strict=False)
-    _, decisions, *classes = zip(*(port.apply(file, *row) for row in rows), strict=True)
-    assert list(decisions) == calibrator.predict(data)[:200].tolist()
+    results = [ported(file, row) for row in frame.to_dict("records")]
+    outputs, decisions, *classes = zip(*results, strict=True)
+    assert np.array(outputs) == approx(calibrator.predict_proba(frame), abs=1e-9)
+    if calibrator.policy:
+        assert list(decisions) == calibrator.predict(frame).tolist()
     if classes:
-        assert list(classes[0]) == list(calibrator.decide(data)[:200])
-    policy = file.get("policy", {})
-    entries = {*file, *file["checks"], *file.get("evidence", ()), *file["sampling"], *policy}
-    entries |= {*policy.get("rules", [{}])[0]}
-    assert [entry for entry in entries if f"`{entry}`" not in DOC.read_text("utf-8")] == []
+        assert list(classes[0]) == list(calibrator.decide(frame))
+
+
+def entries_in(value):
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield name
+            if name not in ("parameters", "fitted", "held_out"):
+                yield from entries_in(inner)
+    elif isinstance(value, list) and value:
+        yield from entries_in(value[0])
+
+
+def test_every_entry_is_documented():
+    entries = {
+        entry for name in EXAMPLES for entry in entries_in(json.loads(fitted(name).to_json()))
+    }
+    text = DOC.read_text("utf-8")
+    assert [entry for entry in entries if f"`{entry}`" not in text] == []
 
 
 def test_decide_names_the_class_or_leaves_the_row_for_review():
@@ -62,29 +78,10 @@ def test_decide_names_the_class_or_leaves_the_row_for_review():
         top_label.decide([0.9])
 
 
-def places(value):
-    for key in value if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list) and key not in ("inputs", "outputs"):
-            yield from places(value[key])
-
-
-@settings(max_examples=400)
-@given(
-    st.data(),
-    st.sampled_from(SAVED),
-    st.sampled_from([..., None, -1, 0, 2, 0.5, 1e999, 10**400, "x", "\ud800", [], [[1]], {}, True]),
-)
-def test_a_file_with_any_wrong_entry_is_refused_or_works(draw, path, wrong):
-    document = json.loads(path.read_text())
-    spots = list(places(document))
-    holder, key = spots[draw.draw(st.integers(0, len(spots) - 1))]
-    if wrong is ...:
-        del holder[key]
-    else:
-        holder[key] = wrong
-    try:
-        loaded = from_json(json.dumps(document))
-    except cc.CalibrationError:
-        return
-    assert from_json(loaded.to_json()).policy == loaded.policy
+def test_a_set_holds_every_class_that_reaches_the_cut():
+    calibrator, (frame, _) = fitted("sets"), table("classes")
+    sets = calibrator.predict_sets(frame)
+    assert (sets == (calibrator.predict_proba(frame) >= calibrator.threshold.value)).all()
+    assert sets[np.arange(len(frame)), frame["label"]].mean() == approx(0.91, abs=0.02)
+    with pytest.raises(cc.CalibrationError, match="coverage="):
+        fitted("each-class").predict_sets(frame)

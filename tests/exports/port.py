@@ -1,6 +1,6 @@
 """docs/calibrator-file.md, followed step by step in plain Python."""
 
-from math import exp, log, log1p
+from math import exp, inf, isfinite, log, log1p
 
 
 def clip(value, low, high):
@@ -23,9 +23,39 @@ def interpolate(v, x, y):
     return (y[j + 1] - y[j]) / (x[j + 1] - x[j]) * (v - x[j]) + y[j]
 
 
+def number_in(cell, columns, scale):
+    """A word's position, a list of tokens' one score, or the number as it is."""
+    if levels := columns.get("levels"):
+        return [level.strip().lower() for level in levels].index(cell.strip().lower())
+    if not isinstance(cell, list):
+        return cell
+    if not cell:
+        raise ValueError("no tokens")
+    if columns["tokens"] == "first":
+        return cell[0]
+    certain = {"probability": 1, "percent": 100}.get(scale)
+    logs = [log(p / certain) if p else -inf for p in cell] if certain else cell
+    total = sum(logs) / (len(logs) if columns["tokens"] == "mean" else 1)
+    return certain * exp(total) if certain else total
+
+
+def normalized(row, scale):
+    if scale == "logit" or len(row) == 1:
+        return row
+    if scale == "log-probability":
+        return [s - max(row) - log(sum(exp(other - max(row)) for other in row)) for s in row]
+    if min(row) < 0 or not sum(row) > 0:
+        raise ValueError("no sum")
+    return [score / sum(row) * (100 if scale == "percent" else 1) for score in row]
+
+
 def clean(row, scale):
     if any(score != score for score in row):
         raise ValueError("missing")
+    if scale == "score":
+        if not isfinite(row[0]):
+            raise ValueError("infinite")
+        return row
     if scale == "logit":
         row = [clip(score, -1e6, 1e6) for score in row]
         return [row[1] - row[0]] if len(row) == 2 else row
@@ -67,6 +97,11 @@ def one_score(shape, given, s, logits):
             return clip(interpolate(s, given["x"], given["y"]), 0, 1)
         case "logit-curve":
             return sigmoid(interpolate(z, given["x"], given["y"]))
+        case "ranked":
+            x, t = given["x"], given["direction"] * s
+            d = (t - clip(t, x[0], x[-1])) / (x[-1] - x[0])
+            rank = interpolate(t, x, given["y"]) + d / (1 + abs(d))
+            return one_score(given["then"]["shape"], given["then"]["parameters"], rank, True)
     raise KeyError(shape)
 
 
@@ -96,6 +131,69 @@ def several_scores(shape, given, row, logits):
     return softmax([t + bias for t, bias in zip(mixed, given["bias"], strict=True)])
 
 
+def segment_labels(column):
+    if column["form"] != "ranges":
+        return [*column["values"], "(missing)"]
+    edges = [f"{edge:.15g}" for edge in column["edges"]]
+    if not edges:
+        return ["any number", "(missing)"]
+    between = [f"{edges[i]} to under {edges[i + 1]}" for i in range(len(edges) - 1)]
+    return [f"under {edges[0]}", *between, f"{edges[-1]} or more", "(missing)"]
+
+
+def segment_code(column, cell):
+    text = "" if cell is None or cell != cell else str(cell).strip(" ")
+    if not text:
+        return len(segment_labels(column)) - 1 if column["has_missing"] else -1
+    if column["form"] == "text":
+        text = text.lower() if text in ("True", "TRUE", "False", "FALSE") else text
+        return column["values"].index(text) if text in column["values"] else -1
+    try:
+        number = float(text)
+    except ValueError:
+        return -1
+    if column["form"] == "ranges":
+        return sum(edge <= number for edge in column["edges"])
+    numbers = [float(value) for value in column["values"]]
+    return numbers.index(number) if number in numbers else -1
+
+
+def adjusted(file, q, codes):
+    q = clip(q, 1e-6, 1 - 1e-6)
+    total = z = log(q / (1 - q))
+    for term in file["segments"]["terms"]:
+        if any(codes[position] == -1 for position in term["columns"]):
+            continue
+        cell = 0
+        for position in term["columns"]:
+            cell = cell * len(segment_labels(file["segment_columns"][position])) + codes[position]
+        total += term["shift"][cell] + term["slope"][cell] * z
+    return sigmoid(total)
+
+
+def top_class(file, q, predicted):
+    if file["kind"] == "binary":
+        return file["classes"][q > 0.5], max(q, 1 - q)
+    if file["kind"] == "multiclass":
+        return file["classes"][q.index(max(q))], max(q)
+    return predicted, q
+
+
+def by_threshold(file, rule, of_class, q, predicted):
+    """Whether the row is selected, and its class. Without a rule, no row is selected."""
+    classes, is_binary = file["classes"], file["kind"] == "binary"
+    if is_binary:
+        name = of_class or classes[1]
+        score = q if name == classes[1] else 1 - q
+    elif of_class is None:
+        name, score = top_class(file, q, predicted)
+    else:
+        name, score = of_class, q[classes.index(of_class)]
+    if rule is not None and score >= rule["value"]:
+        return True, name
+    return False, classes[1 - classes.index(name)] if is_binary else None
+
+
 def decided_class(file, q, predicted):
     policy, classes = file["policy"], file["classes"]
     if policy["form"] == "band":
@@ -108,49 +206,52 @@ def decided_class(file, q, predicted):
         expected = [sum(p * cost for p, cost in zip(q, a, strict=True)) for a in actions]
         tied = min(expected) + 1e-12 * max(map(max, costs))
         return [*classes, None][[e <= tied for e in expected].index(True)]
-    if file["kind"] == "binary":
-        top, probability = classes[q > 0.5], max(q, 1 - q)
-    elif file["kind"] == "multiclass":
-        top, probability = classes[q.index(max(q))], max(q)
-    else:
-        top, probability = predicted, q
+    top, probability = top_class(file, q, predicted)
     rules = [r for r in policy["rules"] if policy["form"] == "either-class" or r["of_class"] == top]
     return top if rules and probability >= rules[0]["value"] else None
 
 
-def apply_to_tags(file, scores):
-    scale, parts = file["scale"], zip(file["parameters"]["maps"], scores, strict=True)
-    q = [
-        one_score(part["shape"], part["parameters"], clean([s], scale)[0], scale == "logit")
-        for part, s in parts
-    ]
-    if file["policy"] is None:
-        return q, None
-    cuts = {rule["of_class"]: rule["value"] for rule in file["policy"]["rules"]}
-    return q, [tag in cuts and p >= cuts[tag] for tag, p in zip(file["classes"], q, strict=True)]
+def decisions(file, q, predicted, codes):
+    if threshold := file.get("threshold"):
+        return by_threshold(file, threshold, threshold["of_class"], q, predicted)[:1]
+    if (policy := file.get("policy")) is None:
+        return (None,)
+    if policy["form"] in ("per-tag", "sets"):
+        cuts = {rule["of_class"]: rule["value"] for rule in policy["rules"]}
+        by_class = zip(file["classes"], q, strict=True)
+        return ([p >= cuts.get(name, cuts.get(None, inf)) for name, p in by_class],)
+    if policy["form"] in ("threshold", "per-segment"):
+        segment = None
+        if policy["form"] == "per-segment" and (code := codes[policy["column"]]) != -1:
+            segment = segment_labels(file["segment_columns"][policy["column"]])[code]
+        rule = next((rule for rule in policy["rules"] if rule["segment"] == segment), None)
+        return by_threshold(file, rule, policy["rules"][0]["of_class"], q, predicted)
+    decided = decided_class(file, q, predicted)
+    if file["kind"] == "binary":
+        return decided == file["classes"][1], decided
+    return decided is not None, decided
 
 
-def apply(file, scores, predicted=None):
+def apply(file, scores, predicted=None, codes=()):
     """One row's calibrated probability or probabilities, and its decision or None.
 
-    Where a version-2 policy decides a class, that comes third.
+    Where a policy decides a class, that comes third. `codes` are those of `segment_code`.
     """
+    columns, scale = file["columns"], file["scale"]
+    shape, given, logits = file["shape"], file["parameters"], scale == "logit"
+    if columns.get("tokens") or not isinstance(scores, list):
+        scores = [number_in(scores, columns, scale)]
+    if columns.get("normalize"):
+        scores = normalized(scores, scale)
     if file["kind"] == "multilabel":
-        return apply_to_tags(file, scores)
-    row = clean(scores if isinstance(scores, list) else [scores], file["scale"])
-    shape, given, logits = file["shape"], file["parameters"], file["scale"] == "logit"
-    if file["kind"] == "multiclass":
-        q = by_class = several_scores(shape, given, row, logits)
-        default = max(q)
+        q = [
+            one_score(part["shape"], part["parameters"], clean([s], scale)[0], logits)
+            for part, s in zip(given["maps"], scores, strict=True)
+        ]
+    elif file["kind"] == "multiclass":
+        q = several_scores(shape, given, clean(scores, scale), logits)
     else:
-        q = default = one_score(shape, given, row[0], logits)
-        by_class = [1 - q, q]
-    if file["version"] == 2 and file["policy"]:
-        decided = decided_class(file, q, predicted)
-        binary = file["kind"] == "binary"
-        return q, decided == file["classes"][1] if binary else decided is not None, decided
-    if (threshold := file.get("threshold")) is None:
-        return q, None
-    name = threshold["of_class"]
-    score = default if name is None else by_class[file["classes"].index(name)]
-    return q, score >= threshold["value"]
+        q = one_score(shape, given, clean(scores, scale)[0], logits)
+    if file.get("segments"):
+        q = adjusted(file, q, codes)
+    return q, *decisions(file, q, predicted, codes)
