@@ -79,6 +79,9 @@ def _sides(policy: RuleTable) -> list[_Side]:
     negative, positive = policy.classes
     flag = _Side(f'decide "{positive}"', lambda q: policy.decide(q) == 1, upwards=True)
     clear = _Side(f'decide "{negative}"', lambda q: policy.decide(q) != 0, upwards=False)
+    if policy.form == "band" and len(policy.rules) == 2:
+        leaves_no_review = policy.rules[0].cut <= policy.rules[1].cut
+        return [flag] if leaves_no_review else [flag, clear]
     if policy.form != "threshold":
         return [flag, clear]
     return [clear] if policy.rule_classes == (0,) else [flag]
@@ -168,9 +171,13 @@ class _Wording:
         if self.rows is None:
             return cut if self.decimals is None else _rounded_up(cut, self.decimals)
         oriented = self.direction * self.rows.values
-        next_score = oriented.min(where=oriented >= cut, initial=np.inf)
-        candidates = (_rounded_up(cut, decimals) for decimals in range(16))
-        return next((rounded for rounded in candidates if rounded <= next_score), cut)
+        next_score = float(oriented.min(where=oriented >= cut, initial=np.inf))
+        for decimals in range(16):
+            if math.isfinite(next_score) and round(next_score, decimals) == next_score:
+                return next_score
+            if (rounded := _rounded_up(cut, decimals)) <= next_score:
+                return rounded
+        return cut
 
     def _score_name(self) -> str:
         origin, scale = self.inputs.origin, self.inputs.scale
