@@ -7,7 +7,6 @@ Tables need no Plotly, so that commands start quickly. The subpackage `figures` 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import captions, check_tables, policy_tables, tables
 from .tables import HEADINGS, metric_text
 
 if TYPE_CHECKING:

@@ -49,12 +49,12 @@ class ViewIntervals:
         return cls(main_view(data), _strata(data))
 
     def auc(self, value: float) -> Interval:
-        thinned = self._thinned()
+        thinned = self._of_fewer_rows()
         half = thinned.margin(influence.on_auc(thinned.view))
         return _of_share(value, half, self.disjoint_pairs)
 
     def line(self, line: scoring.Line) -> LineIntervals:
-        thinned = self._thinned()
+        thinned = self._of_fewer_rows()
         on_line = influence.on_line(thinned.view, line)
         return LineIntervals(
             _around(line.slope, thinned.margin(on_line.slope)),
@@ -62,7 +62,9 @@ class ViewIntervals:
         )
 
     def intercept_in_the_large(self, value: float) -> Interval:
-        return _around(value, self.margin(influence.on_intercept_in_the_large(self.view, value)))
+        thinned = self._of_fewer_rows()
+        influences = influence.on_intercept_in_the_large(thinned.view, value)
+        return _around(value, thinned.margin(influences))
 
     def observed_expected(self, value: float) -> Interval:
         """By the delta method for a ratio of means. With one outcome alone, it is exact."""
@@ -71,9 +73,9 @@ class ViewIntervals:
         if view.positives in (0, view.rows):
             rate = _of_share(view.rate, 0, self.trials)
             return Interval(rate.low / expected, rate.high / expected)
-        return _of_positive(
-            value, self.margin((view.outcome - value * view.probability) / expected)
-        )
+        thinned = self._of_fewer_rows()
+        influences = (thinned.view.outcome - value * thinned.view.probability) / expected
+        return _of_positive(value, thinned.margin(influences))
 
     @property
     def trials(self) -> float:
@@ -87,20 +89,8 @@ class ViewIntervals:
     def margin(self, influences: Array) -> float:
         return margin(_within(self.strata, influences, self.view.row_weights), self.view)
 
-    def _thinned(self) -> Self:
-        """Of very many rows, every k-th of each outcome, counted k times: ample for a variance."""
-        view = self.view
-        is_simple = view.row_weights is None and view.groups is None
-        if not is_simple or view.rows <= 2 * ROWS_FOR_A_VARIANCE:
-            return self
-        kept, counts = [], []
-        for side in (view.outcome, ~view.outcome):
-            rows = np.flatnonzero(side)
-            stride = len(rows) // ROWS_FOR_A_VARIANCE + 1
-            kept.append(rows[::stride])
-            counts.append(np.full(len(kept[-1]), stride))
-        thinned = replace(view.part(np.concatenate(kept)), counts=np.concatenate(counts))
-        return replace(self, view=thinned)
+    def _of_fewer_rows(self) -> Self:
+        return replace(self, view=_thinned(self.view).view)
 
 
 class Intervals(Mapping[str, tuple[float, float]]):
@@ -128,6 +118,30 @@ class Intervals(Mapping[str, tuple[float, float]]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+
+class Thinned(NamedTuple):
+    view: View
+    rows: Array | slice  # their positions among all rows
+
+
+@cached
+def _thinned(view: View) -> Thinned:
+    """Of very many rows, every k-th of each outcome, counted k times: ample for a variance."""
+    if (
+        view.row_weights is not None
+        or view.groups is not None
+        or view.rows <= 2 * ROWS_FOR_A_VARIANCE
+    ):
+        return Thinned(replace(view), slice(None))  # a copy, as the view must not hold itself
+    kept, counts = [], []
+    for side in (view.outcome, ~view.outcome):
+        rows = np.flatnonzero(side)
+        stride = len(rows) // ROWS_FOR_A_VARIANCE + 1
+        kept.append(rows[::stride])
+        counts.append(np.full(len(kept[-1]), stride))
+    rows = np.concatenate(kept)
+    return Thinned(replace(view.part(rows), counts=np.concatenate(counts)), rows)
 
 
 def _around(value: float, half: float) -> Interval:
@@ -164,8 +178,10 @@ def _within(strata: Array | None, influences: Array, weights: Array | None) -> A
 
 def _mean_and_margin(values: Array, data: Predictions) -> tuple[float, float]:
     mean = scoring.mean_of(values, data)
-    influences = _within(_strata(data), values - mean, data.design.row_weights)
-    return mean, margin(influences, data.design)
+    if data.kind == "multilabel":
+        return mean, margin(values - mean, data.design)
+    view, rows = _thinned(main_view(data))
+    return mean, ViewIntervals(view, _strata(data)).margin(values[rows] - mean)
 
 
 @cached

@@ -126,7 +126,7 @@ def test_intervals_from_thinned_rows_are_those_from_all():
     z, y = made.binary(400_000)
     thinned = cc.evaluate(from_probabilities(expit(z), y))
     whole = cc.evaluate(from_probabilities(expit(z), y, counts=np.ones(len(y))))
-    for name in "auc", "slope", "intercept":
+    for name in whole.intervals:
         assert np.ptp(thinned.intervals[name]) == approx(np.ptp(whole.intervals[name]), rel=0.02)
 
 
