@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ..calibrator import load
 from ..deploy import check
-from ..labelling import LabelPlan, finding_of, pool_in
+from ..labelling import LabelPlan, as_asked, finding_of, pool_in
 from ..reading import read_predictions, read_table
-from ..util import CalibrationError, Note, Setting, percent, write_file
+from ..util import CalibrationError, Note, Setting, write_file
 from .flags import Flags
 from .inputs import check_outputs, hints_of
 from .printing import say, say_notes
@@ -23,7 +23,7 @@ def run(flags: Flags) -> None:
     if not plan.is_finished:
         _hand_out_sheet(plan, flags)
     elif plan.has_failed:
-        lowered = percent(plan.confidence - plan.request.risk)
+        lowered = as_asked(plan.confidence - plan.request.risk)
         fix = f"You can label fresh rows with {{}}, which lowers the confidence to {lowered}."
         raise CalibrationError(plan.summary, fix, Setting("try_again", plan.request.labels))
     elif plan.calibrator is not None:

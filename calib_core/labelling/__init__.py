@@ -2,5 +2,5 @@
 
 from .plan import LabelPlan
 from .pool import Pool, pool_in
-from .request import DEFAULT_LABELS, MAX_LABELS, MIN_LABELS
+from .request import DEFAULT_LABELS, MAX_LABELS, MIN_LABELS, as_asked
 from .wording import Finding, finding_of

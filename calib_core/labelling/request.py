@@ -18,6 +18,11 @@ SCOUTING_SHARE, MIN_SCOUTING, MAX_SCOUTING = 0.09, 12, 300
 MIN_POOL_ROWS = 100
 
 
+def as_asked(share: float) -> str:
+    """A target or a confidence, with the digits that the user gave it."""
+    return f"{100 * share:g}%"
+
+
 @dataclass(frozen=True)
 class Request:
     purpose: Purpose
@@ -63,8 +68,8 @@ class Request:
         if self.needs_proof:
             allowed = mistakes_allowed(self.target, self.risk, self.main_labels)[-1]
             return (
-                f"With {labels}, a threshold is proven where the sampled rows above it are at "
-                f"least {percent(1 - allowed / self.main_labels)} right."
+                f"{labels} can prove {as_asked(self.target)} where the rows above the threshold "
+                f"are about {percent(1 - allowed / self.main_labels)} right, or more."
             )
         if self.purpose == "recall":
             return f"The {labels} must turn up at least {counted(self.fewest_rows, 'positive')}."
@@ -127,7 +132,7 @@ def _require_pool(pool: Predictions) -> None:
 
 
 def _require_enough(request: Request, pool_rows: int) -> None:
-    fewest, target = request.fewest_rows, percent(request.target)
+    fewest, target = request.fewest_rows, as_asked(request.target)
     if request.main_labels < fewest:
         enough = max(fewest + MIN_SCOUTING, math.ceil(fewest / (1 - SCOUTING_SHARE)))
         raise CalibrationError(

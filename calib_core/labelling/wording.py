@@ -7,7 +7,7 @@ from ..calibrator import Calibrator
 from ..data import Predictions
 from ..util import counted, listed, percent
 from .answers import UNSURE
-from .request import Request
+from .request import Request, as_asked
 
 OTHER_POOL = (
     "This sheet was drawn from another pool, or the pool's scores or their order have changed "
@@ -32,9 +32,9 @@ def finding_of(calibrator: Calibrator, pool: Predictions) -> Finding:
     rule = calibrator.threshold
     if rule is None:
         return Finding(f"The scores are calibrated with {calibrator.method}.", (), is_proven=True)
-    goal = f"at least {percent(rule.target)} {rule.metric}"
+    goal = f"at least {as_asked(rule.target)} {rule.metric}"
     if rule.confidence:
-        promise = f"That gives {goal}, with {percent(rule.confidence)} confidence."
+        promise = f"That gives {goal}, with {as_asked(rule.confidence)} confidence."
     elif rule.evidence == "approximate":
         promise = f"That gives {goal}, by an approximate test."
     else:
@@ -65,8 +65,8 @@ def instructions(pool: Predictions) -> str:
 
 
 def chance_of(request: Request, chance: float, confidence: float) -> str:
-    goal = f"{percent(request.target)} {request.purpose} with {percent(confidence)} confidence"
-    if chance < 0.25:
+    goal = f"{as_asked(request.target)} {request.purpose} with {as_asked(confidence)} confidence"
+    if chance < 0.05:
         return f"The labels so far make it unlikely that the rest will prove {goal}."
     if chance < 0.7:
         return f"The labels so far leave it open whether the rest will prove {goal}."
@@ -74,7 +74,7 @@ def chance_of(request: Request, chance: float, confidence: float) -> str:
 
 
 def unproven(request: Request, rows: int, mistakes: int) -> str:
-    target = f"{percent(request.target)} {request.purpose}"
+    target = f"{as_asked(request.target)} {request.purpose}"
     if not rows:
         return f"No threshold is proven: the pool has too few high scores to show {target}."
     found = f"{rows - mistakes:,} of {rows:,} rows at the highest cut were right"
