@@ -58,12 +58,14 @@ class TimedTab(Tab):
         return median(times)
 
     def switching(self) -> list[float]:
-        links = (self.page.get_by_role("link", name=name) for name in PAGES)
+        links = (
+            self.page.get_by_test_id("stTopNavLink").filter(has_text=name).last for name in PAGES
+        )
         return [self.redraw(link.click) for link in links]
 
     def verdict(self, path: Path) -> float:
         """From the end of the upload until the headline is the file's."""
-        expected = cc.evaluate(cc.read_predictions(path)).summary.split(": ")[1]
+        expected = cc.evaluate(cc.read_predictions(path)).summary
         return self.lap(VERDICT, expected, partial(self.send, path))
 
 
@@ -100,6 +102,8 @@ def redraws(browser: Any, folder: Path) -> None:
         with server() as (url, _):
             tab = TimedTab(browser, url)
             verdict = tab.verdict(path)
+            tab.go("Compare", timeout=900)  # so that no fit runs beside the redraws
+            tab.go("Overview")
             bins = tab.typing("Measuring bins", range(16, 23))
             first_visit, tab.received = max(tab.switching()), 0
             page = median(tab.switching() + tab.switching())
@@ -122,9 +126,8 @@ def memory(browser: Any, folder: Path) -> None:
         idle = megabytes(process)
         with peak_memory(process) as samples:
             tab.send(path)
-            tab.settle(timeout=900)
             for name in PAGES:
-                tab.go(name)
+                tab.go(name, timeout=900)
         print_row("Peak, with every default method and page", f"{max(samples) - idle:.0f}")
         held = []
         for _ in range(20):
@@ -150,7 +153,7 @@ def users(browser: Any, folder: Path) -> None:
             tab.file_input("Upload predictions").set_input_files(path)
         for tab, path in zip(tabs, paths, strict=True):
             tab.main.get_by_text(path.name).wait_for()
-            tab.settle()
+            tab.click("Before and after")
         taken, right = time.perf_counter() - start, 0
         for tab, path in zip(tabs, paths, strict=True):
             comparison = cc.compare(cc.read_predictions(path))

@@ -15,6 +15,7 @@ from pages.parts.workspace import current, file_key, kept, pick_model
 
 analysis = current()
 has_tags = analysis.data.kind == "multilabel"
+has_plain_scores = any(data.scale == "score" for data in analysis.source.models.values())
 
 
 def headline(ranked: ModelComparison) -> None:
@@ -88,7 +89,7 @@ def standings(ranked: ModelComparison) -> None:
 def curves(ranked: ModelComparison) -> None:
     best = ranked.entries[ranked.recommended]
     with st.container(horizontal=True, vertical_alignment="center"):
-        if any(entry.raw.is_plain for entry in ranked.entries.values()):
+        if has_plain_scores:
             is_calibrated = True  # a plain score has no place on a reliability diagram
         else:
             is_calibrated = text.choice("Probabilities", ["Raw", "Calibrated"], "models") != "Raw"
@@ -107,7 +108,10 @@ def curves(ranked: ModelComparison) -> None:
 
 def compare(ranked: ModelComparison) -> None:
     text.chart(figures.models.losses(ranked), "models-loss")
-    st.caption(captions.LOSSES)
+    if has_plain_scores:
+        st.caption("A 95% interval that crosses the best model's line is a tie.")
+    else:
+        st.caption(captions.LOSSES)
     ask_model(ranked)
     goal = target()
     at_target = analysis.cached("at target", (ranked, goal), partial(replace, ranked, goal=goal))

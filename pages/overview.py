@@ -174,7 +174,7 @@ def segment_that_is_off() -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center", key="finding"):
         st.text(found.attrs["headline"], width="stretch")
-        text.next_step("breakdown", "See where")
+        text.next_step("breakdown", "See where", width="content")
 
 
 whole = measured("whole", analysis.data)

@@ -276,7 +276,7 @@ class Editor:
             name,
             value,
             options=options,
-            index=None,
+            index=None if value is None else 0,  # with None, it would offer to be emptied
             format_func=partial(value_text, name),
             placeholder=UNDECIDED,
             **more,

@@ -34,7 +34,8 @@ def ask(slot: str, error: CalibrationError, fitted: Any = None, like: Any = None
             text.offers(error, owner)
         elif error.note.settings:
             text.question(error, owner)
-            text.aside(f"This is about {name}.")
+            if slot != FIT:
+                text.aside(f"This is about {name}.")
         else:
             text.answer(f"Cannot read {name}.", "bad")
             st.text(text.plain(error))

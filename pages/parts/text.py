@@ -57,9 +57,9 @@ def _headline(sentence: str, kind: str) -> None:
     st.html(f'<h4 class="answer {kind}">{html.escape(sentence)}</h4>')
 
 
-def next_step(page: str, words: str) -> None:
+def next_step(page: str, words: str, width: Literal["stretch", "content"] = "stretch") -> None:
     """A link to the page that comes next. The words are Markdown, so never a user's text."""
-    st.container(key=numbered_key("next-step")).page_link(
+    st.container(key=numbered_key("next-step"), width=width).page_link(
         page_file(page), label=words, icon=":material/arrow_forward:", icon_position="right"
     )
 

@@ -97,10 +97,10 @@ class Tab:
         self.headline.wait_for()
         self.settle()
 
-    def go(self, name):
+    def go(self, name, timeout=120):
         self.page.get_by_test_id("stTopNavLink").filter(has_text=name).last.click()
         self.page.wait_for_url(lambda url: name == "Overview" or url.endswith(name.lower()))
-        self.settle()
+        self.settle(timeout)
 
     def file_input(self, label):
         uploaders = self.page.get_by_test_id("stFileUploader")

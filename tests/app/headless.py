@@ -57,5 +57,11 @@ def labelled(widgets, label):
     return found
 
 
+def downloaded(app, label):
+    """Press a download button, and return the file that it makes."""
+    labelled(app.button, label).click().run()
+    return list(app.session_state["workspace"].downloads.values())[-1].content
+
+
 def problems(app):
     return [part.value for part in app.markdown if ":red[" in part.value]

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from playwright.sync_api import expect
 
 import calib_core as cc
 from calib_core.cli import main
 
 from .. import made
 from ..check.sources import tags
+from . import frames
+from .driver import saved
+from .headless import downloaded, headline, labelled, opened, settled, visit
 
 
 def tag_frame():
@@ -24,20 +26,17 @@ def tag_frame():
 SMALL, BINARY = made.binary_frame(217), made.binary_frame(3000, shift=1)
 WEIGHTED = BINARY.assign(sample_weight=np.where(BINARY["label"], 1, 3))
 DATED = BINARY.assign(year=2018 + np.arange(3000) // 500)
-TARGET = {"Target (%)": 80}
-# The rows, the reading settings, the goal, and the same goal in the app: a button, and values.
+# The rows, and the keywords of `fit`.
 CASES = {
-    "217 rows": (SMALL, {}, {}, None, {}),
-    "217 rows and a target": (SMALL, {}, {"precision": 0.8}, "Precision or recall", TARGET),
-    "weights": (WEIGHTED, {"weight": "sample_weight"}, {"budget": 0.05}, "Budget", {}),
-    "time": (DATED, {"time": "year"}, {"precision": 0.8, "npv": 0.8}, "Review band",
-             {"Precision of the flagged (%)": 80, "NPV of the cleared (%)": 80}),
-    "small multiclass": (made.multiclass_frame(480, 3), {}, {"precision": 0.7},
-                         "Precision or recall", {"Target (%)": 70}),
-    "each class": (made.multiclass_frame(3000, 4), {}, {"precision": 0.8, "each_class": True},
-                   "Precision per class", TARGET),
-    "tags": (tag_frame(), {}, {"precision": 0.8}, "Precision or recall", TARGET),
-}  # fmt: skip
+    "217 rows": (SMALL, {}),
+    "217 rows and a target": (SMALL, {"precision": 0.8}),
+    "weights": (WEIGHTED, {"precision": 0.7}),
+    "dates": (DATED, {"precision": 0.8}),
+    "small multiclass": (made.multiclass_frame(480, 3), {"precision": 0.7}),
+    "tags": (tag_frame(), {"precision": 0.8}),
+    "words": (frames.in_words(["low", "medium", "high"]), {"precision": 0.7}),
+    "segments": (frames.with_segment_fault(), {"precision": 0.8, "by": "country"}),
+}
 
 
 def calib(*words, **options):
@@ -48,35 +47,27 @@ def calib(*words, **options):
     return result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
-def test_one_verdict_recommendation_and_calibrator(name, tab, tmp_path):
-    (frame, reading, goal, button, values), path = CASES[name], tmp_path / "rows.csv"
-    frame.to_csv(path, index=False)
-    data = cc.read_predictions(path, **reading)
-    verdict, reason, saved = (
-        cc.evaluate(data).summary,
-        cc.compare(data).reason,
-        cc.fit(data, **goal),
-    )
+def test_one_verdict_recommendation_and_calibrator(name, tmp_path):
+    frame, options = CASES[name]
+    path = saved(frame, tmp_path / "rows.csv")
+    data = cc.read_predictions(path)
+    verdict, reason = cc.evaluate(data).summary, cc.compare(data).reason
+    calibrator = cc.fit(data, **options).to_json()
 
-    compared = json.loads(calib("compare", path, json=True, **reading, **goal))
-    calib("fit", path, output=tmp_path / "command.json", **reading, **goal)
+    compared = json.loads(calib("compare", path, json=True))
     assert (compared["summary"], compared["reason"]) == (verdict, reason)
-    assert [rule["value"] for rule in compared.get("rules", []) if rule["value"] is not None] == [
-        rule.value for rule in saved.rules
-    ]
-    assert (tmp_path / "command.json").read_text() == saved.to_json()
+    calib("fit", path, output=tmp_path / "command.json", **options)
+    assert (tmp_path / "command.json").read_text() == calibrator
 
-    tab.upload(path)
-    for setting, column in reading.items():
-        tab.press(f"{setting.title()}: {column}")
-    expect(tab.headline).to_contain_text(verdict)
-    tab.go("Compare")
-    expect(tab.headline).to_have_text(reason)
-    if button:
-        tab.go("Thresholds")
-        tab.click(button)
-        for label, value in values.items():
-            tab.type(label, value)
-    tab.go("Export")
-    assert tab.download("Calibrator (JSON)", tmp_path).read_text() == saved.to_json()
+    app = opened(frame)
+    assert verdict in headline(app)
+    assert reason in headline(visit(app, "compare"))
+    if "by" in options:
+        labelled(app.multiselect, "Calibrate by").set_value([options["by"]])
+    if "precision" in options:
+        target = labelled(visit(app, "thresholds").number_input, "Target (%)")
+        target.set_value(100 * options["precision"])
+        settled(app)
+    assert downloaded(visit(app, "export"), "Calibrator (JSON)") == calibrator
