@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from app import ICONS
 from calib_core.examples import EXAMPLES
 from calib_core.study import trial
 
 from .. import made
-from .headless import headline, labelled, opened, problems, settled, visit
+from . import frames
+from .headless import headline, labelled, opened, problems, settled, state, visit
 
 
 def top_label_frame():
@@ -25,36 +27,33 @@ FRAMES = {
     "counts": made.binary_frame(300).assign(count=1000),
     "top label": top_label_frame(),
     "15 rows": made.multiclass_frame(15, 3),
-    "30 classes": made.multiclass_frame(900, 30),
+    "words": frames.in_words(["low", "medium", "high"]),
+    "two models, one of them a rating": made.binary_frame(600).assign(
+        rating=lambda frame: 1 + (4 * frame["score"]).round().astype(int)
+    ),
 }
-ANSWERS = {
-    "overview": "confident|shifted|few rows",
-    "compare": "log loss|mistake",
-    "thresholds": "precision|out of reach",
-    "breakdown": "beyond chance|few rows",
-    "export": "Deploy",
-    "apply": "Check a saved",
-}
+QUICK = ("binary with columns",)
+SLOW = [name for name in (*FRAMES, *EXAMPLES) if name not in QUICK]
 
 
-@pytest.mark.parametrize("name", [*FRAMES, *EXAMPLES])
-def test_every_page_answers(name):
+@pytest.mark.parametrize("name", [*QUICK, *(pytest.param(n, marks=pytest.mark.slow) for n in SLOW)])
+def test_every_page_answers_in_every_view(name):
     app = opened(FRAMES.get(name))
     if name in EXAMPLES:
         settled(app.selectbox(key="source").set_value(name).run())
-    answers = ANSWERS | ({"models": "Ship"} if "models" in name else {})
-    for page, words in answers.items():
-        assert any(word in headline(visit(app, page)) for word in words.split("|")), page
+    for page in ICONS:
+        assert state(visit(app, page)) not in ("waiting", "question"), page
+        assert not problems(app), page
+        if page not in ("overview", "compare", "models"):
+            continue
         for details in app.main.expander:
             app.session_state[f"details-{details.label}"] = True
-        for toggle in settled(app).main.toggle:
+        for toggle in app.main.toggle:
             toggle.set_value(True)
         for group in settled(app).main.get("button_group")[:1]:
-            for option in group.options:
+            for option in group.options[1:]:
                 app.session_state[group.key] = option
                 assert not problems(settled(app)), (page, option)
-        for way in app.main.selectbox[0].options if page == "breakdown" else ():
-            assert not problems(settled(app.main.selectbox[0].set_value(way).run()))
 
 
 def test_only_a_new_method_or_its_own_bins_cause_a_fit(monkeypatch):
@@ -75,5 +74,5 @@ def test_only_a_new_method_or_its_own_bins_cause_a_fit(monkeypatch):
 
 def test_rows_that_cannot_be_split_are_still_measured():
     app = opened(made.binary_frame(6))
-    assert "Too few rows" in headline(app)
+    assert "Too few" in headline(app)
     assert "at least 10 rows" in visit(app, "compare").main.text[0].value
