@@ -171,7 +171,7 @@ def draw(calibrator: Calibrator, new: Upload) -> None:
         notes = offer_results(calibrator, new)
     except CalibrationError as error:
         with headline:
-            reading.ask(NEW, error, like=calibrator)
+            reading.ask(NEW, error, calibrator)
         return
     try:
         check = checked(calibrator, new)
@@ -188,7 +188,7 @@ def draw(calibrator: Calibrator, new: Upload) -> None:
     draw_settings(calibrator, new)
     if (box := text.details("Check or change how the file was read, or add labels")).open:
         with box:
-            reading.editor(NEW, like=calibrator)
+            reading.editor(NEW, calibrator)
 
 
 headline = st.container(gap="xsmall")

@@ -62,7 +62,7 @@ def say_check(found: Check) -> None:
 
 
 def _say_tables(found: Check, asks_for_periods: bool) -> None:
-    tables = [check_tables.findings_table(found), check_tables.segments_table(found)]
+    tables = [check_tables.findings_table(found, is_brief=True), check_tables.segments_table(found)]
     for table in filter(len, tables):
         say_table(table.head(MAX_LINES))
         if len(table) > MAX_LINES:

@@ -5,20 +5,16 @@ from collections.abc import Mapping
 from ..reading import ScoredRows
 from ..util import counted, listed
 
-REPAIRED = "Some scores were clipped to their range or renormalised to sum to 1."
 MAX_UNKNOWN_WORDS = 5
 
 
-def score_notes(scored: ScoredRows) -> list[str]:
+def unknown_word_notes(scored: ScoredRows) -> list[str]:
     """About one batch. They hold no counts, so that each is said once for the whole file."""
     levels = listed(scored.model_output.origin.levels)
-    notes = [
+    return [
         f"{listed([word])} is none of the fit's words ({levels}), so its rows get no number."
         for word in scored.unknown_words[:MAX_UNKNOWN_WORDS]
     ]
-    if scored.was_repaired:
-        notes.append(REPAIRED)
-    return notes
 
 
 def unseen_notes(rows_by_column: Mapping[str, int]) -> list[str]:

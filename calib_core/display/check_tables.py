@@ -21,9 +21,16 @@ def metric_name(metric: str) -> str:
     return METRIC_NAMES.get(metric, metric.capitalize())
 
 
-def findings_table(check: "Check") -> pd.DataFrame:
-    """For calibration, the rate that was observed stands against the probability stated."""
+def findings_table(check: "Check", is_brief: bool = False) -> pd.DataFrame:
+    """For calibration, the rate that was observed stands against the probability stated.
+
+    A brief table lists one of many classes, tags or segments only if it is broken.
+    """
     found = check.findings
+    if is_brief:
+        is_overall = found["of_class"].isna() & found["segment"].isna()
+        is_covered = ~is_overall & found["metric"].isin(found["metric"][is_overall])
+        found = found[~is_covered | (found["status"] == "broken")]
     subjects = [
         segment or of_class or "all"
         for segment, of_class in zip(found["segment"], found["of_class"], strict=True)

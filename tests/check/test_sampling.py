@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from pytest import approx
 from scipy.special import expit, logit
+from scipy.stats import binomtest
 
 import calib_core as cc
 from calib_core.reading.formats import frames
 
 from .. import made
-from .sources import FILES, labelled_where
+from .sources import CASES, FILES, fitted, labelled_where
 
 
 def test_a_column_of_sampling_weights_is_used(calibrator):
@@ -178,3 +179,15 @@ def test_after_a_fit_at_another_base_rate_the_mix_is_never_guessed():
     real = fresh[(fresh["label"] == 0) | is_kept]
     reviewed = labelled_where(real, calibrator.predict(real["score"]))
     assert cc.check(calibrator, reviewed).precision == approx(reviewed["label"].mean())
+
+
+def test_one_row_that_outweighs_all_others_leaves_it_unclear(calibrator):
+    frame = made.binary_frame(500, seed=1).assign(sample_weight=[1e308] + [1.5] * 499)
+    assert cc.check(calibrator, frame, fail_on_shift=True).status == "unclear"
+
+
+def test_a_tag_has_the_interval_of_its_own_rows():
+    calibrator, data = fitted("tags"), CASES["tags"][0](300, 1)
+    found = cc.check(calibrator, data).findings.query("metric == 'precision'").iloc[1]
+    hits = round(found["value"] * found["rows"])
+    assert (found["low"], found["high"]) == approx(binomtest(hits, found["rows"]).proportion_ci())

@@ -13,7 +13,7 @@ from ...decisions import REVIEW
 from ...reading import BatchReader, Hints, Lines, ScoredRows, Table, distinct_names
 from ...util import Array, CalibrationError, Note, counted, listed
 from ..checks import Check, Checker
-from ..notes import score_notes, unseen_notes
+from ..notes import unknown_word_notes, unseen_notes
 from ..outputs import DECIDED, calibrated_names, decision_names, names_class
 
 ROWS_NAMED = 8
@@ -62,7 +62,7 @@ class Applier:
     def extended(self, table: Table) -> pa.Table:
         """The table's own columns, then the results."""
         scored = self.reader_for(table).scores(table)
-        self.notes |= dict.fromkeys(score_notes(scored))
+        self.notes |= dict.fromkeys(unknown_word_notes(scored))
         self._count(scored.usable)
         segments = self._segment_codes(table, scored.usable)
         calibrated = self.calibrator.apply(scored.model_output.values, segments)

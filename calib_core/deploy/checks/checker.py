@@ -21,7 +21,7 @@ from .sizes import BUCKETS, Sizes
 from .tally import Tally
 
 SEARCHED_BATCHES = 10  # for the rows of the fit; each search has a small risk of its own
-SAFE_WEIGHTS = (1e-30, 1e30)  # beyond these, sums of squared weights could leave a float's range
+USUAL_WEIGHT, MAX_WEIGHT = 1e20, 1e40
 
 
 class Checker:
@@ -128,25 +128,29 @@ class Checker:
             self._seen = calibrator.has_seen(rows.labelled)
 
     def _weights(self, rows: NewRows) -> Array | None:
-        """On one scale for all batches. Where only labelled rows have weights, the rest get 0."""
-        weights, labelled = rows.all_rows.weights, rows.labelled
-        if labelled is not None:
-            of_labelled = labelled.weights
-            if self.class_weights is not None:
-                by_class = self.class_weights[rows.true_classes(self.calibrator)]
-                weights, of_labelled = None, by_class * (1 if of_labelled is None else of_labelled)
-            if weights is None and of_labelled is not None:
-                weights = rows.spread(of_labelled)
-                self.tally.are_all_weighted &= bool(rows.is_labelled.all())
-        elif weights is None and (self.class_weights is not None or self.tally.origin.weight):
-            self.tally.are_all_weighted = False
-            return np.zeros(rows.all_rows.design.size)
-        if weights is None:
+        """Each row's weight. Where only the labelled rows have one, the others get 0."""
+        if self.class_weights is None and rows.all_rows.weights is not None:
+            return self._on_one_scale(rows.all_rows.weights)
+        labelled = rows.labelled
+        has_own_weights = labelled is not None and labelled.weights is not None
+        if self.class_weights is None and not has_own_weights and not self.tally.origin.weight:
             return None
+
+        if not rows.is_labelled.all():
+            self.tally.are_all_weighted = False
+        if labelled is None:
+            return np.zeros(rows.all_rows.design.size)
+        weights = np.ones(labelled.design.size) if labelled.weights is None else labelled.weights
+        if self.class_weights is not None:
+            weights = weights * self.class_weights[rows.true_classes(self.calibrator)]
+        return rows.spread(self._on_one_scale(weights))
+
+    def _on_one_scale(self, weights: Array) -> Array:
+        """The same scale for all batches, on which sums of squares stay within a float's range."""
         if self._weight_unit is None:
-            (low, high), largest = SAFE_WEIGHTS, float(weights.max())
-            self._weight_unit = 1.0 if low < largest < high else largest
-        return weights / self._weight_unit
+            largest = float(weights.max())
+            self._weight_unit = 1.0 if 1 / USUAL_WEIGHT < largest < USUAL_WEIGHT else largest
+        return (weights / self._weight_unit).clip(1 / MAX_WEIGHT, MAX_WEIGHT)
 
     def _segments(self, data: Predictions, positions: slice) -> dict[Segment, Array]:
         found: dict[Segment, Array] = {}

@@ -9,7 +9,7 @@ from ...calibrator import Calibrator
 from ...data import Origin, Stated, column_of, times_or_missing, with_design_columns
 from ...reading import Batch, BatchReader, Hints, ScoredRows, Table, one_model
 from ...util import Array, CalibrationError, Setting
-from ..notes import score_notes
+from ..notes import unknown_word_notes
 from .blocks import NewRows, buckets_of
 
 
@@ -51,7 +51,7 @@ class FileRows:
         brings_first_labels = batch.labelled is not None and not self._has_had_labels
         if batch.all_rows.design.size and (brings_first_labels or not self._is_settled):
             batch = self._settle(reader, table, scored, batch)
-        self._notes |= dict.fromkeys(score_notes(scored))
+        self._notes |= dict.fromkeys(unknown_word_notes(scored))
 
         if calibrated is not None and len(calibrated) > batch.all_rows.design.size:
             calibrated = calibrated[batch.kept[scored.usable]]

@@ -216,9 +216,18 @@ class Judge:
         tally, policy = self.tally, self.tally.calibrator.policy
         if not isinstance(policy, RuleTable) or not tally.scoring.has_promise.any():
             return None
-        fit_design_effect = max(self._observed_fit_rows / self._fit_rows, 1)
+        of_each_rule, pooled = np.ones(len(policy.rules)), 1.0
+        if tally.rule_groups is not None:
+            (pooled,) = tally.rule_groups.pooled().design_effects()
+            if tally.score_groups is not None:  # else only the tags of one row are grouped
+                of_each_rule = tally.rule_groups.design_effects()
         return PromiseJudge(
-            policy, tally.scoring, tally.rule_groups, self._weight_ratio, fit_design_effect
+            policy,
+            tally.scoring,
+            weight_ratio=self._weight_ratio,
+            design_effects=of_each_rule,
+            pooled_design_effect=float(pooled),
+            fit_design_effect=max(self._observed_fit_rows / self._fit_rows, 1),
         )
 
     @cached_property

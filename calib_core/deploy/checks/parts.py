@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ...calibrator import Calibrator
+from ...decisions import Policy
+from ...util import percent
+from .claims import subject_of
 from .figures import observed_rates, share_selected
 from .judging import Judge, Judgement
 from .result import Finding, Status
@@ -30,14 +33,17 @@ class JudgedSegment:
     """A target for all rows promises nothing for one segment.
 
     A well-calibrated segment with fewer positives has a lower precision at the same cut. Such a
-    segment is `short`, and is not broken. `judgement` then lacks its promises.
+    segment `is_short`, and is not broken.
     """
 
     segment: Segment
     judgement: Judgement
     status: Status
-    promise: Finding | None
     is_short: bool
+
+    @property
+    def promise(self) -> Finding | None:
+        return self.judgement.promise
 
     @property
     def margin(self) -> float:
@@ -83,24 +89,37 @@ def judge_segments(judge: Judge, risk: float) -> list[JudgedSegment]:
 
 
 def _judged_segment(judge: Judge, segment: Segment, judgement: Judgement) -> JudgedSegment:
-    findings = [each for each in judgement.findings if each.metric != "budget"]
-    judgement = replace(judgement, findings=findings)
-    policy = judge.tally.calibrator.policy
-    ruled_by = policy.segment_column if policy else None
-    promise = judgement.promise
-    is_short = promise is not None and promise.status == "broken"
+    policy, fail_on = judge.tally.calibrator.policy, judge.options.fail_on
+    calibration = [each for each in judgement.findings if each.topic == "calibration"]
+    promises = [each for each in judgement.findings if each.topic == "promise"]
+    has_own_rule = False
+    if policy is not None:
+        ruled_by = policy.segment_column
+        has_own_rule = ruled_by is not None and ruled_by.name == segment.column
+        if has_own_rule:
+            promises = [each for each in promises if each.segment == segment.value]
+        else:
+            promises = [_for_all_rows(each, policy) for each in promises if each.metric != "budget"]
 
-    has_own_rule = ruled_by is not None and ruled_by.name == segment.column
-    if has_own_rule:
-        own = [each for each in findings if each.segment == segment.value]
-        promise = own[0] if own else None
-        others = [each for each in findings if each.topic != "promise"]
-        judgement = replace(judgement, findings=own + others)
-    elif not judgement.broken(["calibration"]):
-        judgement = replace(judgement, findings=[f for f in findings if f.topic != "promise"])
-    return JudgedSegment(
-        segment, judgement, judgement.status(judge.options.fail_on), promise, is_short
-    )
+    # A shortfall is a fault if the segment has its own rule, or if its calibration explains it.
+    is_short = bool(promises) and promises[0].status == "broken"
+    if not (has_own_rule or judgement.broken(["calibration"])):
+        promises = [
+            replace(each, status="unclear") if each.status == "broken" else each
+            for each in promises
+        ]
+    judgement = replace(judgement, findings=[*promises, *calibration])
+    return JudgedSegment(segment, judgement, judgement.status(fail_on), is_short)
+
+
+def _for_all_rows(promise: Finding, policy: Policy) -> Finding:
+    """Worded so that the target is not taken for a guarantee to this segment."""
+    if promise.value is None or promise.target is None:
+        return promise
+    rule = next(each for each in policy.rules if each.metric == promise.metric)
+    subject = subject_of(replace(rule, of_class=promise.of_class, segment=promise.segment))
+    target = f"a target of {100 * promise.target:.3g}% for all rows"
+    return replace(promise, summary=f"{subject} is {percent(promise.value)}, against {target}")
 
 
 def periods_table(calibrator: Calibrator, periods: list[JudgedPeriod]) -> pd.DataFrame | None:
@@ -111,7 +130,7 @@ def periods_table(calibrator: Calibrator, periods: list[JudgedPeriod]) -> pd.Dat
                 "start": pd.Timestamp(each.period.start),
                 "status": each.status,
                 "shifted": each.is_shifted,
-                **_figures(calibrator, each.judgement, each.judgement.promise),
+                **_figures(calibrator, each.judgement),
             }
             for each in periods
         ]
@@ -126,7 +145,7 @@ def segments_table(calibrator: Calibrator, segments: list[JudgedSegment]) -> pd.
                 "segment": each.segment.value,
                 "status": each.status,
                 "below_target": each.is_short,
-                **_figures(calibrator, each.judgement, each.promise),
+                **_figures(calibrator, each.judgement),
             }
             for each in segments
         ]
@@ -139,9 +158,7 @@ def _table(lines: list[dict[str, Any]]) -> pd.DataFrame | None:
     return pd.DataFrame(lines).astype(dict.fromkeys(NUMBERS + PROMISE_NUMBERS, float))
 
 
-def _figures(
-    calibrator: Calibrator, judgement: Judgement, promise: Finding | None
-) -> dict[str, Any]:
+def _figures(calibrator: Calibrator, judgement: Judgement) -> dict[str, Any]:
     probability, observed = judgement.all_rows.mean_probability, None
     if judgement.bins is not None and judgement.support.is_full:
         # The two are compared, so they are of the same rows.
@@ -153,5 +170,5 @@ def _figures(
         "observed": observed,
         "selected": share_selected(calibrator, judgement),
         **observed_rates(calibrator, judgement)._asdict(),
-        **{name: getattr(promise, name, None) for name in ("metric", *PROMISE_NUMBERS)},
+        **{name: getattr(judgement.promise, name, None) for name in ("metric", *PROMISE_NUMBERS)},
     }
