@@ -58,6 +58,12 @@ def test_the_periods_suit_the_span(calibrator, days, first, periods):
     assert (table["period"][0], len(table), table["rows"].sum()) == (first, periods, 2000)
 
 
+def test_a_stray_date_does_not_stretch_the_periods(calibrator):
+    frame = dated()
+    frame.loc[:2, "date"] = "1970-01-01"
+    assert cc.check(calibrator, frame).first_broken == "2026-12"
+
+
 def test_a_column_of_years_gives_years(calibrator):
     frame = made.binary_frame().assign(year=np.repeat([2024, 2025], 1000))
     assert list(cc.check(calibrator, frame).periods["period"]) == ["2024", "2025"]

@@ -43,7 +43,7 @@ def check(
     by : str or sequence of str, optional
         Columns whose segments are judged one by one, besides those that the calibrator uses.
     period : {"minute", "hour", "day", "week", "month", "quarter", "year"}, optional
-        The length of the periods of a dated file. By default it suits the span of the dates.
+        The length of the periods of a dated file. By default it suits the dates.
     fail_on : str or sequence of str, optional
         What makes the status "broken", of "promise", "calibration" and "shift". By default, the
         first two.
