@@ -16,7 +16,7 @@ import calib_core
 from .common import CALIB, binary, print_header, print_row, seconds
 from .memory import peak_memory
 
-RUNS = 9
+RUNS = 5
 SCRIPT = """
 import pandas as pd
 from sklearn.calibration import calibration_curve
@@ -27,7 +27,25 @@ y, p = frame["label"], frame["score"]
 print(calibration_curve(y, p, n_bins=15), roc_auc_score(y, p))
 print(log_loss(y, p), brier_score_loss(y, p))
 """
+FIT_SCRIPT = """
+import numpy as np
+import pandas as pd
+from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import precision_recall_curve
+
+frame = pd.read_csv("rows.csv")
+y, p, half = frame["label"].to_numpy(), frame["score"].to_numpy(), len(frame) // 2
+log_odds = np.log(p / (1 - p))[:, None]
+platt = LogisticRegression().fit(log_odds[:half], y[:half])
+isotonic = IsotonicRegression(out_of_bounds="clip").fit(p[:half], y[:half])
+print(precision_recall_curve(y[half:], platt.predict_proba(log_odds[half:])[:, 1]))
+"""
 PAIRS = {
+    (
+        "fit rows.csv --precision 0.9 -o c.json",
+        "pandas, and scikit-learn's logistic and isotonic fits and precision-recall curve",
+    ): FIT_SCRIPT,
     ("evaluate rows.csv", "pandas, and scikit-learn's curve, AUC, log loss and Brier"): SCRIPT,
     ("--help", "`import pandas`"): "import pandas",
 }

@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.frozen import FrozenEstimator
 
 import calib_core as cc
 from calib_core.decisions import choose_policy, goal_of
@@ -23,6 +26,25 @@ def measured(data: cc.Predictions) -> Any:
     return evaluation, [getattr(evaluation, name) for name in METRICS]
 
 
+class GivenLogits(ClassifierMixin, BaseEstimator):
+    """A model whose input is already its logits."""
+
+    def fit(self, logits: Any, labels: Any) -> "GivenLogits":
+        self.classes_ = np.unique(labels)
+        return self
+
+    def decision_function(self, logits: Any) -> Any:
+        return logits
+
+    def predict(self, logits: Any) -> Any:
+        return logits.argmax(axis=1)
+
+
+def temperature_in_scikit_learn(logits: Any, labels: Any) -> Any:
+    model = FrozenEstimator(GivenLogits().fit(logits, labels))
+    return CalibratedClassifierCV(model, method="temperature").fit(logits, labels)
+
+
 def jobs() -> Iterator[tuple[str, Callable[[], Any], str, Callable[[], Any]]]:
     p, y = binary(1_000_000)
     yield (
@@ -38,6 +60,18 @@ def jobs() -> Iterator[tuple[str, Callable[[], Any], str, Callable[[], Any]]]:
         lambda: choose_policy(from_logits(z, labels), each_class),
         "One `evaluate`",
         lambda: measured(from_logits(z, labels)),
+    )
+    yield (
+        "`compare`, all default methods, 50,000 x 1,000",
+        lambda: cc.compare(from_logits(z, labels)).table,
+        "scikit-learn's temperature scaling, on half",
+        lambda: temperature_in_scikit_learn(z[:25_000], labels[:25_000]),
+    )
+    yield (
+        "`fit(precision=0.9)`, 50,000 x 1,000",
+        lambda: cc.fit(from_logits(z, labels), precision=0.9),
+        "The same",
+        lambda: temperature_in_scikit_learn(z[:25_000], labels[:25_000]),
     )
     scores, truth = binary(100_000)
     noisy = expit(logit(scores) + np.random.default_rng(1).normal(0, 1, (10, len(scores))))

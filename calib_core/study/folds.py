@@ -6,7 +6,7 @@ from ..data import Predictions, main_view, require_labels
 from ..util import Array, CalibrationError
 
 MIN_GROUPS = 4
-MAX_ROWS_TO_EXPAND = 2_000_000
+MAX_ROWS_TO_STRATIFY = 2_000_000  # more rows stratify themselves
 
 
 def assign_parts(data: Predictions, shares: Array, seed: int) -> Array:
@@ -14,23 +14,30 @@ def assign_parts(data: Predictions, shares: Array, seed: int) -> Array:
     random, strata = np.random.default_rng(seed), _strata(data)
     parts = np.arange(len(shares))[:, None]
     if data.groups is not None:
-        ids = np.unique(data.groups, return_inverse=True)[1]
-        if ids.max() + 1 < max(len(shares), MIN_GROUPS):
-            raise CalibrationError(
-                f"There are only {ids.max() + 1} groups: too few to split on.",
-                "Set {} to the id of each patient or user, or leave it out.",
-                "group",
-            )
-        typical = np.rint(np.bincount(ids, strata) / np.bincount(ids)).astype(np.int64)
-        member = _assign_units(typical, shares, random)[ids] == parts
-        return member if data.counts is None else member * data.counts
+        is_member = _assign_groups(data.groups, strata, shares, random) == parts
+        return is_member if data.counts is None else is_member * data.counts
     if data.counts is None:
         return _assign_units(strata, shares, random) == parts
-    if data.rows > max(MAX_ROWS_TO_EXPAND, 2 * len(strata)):
-        return random.multinomial(data.counts, shares).T  # this many rows stratify themselves
+    if data.rows > max(MAX_ROWS_TO_STRATIFY, 2 * len(strata)):
+        return random.multinomial(data.counts, shares).T
     source = np.repeat(np.arange(len(strata)), data.counts)
     part = _assign_units(strata[source], shares, random)
     return np.array([np.bincount(source[part == each], minlength=len(strata)) for each in parts])
+
+
+def _assign_groups(
+    groups: Array, strata: Array, shares: Array, random: np.random.Generator
+) -> Array:
+    """Each row's part. A group is in the stratum that is typical of its rows."""
+    distinct, group = np.unique(groups, return_inverse=True)
+    if len(distinct) < max(len(shares), MIN_GROUPS):
+        raise CalibrationError(
+            f"There are only {len(distinct)} groups: too few to split on.",
+            "Set {} to the id of each patient or user, or leave it out.",
+            "group",
+        )
+    typical = np.rint(np.bincount(group, strata) / np.bincount(group)).astype(np.int64)
+    return _assign_units(typical, shares, random)[group]
 
 
 def _strata(data: Predictions) -> Array:
@@ -43,6 +50,11 @@ def _strata(data: Predictions) -> Array:
 
 def _assign_units(strata: Array, shares: Array, random: np.random.Generator) -> Array:
     """Shuffle within strata, then assign in turn, so that each stratum splits evenly."""
+    if len(strata) > MAX_ROWS_TO_STRATIFY:
+        ends = np.rint(shares.cumsum() * len(strata)).astype(np.int64)
+        part = np.arange(len(shares), dtype=np.int8).repeat(np.diff(ends, prepend=0))
+        random.shuffle(part)
+        return part
     order = random.permutation(len(strata))
     order = order[np.argsort(strata[order], kind="stable")]
     turns = np.arange(len(strata) + 1)
