@@ -66,6 +66,29 @@ def test_attached_to_a_float32_output(calibrator, width, opset):
     np.testing.assert_array_equal(found["decision"], calibrator.predict(found["logits"]))
 
 
+def ending_in(operator):
+    """A model whose only output is its logits after this operator."""
+    model = onnx.load_from_string(linear_model(4, outputs=("logits", "last")))
+    model.graph.node[1].op_type = operator
+    del model.graph.output[0]
+    return model.SerializeToString()
+
+
+@pytest.mark.parametrize("operator", ["Softmax", "LogSoftmax"])
+def test_a_calibrator_of_logits_is_attached_before_the_softmax(operator):
+    found = run(cc.export(SEVERAL, "onnx", attach_to=ending_in(operator)))
+    wanted = SEVERAL.predict_proba(run(linear_model(4))["logits"])
+    np.testing.assert_allclose(found["calibrated"], wanted)
+
+
+def test_a_calibrator_of_probabilities_takes_no_other_scale():
+    calibrator = calibrator_of(multiclass_maps(False)["matrix"], "multiclass")
+    found = run(cc.export(calibrator, "onnx", attach_to=ending_in("Softmax")))
+    np.testing.assert_allclose(found["calibrated"], calibrator.predict_proba(found["last"]))
+    with pytest.raises(cc.CalibrationError, match="on the log-probability scale"):
+        cc.export(calibrator, "onnx", attach_to=ending_in("LogSoftmax"))
+
+
 def test_an_output_has_the_order_of_the_fitted_arrays():
     origin = {"form": "vector", "scores": ("p",), "order": ("yes", "no")}
     calibrator = calibrator_of(maps.Identity(), scale="logit", **origin)

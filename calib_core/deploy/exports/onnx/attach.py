@@ -8,6 +8,7 @@ from google.protobuf.message import DecodeError
 from onnx import ModelProto, TensorProto, ValueInfoProto, helper, version_converter
 
 from ....calibrator import Calibrator
+from ....data import Scale
 from ....util import CalibrationError, Setting, listed
 from ..columns import Columns, InputColumns, input_columns
 from .model import IR_VERSION, ML_OPSET, OPSET, Builder, about
@@ -15,6 +16,13 @@ from .printer import ML_DOMAIN
 
 OLDEST_OPSET = 13  # the oldest in which our nodes mean the same
 _FLOATS = (TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE)
+_SCALE_AFTER = {
+    "Softmax": "probability",
+    "Sigmoid": "probability",
+    "Normalizer": "probability",
+    "LogSoftmax": "log-probability",
+    "Gemm": "logit",
+}
 
 
 def attached_model(
@@ -35,7 +43,8 @@ def attached_model(
     source = _source(calibrator, columns, _width(output) or _widths(calibrator)[-1])
     model = _with_opset_at_least(model)
     builder = Builder(calibrator, source, _opsets(model)[""].version)
-    doubles = builder.graph.add("Cast", output.name, to=TensorProto.DOUBLE)
+    scores = _on_fitted_scale(model, output.name, calibrator.scale)
+    doubles = builder.graph.add("Cast", scores, to=TensorProto.DOUBLE)
     # A 0 keeps the number of rows, so an output of another width than we expect is an error.
     table = builder.graph.add("Reshape", doubles, [0, source.width])
     if source.order:
@@ -76,8 +85,6 @@ def _widths(calibrator: Calibrator) -> list[int]:
     if calibrator.kind == "top-label" or calibrator.scale == "score":
         return [1]
     fitted = input_columns(calibrator, None, "onnx")
-    if fitted.predicted is not None:
-        return [1]
     return [1, 2] if fitted.width == 2 else [2, 1]
 
 
@@ -122,12 +129,31 @@ def _score_output(model: ModelProto, calibrator: Calibrator, name: str | None) -
     return outputs[suitable[0]]
 
 
+def _on_fitted_scale(model: ModelProto, output: str, scale: Scale) -> str:
+    """The tensor to calibrate, allowing for what the model's last operator shows of its scale."""
+    maker_of = {name: node for node in model.graph.node for name in node.output}
+    last = maker_of.get(output)
+    while last is not None and last.op_type in ("Identity", "Cast"):
+        last = maker_of.get(last.input[0])
+    if last is None or scale == "score":
+        return output
+    if scale == "logit" and last.op_type in ("Softmax", "LogSoftmax", "Sigmoid"):
+        return str(last.input[0])
+    found = _SCALE_AFTER.get(last.op_type, scale)
+    if found != scale:
+        raise CalibrationError(
+            f"The model's output {listed([output])} is on the {found} scale, but the calibrator "
+            f"was fitted on the {scale} scale. Fit it on this model's own output."
+        )
+    return output
+
+
 def _source(calibrator: Calibrator, columns: Columns, width: int) -> InputColumns:
     """The output's entries are taken in the order of the fitted vectors, or else of the classes."""
     source = input_columns(calibrator, columns, "onnx")
     if source.width == width:
         return source
-    return input_columns(calibrator, calibrator.classes[-width:], "onnx")
+    return InputColumns(calibrator.classes[-width:], segments=source.segments)
 
 
 def _opsets(model: ModelProto) -> dict[str, onnx.OperatorSetIdProto]:
