@@ -25,6 +25,7 @@ POSTGRES_TYPES = {
     "list<item: double>": "float8[]",
     "list<item: float>": "real[]",
     "list<item: struct<label: string, score: double>>": "jsonb",
+    "struct<A: double, B: double>": "jsonb",
 }
 
 
@@ -38,7 +39,8 @@ def frame(rows, names):
 
 
 def _holds_records(cell):
-    return isinstance(cell, list) and any(isinstance(item, dict) for item in cell)
+    items = cell if isinstance(cell, list) else [cell]
+    return any(isinstance(item, dict) for item in items)
 
 
 class DuckDB:

@@ -1,5 +1,6 @@
 """Apply and each export, run on the very columns that the calibrator was fitted on."""
 
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -114,6 +115,26 @@ def test_sql(engine, name, positive):
     code = [line for each in needed for line in for_each_class(calibrator, expects, each)]
     columns = expects.columns if calibrator.origin.form == "named" else None
     assert_results(sql_results(engine, calibrator, table, code, columns=columns), wanted)
+
+
+def test_options_by_name_after_the_stated_conversion(engine):
+    logits, labels = binary()
+    cells = [{"A": 0.1 * (1 - p), "B": 0.1 * p} for p in expit(logits[:300])]
+    frame = pd.DataFrame({"options": cells, "label": np.array(["A", "B"])[labels[:300]]})
+    data = cc.read_predictions(frame, normalize=True)
+    calibrator = cc.fit(data, "platt")
+    wanted = {"calibrated": calibrator.calibrate(data).probabilities}
+
+    def stated_code(to):
+        expects = export_input(calibrator, to, dialect=engine.dialect)
+        (conversion,) = expects.needed_for(read_table(frame))
+        return [re.sub(r"\bA\b", name, conversion.code) for name in "AB"]
+
+    table = pa.table({"options": cells})
+    found = sql_results(engine, calibrator, table, stated_code("sql"), columns=["A", "B"])
+    assert_results(found, wanted)
+    exec("\n".join(stated_code("python")), {"frame": frame})
+    assert_results(python_results(calibrator, frame), wanted)
 
 
 def test_unconverted_cells_get_no_number(duckdb):

@@ -49,6 +49,14 @@ def _is_record(cells: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_struct(cells.type))
 
 
+def _has_fields(cells: pa.ChunkedArray) -> bool:
+    return _is_record(cells) or pa.types.is_map(cells.type) or _matching("^ *[{]", cells)
+
+
+def _is_list(cells: pa.ChunkedArray) -> bool:
+    return not _has_fields(cells)
+
+
 def conversions(
     inputs: Inputs, source: InputColumns, to: str, dialect: Dialect
 ) -> tuple[Conversion, ...]:
@@ -56,7 +64,7 @@ def conversions(
     first, origin = source.scores[0], inputs.origin
     found = []
     if origin.form == "named" and not source.order:
-        found.append(_named(origin.scores[0], source, inputs.classes, sql))
+        found += _named(origin.scores[0], source, inputs.classes, sql)
     elif source.order or origin.tokens is not None:
         found.append(_text_vector(first, sql))
         if to == "onnx":
@@ -133,18 +141,24 @@ def token_summary(inputs: Inputs, tokens: str) -> str:
 
 def _named(
     column: str, source: InputColumns, classes: tuple[str, ...], sql: Dialect | None
-) -> Conversion:
+) -> list[Conversion]:
+    """Cells such as {"A": 0.2, "B": 0.8}, or lists of records with a label and a score."""
     name, target = classes[-source.width], source.scores[0]
     words = (
         f"The cells of {shown(column)} pair class names with scores. Give each class's score a "
-        f"column of its own; for {shown(name)}, from a list of label and score records:"
+        f"column of its own; for {shown(name)}"
     )
-    if sql:
-        return Conversion(words, f"{sql.score_named(column, name)} AS {sql.name(target)}", column)
-    scores = "{str(item['label']): item['score'] for item in cell}"
-    return Conversion(
-        words, f"frame[{target!r}] = [{scores}[{name!r}] for cell in frame[{column!r}]]", column
-    )
+    if sql is None:
+        listed = "{str(item['label']): item['score'] for item in cell}"
+        score = f"(cell if isinstance(cell, dict) else {listed})[{name!r}]"
+        code = f"frame[{target!r}] = [{score} for cell in frame[{column!r}]]"
+        return [Conversion(f"{words}:", code, column)]
+    from_field = f"{sql.field(column, name)} AS {sql.name(target)}"
+    from_list = f"{sql.score_named(column, name)} AS {sql.name(target)}"
+    return [
+        Conversion(f"{words}, from a field of that name:", from_field, column, _has_fields),
+        Conversion("From a list of label and score records:", from_list, column, _is_list),
+    ]
 
 
 def _numbered(column: str, sql: Dialect | None) -> Conversion:

@@ -84,9 +84,9 @@ def export(
             return onnx_model(calibrator, source, expects)
         return attached_model(calibrator, columns, attach_to, model_output)
     if calibrator.origin.form == "named" and not columns:
-        conversion = expects.conversions[0]
+        steps = " ".join(f"{each.words} {each.code}." for each in expects.conversions)
         raise CalibrationError(
-            f"SQL needs one column per class. {conversion.words} {conversion.code}.",
+            f"SQL needs one column per class. {steps}",
             "Then name those columns with {}.",
             Setting("columns", source.scores),
         )

@@ -111,6 +111,10 @@ class Dialect(ABC):
     def all_matches(self, text: str, pattern: str) -> str:
         return f"regexp_extract_all({text}, {self.text(pattern)}, 0)"
 
+    def field(self, column: str, name: str) -> str:
+        """The number in a record's field."""
+        return f"{self.name(column)}[{self.text(name)}]"
+
     @abstractmethod
     def score_named(self, column: str, label: str) -> str:
         """This label's score, from a list of label and score records."""
@@ -268,6 +272,9 @@ class PostgreSQL(Dialect):
 
     def all_matches(self, text: str, pattern: str) -> str:
         return f"ARRAY(SELECT (regexp_matches({text}, {self.text(pattern)}, 'g'))[1])"
+
+    def field(self, column: str, name: str) -> str:
+        return self.cast(f"{self.name(column)}::jsonb ->> {self.text(name)}")
 
     def score_named(self, column: str, label: str) -> str:
         records = (
