@@ -52,6 +52,7 @@ def test_a_goal_out_of_reach_is_the_headline():
     assert "THRESHOLD" not in shown_code(app, "Python")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", [False, True])
 def test_every_view_takes_plain_scores(words):
     frame = made.binary_frame()

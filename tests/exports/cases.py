@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
-from calib_core import CalibrationError, Calibrator
+from calib_core import Calibrator
 from calib_core.data import scales
 from calib_core.data.origin import Origin
 from calib_core.decisions import ThresholdChoice
@@ -94,14 +94,12 @@ def expected(calibrator, scores):
     """What the library gives for each row: NaN, and a decision of NaN, where it refuses."""
     width = scores.shape[1] if calibrator.kind == "multiclass" else 1
     calibrated, decisions = np.full((len(scores), width), np.nan), np.full(len(scores), np.nan)
-    for index in range(len(scores)):
-        row = scores[index : index + 1]
-        try:
-            calibrated[index] = calibrator.predict_proba(row).reshape(-1)[-width:]
-        except CalibrationError:
-            continue
+    usable = scales.usable_rows(scores, calibrator.scale)
+    if usable.any():
+        q = calibrator.predict_proba(scores[usable])
+        calibrated[usable] = q.reshape(len(q), -1)[:, -width:]
         if calibrator.threshold is not None:
-            decisions[index] = calibrator.predict(row)[0]
+            decisions[usable] = calibrator.predict(scores[usable])
     return calibrated, decisions
 
 

@@ -20,7 +20,7 @@ del TAKES["base-rate"]  # which is for plain scores
 FITS = [(name, 3) for name in TAKES] + [(name, 2) for name in TAKES if TAKES[name] != "multiclass"]
 
 
-@pytest.mark.parametrize("scale", ["probability", "logit"])
+@pytest.mark.parametrize("scale", ["probability", pytest.param("logit", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("method", "width"), FITS)
 def test_every_method_decides_alike_on_the_rows_of_its_threshold(duckdb, method, width, scale):
     rng = np.random.default_rng(0)

@@ -35,7 +35,8 @@ every_layout = pytest.mark.parametrize(("name", "positive"), SOURCES)
 
 def with_recall(data, method, recall=0.7):
     calibrator = cc.fit(data, method)
-    choice = cc.choose_threshold(calibrator.calibrate(data), recall=recall, confidence=None)
+    goal = {"recall": recall, "of_class": data.classes[1] if data.kind == "binary" else None}
+    choice = cc.choose_threshold(calibrator.calibrate(data), **goal, confidence=None)
     return calibrator.with_threshold(choice)
 
 
@@ -226,7 +227,10 @@ def decimal_scores():
 DECIMALS = decimal_scores()
 
 
-@pytest.mark.parametrize("method", ["none", "platt", "isotonic", "histogram", "bbq"])
+SLOW_METHODS = [pytest.param(name, marks=pytest.mark.slow) for name in ("none", "isotonic", "bbq")]
+
+
+@pytest.mark.parametrize("method", ["platt", "histogram", *SLOW_METHODS])
 @pytest.mark.parametrize("name", DECIMALS)
 def test_float32_scores_get_the_decisions_and_bins_of_their_decimals(engine, name, method):
     frame = pd.DataFrame(DECIMALS[name])

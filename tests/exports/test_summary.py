@@ -60,6 +60,7 @@ def test_summary_has_the_measures_of_the_table(engine, scale):
     assert_same_measures(as_predictions(summary, scale), from_scores(scores, scale, labels))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["temperature", "isotonic", "spline"])
 def test_threshold_from_the_summary_selects_the_same_rows(duckdb, method):
     scores, labels = overconfident(300_000)
@@ -68,6 +69,7 @@ def test_threshold_from_the_summary_selects_the_same_rows(duckdb, method):
     assert_same_rows_selected(duckdb, as_predictions(summary), scores, labels, method)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["none", "platt", "isotonic"])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_no_cut_reaches_into_the_next_bucket(duckdb, dtype, method):
