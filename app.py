@@ -45,7 +45,6 @@ def _navigation() -> st.Page:
     pages = [
         st.Page(layout.page_file(name), title=name.title(), icon=f":material/{icon}:")
         for name, icon in ICONS.items()
-        if layout.page_file(name).exists()
     ]
     return st.navigation(pages, position="top")
 

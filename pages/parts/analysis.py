@@ -110,10 +110,11 @@ class Analysis:
         if picked or len(models) == 1:
             return
         with suppress(CalibrationError):  # the pages that need a comparison say what is wrong
-            ranked = self.rank(patient=False)
-            self.is_model_settled = ranked is not None
-            if ranked:
-                self.model = ranked.recommended
+            self.is_model_settled = self._are_all_models_fitted(patient=False)
+            if self.is_model_settled:
+                # The best model does not depend on the measuring bins.
+                search = Search(self.search.methods, self.search.options)
+                self.model = self._ranked("best model", search).recommended
 
     def cached(self, slot: Hashable, inputs: Any, work: Callable[[], Value]) -> Value:
         """The result of `work`, computed again only when the inputs or the model change."""
@@ -146,17 +147,22 @@ class Analysis:
         rebin = partial(replace, ranked, bins=search.bins, binning=search.binning)
         return self.cached("comparison", (ranked, search.bins, search.binning), rebin)
 
-    def rank(self, patient: bool = True) -> ModelComparison | None:
+    def rank(self) -> ModelComparison | None:
         """All models compared, or None while their methods are being fitted."""
+        if not self._are_all_models_fitted(patient=True):
+            return None
+        return self._ranked("models", replace(self.search, by=()))
+
+    def _ranked(self, slot: str, search: Search) -> ModelComparison:
+        return self.jobs.shown(slot, search, partial(rank_models, self.studies, search, None))
+
+    def _are_all_models_fitted(self, patient: bool) -> bool:
         fits = {
             f"{method} for model {number}": fit
             for number, model in enumerate(self.studies, 1)
             for method, fit in self.start_fits(model).items()
         }
-        if self._unfinished(fits, patient):
-            return None
-        search = replace(self.search, by=())
-        return self.jobs.shown("models", search, partial(rank_models, self.studies, search, None))
+        return not self._unfinished(fits, patient)
 
     def start_fits(self, model: str) -> dict[str, Future[Trial | str]]:
         """Queue the chosen methods, simplest first, and stop any that is no longer chosen."""

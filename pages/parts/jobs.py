@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -19,14 +19,20 @@ class Job:
     future: Future[Any] = field(default_factory=Future)
     stop: threading.Event = field(default_factory=threading.Event)
 
+    def serves(self, inputs: Any) -> bool:
+        return self.inputs == inputs and not self.future.cancelled()
+
     def run(self, work: Callable[[], Any]) -> None:
         """Put the outcome in the future. The core's long loops end early once `stop` is set."""
         token = stop_signal.set(self.stop)
         try:
             stop_if_asked()
             self.future.set_result(work())
-        except BaseException as error:
+        except Exception as error:
             self.future.set_exception(error)
+        except BaseException:  # Streamlit has ended this run of the page, which is no outcome
+            self.future.cancel()
+            raise
         finally:
             stop_signal.reset(token)
 
@@ -51,14 +57,19 @@ class Jobs:
         job, is_new = self._claim(slot, inputs)
         if is_new:
             job.run(work)
-        return job.future.result()
+        try:
+            return job.future.result()
+        except CancelledError:
+            if job.future.cancelled():  # that rerun was ended midway
+                return self.now(slot, inputs, work)
+            raise
 
     def shown(
         self, slot: Hashable, inputs: Any, work: Callable[[], Result], doing: str = "Working…"
     ) -> Result:
         """As `now`, with a spinner unless the result is at hand: each one slows a redraw."""
         job = self._slots.get(slot)
-        if job and job.inputs == inputs and job.future.done():
+        if job and job.serves(inputs) and job.future.done():
             return job.future.result()
         with st.spinner(doing, show_time=True):
             return self.now(slot, inputs, work)
@@ -79,7 +90,7 @@ class Jobs:
         """The slot's job for these inputs, and whether it is new and so still has to be run."""
         with self._lock:
             held = self._slots.get(slot)
-            if held and held.inputs == inputs:
+            if held and held.serves(inputs):
                 return held, False
             if held:
                 held.stop.set()

@@ -41,7 +41,7 @@ def ask(slot: str, error: CalibrationError, fitted: Any = None, like: Any = None
             st.text(text.plain(error))
     if lacks_labels:
         uploads.labels_uploader(slot, "editor")
-    if lacks_labels and slot == FIT and text.page_file("label").exists():
+    if lacks_labels and slot == FIT:
         text.next_step("label", "No labels yet? Find out which rows to label")
     asked = [each.name.removeprefix(OF_TEST) for each in error.note.settings]
     replace(_editor(slot, fitted or like), asked=asked).draw()

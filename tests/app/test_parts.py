@@ -33,6 +33,16 @@ def test_work_that_nobody_waits_for_stops(end):
     assert isinstance(future.exception(), CancelledError)
 
 
+def test_work_that_streamlit_cut_short_is_done_again():
+    def cut_short():
+        raise StopException
+
+    jobs = Jobs()
+    with pytest.raises(StopException):
+        jobs.now("table", 1, cut_short)
+    assert jobs.now("table", 1, lambda: "whole") == "whole"
+
+
 def test_streamlit_still_lets_an_upload_be_freed(monkeypatch):
     assert {"uploaded_file_mgr", "session_id"} <= set(ScriptRunContext.__annotations__)
     manager = MemoryUploadedFileManager("/upload")
