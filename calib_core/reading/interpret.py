@@ -14,6 +14,7 @@ from .profiles import profile_table
 from .questions import NoLabelsError, several_models
 from .rows.assemble import Batch, assemble
 from .rows.design import with_groups
+from .rows.left_out import also_ignoring, bad_cell
 from .rows.scores import scored_rows
 from .stacks import as_one_model, find_stack, require_few_models
 from .table import Table
@@ -48,12 +49,16 @@ def read_rows(table: Table, layout: Layout, hints: Hints) -> Batch:
     """Check every row of a first file, in which each word for a score must be known."""
     scored = scored_rows(table, layout, hints)
     if scored.unknown_words:
-        raise CalibrationError(
-            f'"{layout.origin.scores[0]}" holds {listed(scored.unknown_words)}, but the levels are '
-            f"{listed(layout.origin.levels)}.",
-            "List every word, from lowest to highest, with {}, or leave such rows out with {}.",
+        column = table.require(layout.origin.scores[0], "scores")
+        row = int(column.categories.holding(scored.unknown_words).argmax())
+        raise bad_cell(
+            column,
+            row,
+            f"which is not one of the levels {listed(layout.origin.levels)}",
+            "Correct it, list every word from lowest to highest with {}, or leave such rows out "
+            "with {}.",
             "levels",
-            "ignore",
+            also_ignoring(hints.ignore or (), scored.unknown_words),
         )
     batch = assemble(table, layout, scored, hints)
     if not batch.kept.any():

@@ -12,7 +12,7 @@ from . import words
 from .formats.frames import from_frame
 from .hints import NO_HINTS, Hints
 from .interpret import one_model, settle
-from .layout import Layout
+from .layout import Layout, Truth
 from .matching.steps import (
     DESIGN_ROLES,
     match_model_output,
@@ -116,8 +116,7 @@ class BatchReader:
         layout = self._layout
         if layout is not None and self._layout_hints == self.hints and self.labels is None:
             if layout.truth is not None:
-                columns = tuple(table.require(each.name, "label") for each in layout.truth.columns)
-                return replace(layout, truth=replace(layout.truth, columns=columns))
+                return replace(layout, truth=_in_table(layout.truth, table))
             if not self._may_hold_labels(table):
                 return layout
         self._layout, self._layout_hints = self._match(table, need_labels), self.hints
@@ -136,6 +135,13 @@ class BatchReader:
         found = {role: getattr(layout.origin, role) for role in ("label", *DESIGN_ROLES)}
         origin = replace(self.score_layout.origin, **found)
         return replace(self.score_layout, origin=origin, truth=layout.truth, notes=layout.notes)
+
+
+def _in_table(truth: Truth, table: Table) -> Truth:
+    """The same columns, of another batch."""
+    columns = tuple(table.require(column.name, "label") for column in truth.columns)
+    answer = None if truth.answer is None else table.require(truth.answer.name, "label")
+    return replace(truth, columns=columns, answer=answer)
 
 
 def read_as_fitted(table: Table, fitted: Fitted, hints: Hints = NO_HINTS) -> ScoredRows:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from ..data import Kind, Origin, Scale
 from .column import Column
 
+WRONG_AND_RIGHT = ("wrong", "right")
+
 
 @dataclass(frozen=True)
 class Truth:
@@ -15,6 +17,7 @@ class Truth:
     tags: tuple[str, ...] = ()
     is_list: bool = False  # each cell lists its row's tags
     is_correctness: bool = False  # each cell only says whether the predicted class is right
+    answer: Column | None = None  # free text, which is right where it equals the column's cell
     aliases: dict[str, str] = field(default_factory=dict)  # labels that spell a class otherwise
 
 

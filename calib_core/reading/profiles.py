@@ -128,6 +128,11 @@ class Profile:
     def is_nearly_unique(self) -> bool:
         return self.distinct > max(ENOUGH_ROWS, 0.9 * len(self.rows)) and not self.is_vector
 
+    @property
+    def is_free_text(self) -> bool:
+        """Whether too few cells repeat for them to be classes."""
+        return self.distinct > max(ENOUGH_ROWS, len(self.rows) / 2) and not self.is_vector
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The sampled cells as class names, the most frequent first."""

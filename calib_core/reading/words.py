@@ -124,6 +124,10 @@ def says_measure(name: str) -> bool:
     return not _MEASURE.isdisjoint(words(name)) and score_word(name) in (None, "score")
 
 
+def says_answer(name: str) -> bool:
+    return not {"answer", "answers", "response"}.isdisjoint(words(name))
+
+
 def says_tokens(name: str) -> bool:
     return not {"token", "tokens"}.isdisjoint(words(name))
 

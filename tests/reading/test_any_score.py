@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import calib_core as cc
 from calib_core.data import Inputs
-from calib_core.reading import BatchReader, read_as_fitted, read_table, scores_in
+from calib_core.reading import BatchReader, read_as_fitted, read_table, read_test_file, scores_in
 
 from .models import (
     CONFIDENCE,
@@ -87,7 +87,7 @@ def test_words_take_a_built_in_order_or_the_given_one():
     question(content, "no known order.*levels=")
     data = cc.read_predictions(content, levels=["meh", "fine", "wow"])
     np.testing.assert_array_equal(data.scores, THIRDS)
-    question(content, '"wow", but the levels', levels=["meh", "fine"])
+    question(content, '"wow", which is not one of the levels', levels=["meh", "fine"])
 
 
 @pytest.mark.parametrize(
@@ -102,6 +102,11 @@ def test_words_take_a_built_in_order_or_the_given_one():
 )
 def test_unusable_scores_get_a_way_out(cells, message):
     question(csv({"correct": Y, "confidence": cells}), message)
+
+
+def test_a_stray_word_is_named_by_its_line():
+    content = csv({"correct": Y, "confidence": WORDS}) + b"1,Total\n"
+    assert answered(content, 'Line 302, column "confidence" has "Total"').rows == ROWS
 
 
 def test_an_unknown_word_in_a_later_file_gets_no_number():
@@ -143,6 +148,17 @@ def test_results_of_a_language_model(name):
         csv({"question_id": range(ROWS), **RESULTS[name], "confidence": SURE})
     )
     assert cc.evaluate(data).brier == pytest.approx(np.mean((SURE - IS_RIGHT) ** 2))
+
+
+@pytest.mark.parametrize("headers", [("gold", "answer"), ("answer", "model_answer")])
+def test_free_answers_stay_out_of_the_calibrator_and_are_judged_again_later(headers):
+    answers = np.where(IS_RIGHT, np.char.upper(TEXTS), "no idea")
+    content = csv({**dict(zip(headers, (TEXTS, answers), strict=True)), "confidence": SURE})
+    data = cc.read_predictions(content)
+    assert data.classes == ("wrong", "right")
+    for later in (content, csv({"is_correct": IS_RIGHT, "confidence": SURE})):
+        again = read_test_file(read_table(later), data.model_output)
+        np.testing.assert_array_equal(again.labels, IS_RIGHT)
 
 
 @pytest.mark.parametrize("stated", [P, WORDS], ids=["numbers", "words"])

@@ -8,8 +8,9 @@ import numpy as np
 
 from ...data import Kind, Origin, in_natural_order, numbered
 from ...util import CalibrationError, Note, Setting, listed
+from .. import words
 from ..column import one_hot_rows
-from ..layout import Layout, Truth
+from ..layout import WRONG_AND_RIGHT, Layout, Truth
 from ..profiles import ENOUGH_ROWS, Profile
 from ..questions import which_column
 from ..spelling import (
@@ -43,6 +44,8 @@ def arrange(roles: Roles) -> Layout:
     if roles.tags or roles.table.hints.multilabel:
         return _tag_layout(roles)
     if roles.is_confidence and roles.predicted and not (label and label.is_correctness):
+        if label and _are_free_answers(roles.predicted, label):
+            return _right_or_wrong_layout(roles, roles.predicted)
         return _confidence_layout(roles, roles.predicted)
     return _class_layout(roles)
 
@@ -185,6 +188,21 @@ def _is_multilabel(scores: ScoreSet, found: TagTruth) -> tuple[bool, list[str]]:
         cause = "Each row has one tag, but the scores do not sum to 1: read as multi-label data."
         return True, [cause]
     return True, []
+
+
+def _are_free_answers(answer: Profile, gold: Profile) -> bool:
+    are_named_so = words.says_answer(answer.name) or words.says_answer(gold.name)
+    are_sentences = np.mean([text.count(" ") for text in gold.texts[:200]] or 0) > 2
+    return gold.is_free_text and bool(are_named_so or are_sentences)
+
+
+def _right_or_wrong_layout(roles: Roles, answer: Profile) -> Layout:
+    """Answers in free text are no classes, and as class names they would be saved with the fit."""
+    assert roles.label is not None
+    note = f'An answer in "{answer.name}" counts as right if it equals "{roles.label.name}".'
+    classes = Classes(WRONG_AND_RIGHT)
+    layout = layout_of(roles.noting(note), "binary", classes, classes)
+    return replace(layout, truth=Truth((roles.label.column,), answer=answer.column))
 
 
 def _confidence_layout(roles: Roles, predicted: Profile) -> Layout:

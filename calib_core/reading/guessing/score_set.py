@@ -20,7 +20,7 @@ from ..hints import Hints
 from ..profiles import Members, Profile
 from ..spelling import real_classes
 from ..table import is_unnamed
-from .scale import as_shares, distance_from_one, scale_of, scale_of_tokens
+from .scale import NEARLY_ALL, as_shares, distance_from_one, scale_of, scale_of_tokens
 from .sets import shared_header, stacked
 
 MAX_LEVELS = 30  # a column with more different words is text
@@ -143,9 +143,18 @@ def levels_of(profile: Profile, hints: Hints) -> tuple[str, ...]:
     if hints.levels:
         is_level = ~np.isnan(level_positions(profile.names, hints.levels))
         return hints.levels if is_level.any() else ()
-    if len(profile.numbers) or order_of_words(real_classes(profile.names)) is None:
+    if len(profile.numbers):
         return ()
-    # "None" is a level beside low and high, and a missing value beside other words.
-    names = [name for name in profile.all_names if name != profile.name]
-    with_none = [name for name in names if name.lower() == "none" or name in real_classes([name])]
-    return order_of_words(with_none) or order_of_words(real_classes(names)) or ()
+    # The commonest words pick the scale. A few strays are refused later, by their lines.
+    known: list[str] = []
+    for name in real_classes(profile.names):
+        if order_of_words([*known, name]):
+            known.append(name)
+    is_filled = profile.indices(real_classes(profile.names)) >= 0
+    if not known or np.mean(profile.indices(known)[is_filled] >= 0) < NEARLY_ALL:
+        return ()
+    # Rare words may be missing from the sample, and "None" is a level beside low and high.
+    for name in profile.all_names[:MAX_LEVELS]:
+        if name not in known and order_of_words([*known, name]):
+            known.append(name)
+    return order_of_words(known) or ()

@@ -81,8 +81,7 @@ def _judges_answers(flag: LabelFit, answer: Profile, gold: Profile) -> bool:
     if gold.role not in ("truth", "label") or not is_exact.any():
         return False
     accepts_exact = is_accepted[is_exact].mean() > 0.95
-    is_free_text = gold.distinct > max(ENOUGH_ROWS, len(gold.rows) / 2)
-    return bool(accepts_exact and (is_free_text or (is_accepted & ~is_exact).any()))
+    return bool(accepts_exact and (gold.is_free_text or (is_accepted & ~is_exact).any()))
 
 
 def _may_stand_alone(fit: LabelFit) -> bool:
@@ -124,7 +123,7 @@ def _is_rival(other: LabelFit, best: LabelFit, roles: Roles) -> bool:
 def require_no_own_output(fit: LabelFit, roles: Roles) -> list[str]:
     """Refuse labels that look like the model's predictions. On few rows, return a note instead."""
     scores = roles.scores
-    if fit.profile.role in ("truth", "correct"):
+    if fit.profile.role in ("truth", "correct") or fit.profile.is_free_text:
         return []
     has_enough_rows = len(scores.values) >= ENOUGH_ROWS and roles.count is None
     if has_enough_rows and not roles.predicted and scores.never_below_half:

@@ -16,10 +16,10 @@ from ..guessing.steps import named_label
 from ..guessing.tags import with_tags
 from ..guessing.truth import only_marks_errors, require_no_own_output, with_best_label
 from ..hints import Hints
-from ..layout import Layout
+from ..layout import WRONG_AND_RIGHT, Layout, Truth
 from ..profiles import Profile, TableProfile, profile_table
 from ..questions import class_mismatch
-from ..spelling import is_against_rest
+from ..spelling import is_against_rest, pair_of
 from ..table import Table
 from .scores import match_classes, match_scores
 
@@ -139,6 +139,8 @@ def matched_layout(roles: Roles, inputs: Inputs) -> Layout:
     label, truth = roles.label, layout.truth
     if label is None or truth is None:
         return layout
+    if inputs.classes == WRONG_AND_RIGHT and not truth.aliases:
+        return _judged_answers(roles, label, layout)
     if inputs.kind == "top-label":
         if label.is_correctness:
             return replace(layout, truth=replace(truth, is_correctness=True))
@@ -146,6 +148,20 @@ def matched_layout(roles: Roles, inputs: Inputs) -> Layout:
     elif label.all_classes and not truth.aliases and not is_against_rest(inputs.classes):
         raise class_mismatch(inputs.classes, label.all_classes)
     return layout
+
+
+def _judged_answers(roles: Roles, label: Profile, layout: Layout) -> Layout:
+    """The fit compared answers with gold answers. A later file has both, or says who was right."""
+    if pair := pair_of(label.all_classes):
+        aliases = dict(zip(pair, WRONG_AND_RIGHT, strict=True))
+        return replace(layout, truth=Truth((label.column,), aliases=aliases))
+    answer = with_predicted(roles, label).predicted
+    if answer is None:
+        cause = f'No column holds answers to compare with "{label.name}".'
+        raise CalibrationError(
+            cause, "Add them, or name a column of right and wrong with {}.", "label"
+        )
+    return replace(layout, truth=Truth((label.column,), answer=answer.column))
 
 
 def _require_comparable_classes(roles: Roles, label: Profile) -> None:

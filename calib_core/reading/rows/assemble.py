@@ -17,6 +17,7 @@ from .design import read_counts, read_times, read_weights
 from .labels import (
     STRAY,
     Labels,
+    answer_labels,
     class_indices,
     class_labels,
     correctness_labels,
@@ -132,6 +133,8 @@ def _read_labels(
         return None
     if truth.tags:
         return tag_labels(truth, layout, ignore, left_out)
+    if truth.answer is not None:
+        return answer_labels(truth.columns[0], truth.answer, layout.classes)
     if not truth.is_correctness:
         return class_labels(truth, layout, model_output.classes, ignore, left_out)
     predicted = None
@@ -182,7 +185,7 @@ def _other_columns(
     used = {*origin.scores, origin.predicted, origin.count}
     if origin.weight:
         used.add(table.weight_column(origin.weight).name)
-    labels = set(layout.truth.columns if layout.truth else ())
+    labels = {*layout.truth.columns, layout.truth.answer} if layout.truth else set()
     mask = None if kept.all() else kept
     others = {}
     for name, column in table.columns.items():

@@ -73,6 +73,15 @@ def correctness_labels(
     return Labels((*classes, ANOTHER_CLASS), values, is_right == BLANK)
 
 
+def answer_labels(gold: Column, answer: Column, classes: tuple[str, ...]) -> Labels:
+    """1 where the answer equals the gold answer in any letter case. No answer is a wrong one."""
+    golds, answers = gold.categories, answer.categories
+    code_of = {name.casefold(): code for code, name in enumerate(golds.names)}
+    expected = golds.per_row([code_of[name.casefold()] for name in golds.names], BLANK)
+    given = answers.per_row([code_of.get(name.casefold(), STRAY) for name in answers.names], STRAY)
+    return Labels(classes, (given == expected).astype(np.int8), expected == BLANK)
+
+
 def tag_labels(truth: Truth, layout: Layout, ignore: Sequence[str], left_out: LeftOut) -> Labels:
     """For a 0 or 1 per class. Of multi-label data, a missing cell leaves out only that cell."""
     place_of = {tag: place for place, tag in enumerate(truth.tags)}
