@@ -1,13 +1,13 @@
 """Fit a calibrator's adjustments by segment, and show them as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from ..data import Predictions, column_of, effective_size, main_view, segment_column
+from ..data import Predictions, column_of, effective_size, holds_dates, main_view, segment_column
 from ..methods import SegmentModel, fit_segments
 from ..util import Array, CalibrationError, listed
 
@@ -42,23 +42,33 @@ def segment_names(data: Predictions, by: str | Sequence[str]) -> tuple[str, ...]
     if own := [name for name in names if name in (*origin.scores, origin.label)]:
         cause = f"{listed(own)} holds the scores or the labels themselves."
         raise CalibrationError(cause, "Name other columns with {}.", "by")
+    for name in map(str, names):
+        cells = column_of(data, name)
+        if cells.dtype.kind not in "iuf" and holds_dates(cells):
+            raise CalibrationError(
+                f'"{name}" holds dates, and later rows will have other dates. '
+                "Give a column such as the weekday instead."
+            )
     return tuple(dict.fromkeys(map(str, names)))
 
 
 def adjustments(model: SegmentModel | None) -> pd.DataFrame:
     """One row per adjusted segment, or pair of segments: the columns first, largest first."""
-    found = []
-    for term in model.terms if model else ():
-        assert model is not None
-        columns = [model.columns[position] for position in term.columns]
-        name = " and ".join(column.name for column in columns)
-        values = [" and ".join(cell) for cell in product(*(column.labels for column in columns))]
-        adjusted = np.flatnonzero((term.shift != 0) | (term.slope != 0))
-        for cell in sorted(adjusted, key=lambda cell: -abs(term.shift[cell])):
-            found.append((name, values[cell], term.rows[cell], term.shift[cell], term.slope[cell]))
+    found = [] if model is None else list(_adjusted_cells(model))
     table = pd.DataFrame(found, columns=["column", "value", "rows", "shift", "slope"])
     table = table.astype({"rows": np.int64, "shift": np.float64, "slope": np.float64})
     for example in EXAMPLES:
         z = logit(example)
         table[f"{example:.0%} becomes"] = expit(z + table["shift"] + table["slope"] * z)
     return table
+
+
+def _adjusted_cells(model: SegmentModel) -> Iterator[tuple[str, str, int, float, float]]:
+    for term in model.terms:
+        columns = [model.columns[position] for position in term.columns]
+        name = " and ".join(column.name for column in columns)
+        values = [" and ".join(cell) for cell in product(*(column.labels for column in columns))]
+        is_adjusted = (term.shift != 0) | (term.slope != 0)
+        for cell in np.argsort(-np.abs(term.shift), kind="stable"):
+            if is_adjusted[cell]:
+                yield name, values[cell], term.rows[cell], term.shift[cell], term.slope[cell]

@@ -249,8 +249,10 @@ class Calibrator:
             return False
         values = values_of(data)
         has_zero, has_one = values.min(axis=0) == 0, values.max(axis=0) == 1
-        if self.kind == "multiclass":  # every other map adds an epsilon
-            return isinstance(self.map, maps.Identity) and bool(has_zero.any())
+        if self.kind == "multiclass":  # every map but the identity adds an epsilon
+            parts = self.map.maps if isinstance(self.map, maps.OneVersusRest) else [self.map]
+            is_identity = np.array([isinstance(part, maps.Identity) for part in parts])
+            return bool((is_identity & has_zero).any())
         ends = self.apply(np.array([np.where(has_zero, 0, 0.5), np.where(has_one, 1, 0.5)]))
         return bool(ends.min() == 0 or ends.max() == 1)
 

@@ -45,10 +45,12 @@ def prepare(inputs: Inputs, given: Any, predicted: Any = None) -> Prepared:
     """`predicted` has the class that each score is a confidence in, if `given` does not."""
     if isinstance(given, Predictions):
         return _from_predictions(inputs, given, predicted)
-    frame = given.rename(columns=class_name) if isinstance(given, pd.DataFrame) else None
+    frame = None
+    if isinstance(given, pd.DataFrame):
+        frame = given.rename(columns=lambda header: class_name(header).strip())
     if predicted is None and frame is not None and inputs.origin.predicted in frame:
         predicted = frame[inputs.origin.predicted]
-    _require_positive_score(inputs, given, predicted)
+    _require_positive_score(inputs, given if frame is None else frame, predicted)
     scores = _scores_alone(inputs, given) if frame is None else _scores_in_frame(inputs, frame)
 
     rows = _as_rows(inputs, scores)
@@ -91,7 +93,7 @@ def _from_predictions(inputs: Inputs, data: Predictions, predicted: Any) -> Prep
 def _require_positive_score(inputs: Inputs, given: Any, predicted: Any) -> None:
     """Refuse a column whose name shows that it is not the positive class's score."""
     if isinstance(given, pd.DataFrame):
-        names = [class_name(name) for name in given.columns]
+        names = list(given.columns)
     else:
         names = [class_name(given.name)] if isinstance(given, pd.Series) else []
     origin = inputs.origin

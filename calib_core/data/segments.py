@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..util import Array, CalibrationError
+from .columns import name_words, named_like_id
 from .labels import class_name, in_natural_order
 
 SegmentForm: TypeAlias = Literal["text", "whole", "ranges"]
@@ -17,7 +18,7 @@ UNSEEN = -1  # the code of a value that the fit rows did not have
 MISSING_LABEL = "(missing)"
 MAX_VALUES = 1_000
 MAX_WHOLE_NUMBERS = 30  # more whole numbers than this are amounts, unless they are named as codes
-_NAME_OF_CODES = re.compile(r"(?i:(^|[\W_])(id|code|zip|zipcode|postcode|site|store))$|[a-z]I[Dd]$")
+CODE_WORDS = {"code", "zip", "zipcode", "postcode", "site", "store", "region", "state", "country"}
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,6 @@ class SegmentColumn:
 
 def segment_column(cells: pd.Series, name: str, ranges: int = 5) -> SegmentColumn:
     """The segments of these cells: a value each, or for amounts about `ranges` equal parts."""
-    if cells.dtype.kind in "mM":
-        raise CalibrationError(
-            f'"{name}" holds dates, and later rows will have other dates. '
-            "Give a column such as the weekday or the month instead."
-        )
     if cells.dtype.kind in "iuf":
         numbers = cells.to_numpy(np.float64, na_value=np.nan)
         known = numbers[~np.isnan(numbers)]
@@ -111,7 +107,9 @@ def _are_amounts(numbers: Array, name: str) -> bool:
     """Amounts are cut into ranges. Whole numbers may instead be codes, which have no order."""
     if not (np.isfinite(numbers) & (numbers == np.floor(numbers))).all():
         return True
-    return not _NAME_OF_CODES.search(name) and len(pd.unique(numbers)) > MAX_WHOLE_NUMBERS
+    if named_like_id(name) or not CODE_WORDS.isdisjoint(name_words(name)[-1:]):
+        return False
+    return len(pd.unique(numbers)) > MAX_WHOLE_NUMBERS
 
 
 def _edges(numbers: Array, ranges: int) -> tuple[float, ...]:

@@ -46,7 +46,9 @@ def negligible_epsilon(probabilities: Array) -> float:
 
 
 def _far_below(probability: float) -> float:
-    return min(max(probability * 1e-6, TINY), GRID[0])
+    """A power of ten, which does not give that row's score away."""
+    power = np.floor(np.log10(probability)) - 6
+    return min(max(float(10**power), TINY), GRID[0])
 
 
 def search_epsilon(loss_at: Callable[[float], float], smallest: float) -> float:

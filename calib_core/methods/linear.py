@@ -1,4 +1,7 @@
-"""Vector and matrix scaling: q = softmax(W z + b), W diagonal or full (Guo et al. 2017)."""
+"""Vector and matrix scaling: q = softmax(W z + b), W diagonal or full.
+
+Guo, Pleiss, Sun and Weinberger 2017, "On calibration of modern neural networks".
+"""
 
 from ..data import Predictions
 from .fitted import Fitted

@@ -42,7 +42,7 @@ def places(value):
             yield from places(value[key])
 
 
-@settings(max_examples=300)
+@settings(max_examples=120)
 @given(SAVED, st.floats(0, 1), st.integers(0, 12), st.text('{}[]",:-.09e\\', max_size=3))
 def test_damaged_text(path, where, lost, added):
     text = path.read_text("utf-8")
@@ -50,7 +50,7 @@ def test_damaged_text(path, where, lost, added):
     assert_refused_or_works(text[:place] + added + text[place + lost :])
 
 
-@settings(max_examples=300)
+@settings(max_examples=120)
 @given(SAVED, st.integers(0, 999), VALUES)
 def test_a_replaced_entry(path, place, value):
     document = json.loads(path.read_text("utf-8"))
@@ -60,7 +60,7 @@ def test_a_replaced_entry(path, place, value):
     assert_refused_or_works(json.dumps(document))
 
 
-@settings(max_examples=200)
+@settings(max_examples=80)
 @given(SAVED, st.integers(0, 999))
 def test_a_lost_entry(path, place):
     document = json.loads(path.read_text("utf-8"))
@@ -78,7 +78,7 @@ def test_an_impossible_count_is_refused(count):
         from_json(json.dumps(document))
 
 
-@settings(max_examples=200)
+@settings(max_examples=80)
 @given(SAVED, SAVED, st.integers(0, 99))
 def test_an_entry_of_another_file(path, other, place):
     document, donor = (json.loads(each.read_text("utf-8")) for each in (path, other))

@@ -47,7 +47,6 @@ def test_many_whole_numbers_are_amounts_unless_named_as_codes():
     [
         ((np.arange(9000) % (MAX_VALUES + 1)).astype(str), "segments allow 1,000"),
         (np.arange(200).astype(str), "as an id has"),
-        (pd.date_range("2024-01-01", periods=3), "holds dates"),
         ([[1], [2]], "holds lists"),
     ],
 )

@@ -95,6 +95,11 @@ def test_a_wrong_column_is_refused(by, cause):
         cc.fit(table("customers")[1], by=by)
 
 
+def test_dates_are_refused():
+    with pytest.raises(cc.CalibrationError, match="holds dates"):
+        fit(customers(300).assign(day=np.resize(["2024-03-01", "2024-03-02"], 300)), "day")
+
+
 def test_many_classes_are_told_what_can_be_done():
     frame = made.multiclass_frame(300, 3).assign(site="a")
     with pytest.raises(cc.CalibrationError, match="top class"):
