@@ -16,7 +16,6 @@ from .rule import (
     Metric,
     ThresholdChoice,
     found_for,
-    scores_name,
     verified,
     without_evidence,
 )

@@ -12,7 +12,7 @@ segments
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
@@ -36,7 +36,7 @@ Form: TypeAlias = Literal[
 class RuleTable:
     """Rules, each with a class, a cut, a direction and perhaps a segment.
 
-    Build one with `of_rule`, `band`, `per_class`, `all_that_match` or `per_segment`.
+    Build one with the functions at the end of this module.
 
     Attributes
     ----------
@@ -144,9 +144,10 @@ class RuleTable:
         if self.all_matches:
             return q >= self.cuts
         matched = self.matched(q, predicted, segments)
-        given = (
-            self._top_class(q, predicted) if self.on_top else np.take(self.rule_classes, matched)
-        )
+        if self.on_top:
+            given = self._top_class(q, predicted)
+        else:
+            given = np.array(self.rule_classes)[matched]
         return np.where(matched == NO_RULE, self.otherwise, given)
 
     def selects(
@@ -285,14 +286,14 @@ def of_rule(kind: Kind, classes: tuple[str, ...], rule: ThresholdChoice) -> Rule
 def threshold(kind: Kind, classes: tuple[str, ...], rule: ThresholdChoice) -> RuleTable:
     """One cut. Below it, a row gets the other of two classes; of more, it goes to review."""
     if kind != "binary":
-        return _old(Threshold, kind, classes, (rule,), on_top=rule.of_class is None)
+        return RuleTable(kind, classes, (rule,), on_top=rule.of_class is None)
     other_class = 1 if rule.of_class == classes[0] else 0
-    return _old(Threshold, kind, classes, (rule,), otherwise=other_class)
+    return RuleTable(kind, classes, (rule,), otherwise=other_class)
 
 
 def either_class(kind: Kind, classes: tuple[str, ...], rule: ThresholdChoice) -> RuleTable:
     """Two classes: accept the more probable one if it reaches the cut, and review the rest."""
-    return _old(EitherClass, kind, classes, (replace(rule, of_class=None),), on_top=True)
+    return RuleTable(kind, classes, (replace(rule, of_class=None),), on_top=True)
 
 
 def band(
@@ -302,20 +303,19 @@ def band(
     rules = [replace(clear, of_class=None, at_most=True)]
     if flag is not None:
         rules.insert(0, replace(flag, of_class=None))
-    return _old(Band, kind, classes, tuple(rules))
+    return RuleTable(kind, classes, tuple(rules))
 
 
 def per_class(kind: Kind, classes: tuple[str, ...], rules: Sequence[ThresholdChoice]) -> RuleTable:
     """A row gets its most probable class if it reaches that class's cut, or goes to review."""
-    return _old(PerClass, kind, classes, tuple(rules), on_top=True)
+    return RuleTable(kind, classes, tuple(rules), on_top=True)
 
 
 def all_that_match(
     kind: Kind, classes: tuple[str, ...], rules: Sequence[ThresholdChoice]
 ) -> RuleTable:
     """A row gets every tag, or a set of every class, that reaches its cut."""
-    form = PerTag if kind == "multilabel" else RuleTable
-    return _old(form, kind, classes, tuple(rules), all_matches=True)
+    return RuleTable(kind, classes, tuple(rules), all_matches=True)
 
 
 def per_segment(
@@ -326,74 +326,4 @@ def per_segment(
 ) -> RuleTable:
     """As `threshold`, with a cut for each segment of one column. The rules share their class."""
     single = threshold(kind, classes, rules[0])
-    return RuleTable(
-        kind,
-        classes,
-        tuple(rules),
-        on_top=single.on_top,
-        otherwise=single.otherwise,
-        segment_column=segment_column,
-    )
-
-
-# The classes below go once nothing names them.
-
-
-def _old(form: Any, *fields: Any, **named: Any) -> Any:
-    table = object.__new__(form)
-    RuleTable.__init__(table, *fields, **named)
-    return table
-
-
-class _Old(RuleTable):
-    build: ClassVar[Any]
-
-    def __init__(self, *parts: Any, **named: Any) -> None:
-        if "on_top" in named:  # dataclasses.replace
-            RuleTable.__init__(self, **named)
-        else:
-            vars(self).update(vars(type(self).build(*parts, **named)))
-
-    @property
-    def rule(self) -> ThresholdChoice:
-        return self.rules[0]
-
-    @property
-    def cut(self) -> float:
-        return self.rule.cut
-
-
-class Threshold(_Old):
-    form, build = "threshold", threshold
-
-    @property
-    def index(self) -> int | None:
-        return None if self.rule.of_class is None else self.classes.index(self.rule.of_class)
-
-
-class EitherClass(_Old):
-    form, build = "either-class", either_class
-
-
-class PerClass(_Old):
-    form, build = "per-class", per_class
-
-
-class PerTag(_Old):
-    form, build = "per-tag", all_that_match
-
-
-class Band(_Old):
-    form, build = "band", band
-
-    @property
-    def flag(self) -> ThresholdChoice | None:
-        return self.rules[0] if len(self.rules) == 2 else None
-
-    @property
-    def clear(self) -> ThresholdChoice:
-        return self.rules[-1]
-
-
-def with_rules(policy: Policy, change: Callable[[ThresholdChoice], ThresholdChoice]) -> Policy:
-    return policy.with_rules(change)
+    return replace(single, rules=tuple(rules), segment_column=segment_column)

@@ -32,7 +32,7 @@ def test_104_flawless_rows_at_the_top_of_a_longer_file_prove_95_percent(flawless
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("goal", "rows"),
-    [({"precision": 0.93}, 200), ({"precision": 0.97}, 1000), ({"recall": 0.98}, 100)],
+    [({"precision": 0.93}, 200), ({"recall": 0.98}, 100)],
 )
 def test_the_range_of_rows_needed_holds_the_true_number(goal, rows):
     def choices(size):

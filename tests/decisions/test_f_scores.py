@@ -49,6 +49,7 @@ def test_each_tag_gets_its_own_cut():
     assert found.f_scores["f"][0] == approx(mean_f)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("copies", [1, 4])
 def test_the_interval_holds_the_f_of_fresh_rows(copies):
     """Rows that are copies of each other share a group."""

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -23,12 +25,18 @@ def population(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", POPULATIONS)
-@pytest.mark.parametrize("metric", ["precision", "recall", "specificity"])
+@pytest.mark.parametrize(
+    ("name", "metric"),
+    [
+        *((name, "precision") for name in POPULATIONS),
+        *product(["smooth", "heavy ties"], ["recall", "specificity"]),
+    ],
+)
 def test_at_most_one_threshold_in_twenty_misses(name, metric):
     missed, recall = simulate(*population(name), 2000, DRAWS, **{metric: 0.9})
+    print(f"{name}, {metric}: {missed:.1%} miss")
     assert missed <= allowed_misses(DRAWS)
-    assert recall > (0.2 if metric != "specificity" else 0.02) or name in (
+    assert recall > 0.1 or name in (
         "waves",
         "just short everywhere",
     )

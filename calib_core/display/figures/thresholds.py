@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ...decisions import Decision, ThresholdChoice
+from .axes import ScoreAxis
 from .style import (
     GUIDE,
     ProbabilityAxis,
@@ -28,6 +30,7 @@ from .style import (
 HEIGHT = 400
 MAX_NAMED = 30  # classes, tags or segments; more are drawn as a cloud
 MAX_BARS = 60
+MAX_TICKS = 6
 TITLES = {
     "precision": "Precision",
     "recall": "Recall",
@@ -69,10 +72,16 @@ class _ThresholdAxis:
     decision: Decision
     probabilities: ProbabilityAxis
 
+    @cached_property
+    def scores(self) -> ScoreAxis | None:
+        decision = self.decision
+        if not (decision.is_in_raw_units and decision.uncalibrated and decision.curves):
+            return None
+        levels = decision.uncalibrated.model_output.origin.levels
+        return ScoreAxis.around(decision.curves.before["threshold"], levels)
+
     def at(self, thresholds: Any) -> Any:
-        if self.decision.is_in_raw_units:
-            return np.asarray(thresholds, np.float64)
-        return self.probabilities.at(thresholds)
+        return (self.scores or self.probabilities).at(thresholds)
 
     def of_rule(self, rule: ThresholdChoice) -> Any:
         decision = self.decision
@@ -80,15 +89,11 @@ class _ThresholdAxis:
 
     def layout(self, **more: Any) -> dict[str, Any]:
         raw = self.decision.uncalibrated
-        if raw is None or not self.decision.is_in_raw_units:
+        if raw is None or self.scores is None:
             return self.probabilities.layout("Threshold", tickformat="~g", **more)
-        origin = raw.model_output.origin
-        title = f"Threshold on {literal(origin.scores[0])}" if origin.scores else "Threshold"
-        layout = {"title": {"text": title}, "zeroline": False, **more}
-        if origin.levels:
-            layout["tickvals"] = list(range(len(origin.levels)))
-            layout["ticktext"] = short_names(origin.levels)
-        return layout
+        columns = raw.model_output.origin.scores
+        title = f"Threshold on {columns[0]}" if columns else "Threshold"
+        return self.scores.layout(title, MAX_TICKS) | more
 
 
 def _rates_shown(decision: Decision) -> tuple[str, str, str]:
