@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data import View, cached
-from ..util import Array
+from ..util import Array, row_blocks
 from .rule import ThresholdChoice
 
 # Runtimes agree on a calibrated probability to about 1e-14 of its size.
@@ -65,7 +65,9 @@ def clear_of_rounding(probabilities: Array) -> Array:
 
 
 def highest_below(value: float, scores: Array) -> float:
-    return float(scores.compress(scores < value).max(initial=-np.inf))
+    blocks = (scores[rows] for rows in row_blocks(len(scores)))
+    highest = (block.compress(block < value).max(initial=-np.inf) for block in blocks)
+    return float(max(highest, default=-np.inf))
 
 
 def value_below(score: float, scores: Array, *, is_mapped: bool, is_bucketed: bool) -> float:
@@ -96,7 +98,7 @@ def _rounded_into_gap(
     """Round towards the next score that is left out; the other way could drop a block of rows."""
     sign = -1 if at_most else 1
     value = sign * value
-    gap = value - highest_below(value, sign * scores)
+    gap = value - highest_below(value, -scores if at_most else scores)
     with localcontext(prec=400):  # room for every digit of any float
         for decimals in range(min_decimals, 18):
             short = Decimal(repr(value)).quantize(Decimal(10) ** -decimals, ROUND_FLOOR)
@@ -115,6 +117,13 @@ class Confusion(NamedTuple):
 
     @classmethod
     def of(cls, selected: Array, outcome: Array, sizes: Array | None) -> "Confusion":
+        if sizes is None:
+            return cls.from_totals(
+                hits=int(np.count_nonzero(selected & outcome)),
+                selected=int(np.count_nonzero(selected)),
+                positives=int(np.count_nonzero(outcome)),
+                rows=len(outcome),
+            )
         cell = 2 * (~selected).astype(np.int8) + ~outcome
         return cls(*np.bincount(cell, sizes, 4).tolist())
 

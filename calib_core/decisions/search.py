@@ -11,6 +11,7 @@ from ..data import View
 from ..util import Array
 from .binomial_tests import proven_precision, proven_recall, proven_specificity
 from .cuts import Cuts, clear_of_rounding, every_cut, unweighted
+from .long_views import is_long, with_fewer_cuts
 from .rule import Metric
 from .trials import Trials, Weighting, precision_trials, recall_trials, specificity_trials
 
@@ -80,7 +81,7 @@ class CutSearch:
     @cached_property
     def trials(self) -> Trials:
         """At the cuts of `raw`, if there is one."""
-        return self._rate.trials(self.raw or self._deployed, self.weighting)
+        return self._rate.trials(self._tested, self.weighting)
 
     @property
     def is_precision(self) -> bool:
@@ -97,7 +98,7 @@ class CutSearch:
         if self.raw is None:
             return self._usable & passed
         offered = self.rows_selected
-        tested = every_cut(unweighted(self.raw)).selected
+        tested = _rows_selected(self._tested)
         if not np.array_equal(offered, tested):
             # A map that ties rows offers fewer cuts. Each must select just what a test did.
             position = tested.searchsorted(offered)
@@ -130,16 +131,32 @@ class CutSearch:
     @cached_property
     def rows_selected(self) -> Array:
         """The observed rows at or above each cut, whatever their weights."""
-        return every_cut(unweighted(self._deployed)).selected
+        return _rows_selected(self._deployed)
 
     @property
     def _rate(self) -> _Rate:
         return _RATES.get(self.metric, _PRECISION)
 
+    @cached_property
+    def _views(self) -> tuple[View, View]:
+        """The view that a deployed rule cuts, and the one whose cuts are tested."""
+        # A deployed rule cuts probabilities, which may tie where their logits do not.
+        deployed = self.view.without_logits if self.view.is_logit else self.view
+        tested = self.raw or deployed
+        if not is_long(deployed):
+            return deployed, tested
+        short_deployed, short_tested = with_fewer_cuts(deployed), with_fewer_cuts(tested)
+        if np.array_equal(_rows_selected(short_deployed), _rows_selected(short_tested)):
+            return short_deployed, short_tested
+        return deployed, tested  # the map ties rows, and its steps lie between the fewer cuts
+
     @property
     def _deployed(self) -> View:
-        """A deployed rule cuts probabilities, which may tie where their logits do not."""
-        return self.view.without_logits if self.view.is_logit else self.view
+        return self._views[0]
+
+    @property
+    def _tested(self) -> View:
+        return self._views[1]
 
     @cached_property
     def _deployed_trials(self) -> Trials:
@@ -170,6 +187,10 @@ class CutSearch:
         if self._rate.prefers_few_rows:
             return int(is_reached.argmax())
         return len(is_reached) - 1 - int(is_reached[::-1].argmax())
+
+
+def _rows_selected(view: View) -> Array:
+    return every_cut(unweighted(view)).selected
 
 
 def highest_target(find: Callable[[float], int | None]) -> float | None:

@@ -13,7 +13,7 @@ from ..data import SamplingDesign, View, independent_units
 from ..measures import BinSums, exact_interval
 from ..util import Array
 from .cuts import every_cut, unweighted
-from .effective_sizes import effective_precision, effective_recall
+from .effective_sizes import EffectiveSizes, effective_precision, effective_recall
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,10 @@ def recall_trials(view: View, weighting: Weighting) -> Trials:
         return Trials(hits, positives, positives, True)
     view = weighting.divided_out(view)
     found = effective_recall(view)
-    hits = found.rate * found.size
-    misses = found.size - hits
-    weight_of_a_trial = every_cut(view).positives / found.size
+    size = found.size if view.groups is None else _size_without_luck(found)
+    hits = found.rate * size
+    misses = size - hits
+    weight_of_a_trial = every_cut(view).positives / size
     unseen_miss = np.maximum(_heaviest_left_out(view) / weight_of_a_trial, 1)
     mean, variance = misses + unseen_miss, misses + unseen_miss**2
     gamma_shape, gamma_scale = mean**2 / variance, variance / mean
@@ -121,6 +122,18 @@ def specificity_trials(view: View, weighting: Weighting) -> Trials:
     hits = np.append(found.hits[under][:-1], 0)
     miss_weight = np.broadcast_to(found.miss_weight, count)[under]
     return Trials(hits, found.trials[under], found.sizes[under], found.is_exact, miss_weight)
+
+
+def _size_without_luck(found: EffectiveSizes) -> Array:
+    """For groups: no more than the size at the cut that misses three times as many positives.
+
+    A sample that lacks the worst groups shows both a high recall and little spread between groups.
+    A higher cut, which more groups miss, shows that spread more reliably. In simulations of 40
+    groups, this brought the misses from as many as 9% to at most 4%.
+    """
+    lower_recall = np.maximum(1 - 3 * (1 - found.rate), np.minimum(found.rate, 0.5))
+    higher_cut = found.rate.searchsorted(lower_recall).clip(max=len(found.rate) - 1)
+    return np.minimum(found.size, found.size[higher_cut])
 
 
 def _heaviest_left_out(view: View) -> Array:

@@ -95,7 +95,7 @@ def test_each_goal_answers_as_fit_does(name, tmp_path):
         result = final_fit(study, "auto", goal_of(**goal), Search())
         expected = result.decision.headline(result.calibrator.raw_rule(result.counted_raw))
         assert result.decision.policy and not problems(app)
-        assert html.escape(expected) in headline(app)
+        assert expected in html.unescape(headline(app))
 
 
 def exports_a_policy(app):

@@ -6,7 +6,7 @@ from pytest import approx
 from sklearn.metrics import confusion_matrix, precision_recall_curve
 
 import calib_core as cc
-from calib_core.decisions import shortened
+from calib_core.decisions import long_views, shortened
 
 from .. import made
 
@@ -105,3 +105,17 @@ def test_the_fit_rows_give_no_guarantee():
 def test_a_wrong_goal_is_refused(options, cause):
     with pytest.raises(cc.CalibrationError, match=cause):
         cc.choose_threshold(made.binary_data(), **options)
+
+
+@pytest.mark.parametrize("decimals", [3, 12])
+@pytest.mark.parametrize("metric", ["precision", "recall", "specificity"])
+def test_a_long_file_gets_nearly_the_same_cut_from_fewer(metric, decimals, monkeypatch):
+    logits, y = made.binary(40_000)
+    data = cc.Predictions.from_logits(logits.round(decimals), y)
+    rules = []
+    for long_rows in (10**6, 1000):
+        monkeypatch.setattr(long_views, "LONG_ROWS", long_rows)
+        rules.append(cc.fit(data, "platt", **{metric: 0.9}).threshold)
+    every, fewer = rules
+    assert fewer.evidence == "guaranteed"
+    assert getattr(every, metric) <= getattr(fewer, metric) <= getattr(every, metric) + 0.001

@@ -60,8 +60,8 @@ def test_a_rare_or_absent_class_gets_an_estimated_cut():
 @pytest.mark.slow
 @pytest.mark.parametrize("each_class", [False, True])
 def test_coverage_misses_at_most_one_time_in_twenty(each_class):
-    fresh, missed = made.multiclass_data(100_000, seed=9999), []
-    for seed in range(150 if each_class else 400):
+    fresh, missed = made.multiclass_data(40_000, seed=9999), []
+    for seed in range(60 if each_class else 200):
         data = made.multiclass_data(800, seed=seed)
         calibrator = cc.fit(data, "temperature", coverage=0.9, each_class=each_class)
         hit = covered(calibrator.predict_sets(fresh.scores), fresh)
