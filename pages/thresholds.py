@@ -17,7 +17,6 @@ from pages.parts.analysis import Results
 from pages.parts.glossary import HELP
 from pages.parts.workspace import current, kept
 
-LABEL = text.page_file("label").exists()
 MAX_CLASSES = 100  # in a confusion matrix on screen
 PERCENTAGES = dict.fromkeys(policy_tables.SHARES, "percent")
 
@@ -130,7 +129,7 @@ def details(result: Result, decision: Decision) -> None:
 
 
 def next_step(decision: Decision) -> None:
-    if decision.lacks_rows and current().data.kind in ("binary", "top-label") and LABEL:
+    if decision.lacks_rows and current().data.kind in ("binary", "top-label"):
         text.next_step("label", "Plan which rows to label, to prove your target")
     elif decision.policy and goal.is_set():
         text.next_step("export", "Export this rule")
