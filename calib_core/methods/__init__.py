@@ -2,6 +2,7 @@
 
 from . import isotonic, maps
 from .logistic import fit_logistic
+from .merging import merged
 from .registry import (
     METHODS,
     baseline_of,
