@@ -93,7 +93,9 @@ def test_the_summary_of_a_query_gives_the_answer_of_its_table(calib, calibrator)
 
 def test_the_rows_of_the_fit_are_recognised():
     data = made.binary_data()
-    assert "flatters" in cc.check(cc.fit(data, "isotonic"), data).summary
+    check = cc.check(cc.fit(data, "isotonic"), data)
+    assert (check.status, check.seen) == ("unclear", True)
+    assert "flatters" in check.summary
 
 
 def test_a_released_file_gets_the_labelled_check():

@@ -93,3 +93,11 @@ def test_the_command_lists_periods_only_if_asked_or_broken(calib):
     assert "2026-02" in calib("check c.json new.csv --period month", dated(3), 0)
     assert "2026-02" in calib("check c.json new.csv", dated(3, broken_from=3), 1)
     assert "first in 2026-03" in calib("apply c.json new.csv -o o.csv", dated(3, broken_from=3), 0)
+
+
+def test_a_period_whose_base_rate_alone_has_moved_says_so(calibrator):
+    frame = dated(broken_from=13)
+    frame.loc[(frame["date"] >= "2026-12") & (frame.index % 2 == 0), "label"] = 0
+    check = cc.check(calibrator, frame)
+    assert check.first_shifted == "2026-12"
+    assert any(each.startswith("The base rate has fallen") for each in check.details)

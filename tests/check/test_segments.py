@@ -9,6 +9,8 @@ from calib_core.deploy import apply_table
 from calib_core.reading import read_table
 from calib_core.reading.formats import frames
 
+from .. import made
+
 COUNTRIES = np.array(["BR", "DE", "FR", "IN", "JP", "US"])
 
 
@@ -118,3 +120,15 @@ def test_segments_rarely_raise_a_false_alarm():
         statuses.append(cc.check(calibrator, frame, by="noise").status)
     print(pd.Series(statuses).value_counts().to_dict())
     assert statuses.count("broken") <= 3
+
+
+def test_the_predicted_class_can_be_the_segment():
+    def frame(seed):
+        data = made.top_label_data(6000, seed=seed)
+        predicted = data.model_output.predicted
+        return pd.DataFrame({"label": data.labels, "predicted": predicted, "score": data.scores})
+
+    calibrator = cc.fit(cc.read_predictions(frame(0)), "platt")
+    segments = cc.check(calibrator, frame(1), by="predicted").segments
+    sizes = frame(1)["predicted"].astype(str).value_counts()
+    assert dict(zip(segments["segment"], segments["rows"], strict=True)) == dict(sizes)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from ...calibrator import Calibrator
@@ -13,7 +12,7 @@ from ...decisions import REVIEW
 from ...reading import BatchReader, Hints, Lines, ScoredRows, Table, distinct_names
 from ...util import Array, CalibrationError, Note, counted, listed
 from ..checks import Check, Checker
-from ..notes import unknown_word_notes, unseen_notes
+from ..later_rows import columns_in, unknown_word_notes, unseen_notes
 from ..outputs import DECIDED, calibrated_names, decision_names, names_class
 
 ROWS_NAMED = 8
@@ -109,9 +108,8 @@ class Applier:
         inputs = self.calibrator.inputs
         if not inputs.segments:
             return None
-        found = {each.name: table.find(each.name) for each in inputs.segments}
-        cells = {name: column.series(usable) for name, column in found.items() if column}
-        codes = inputs.segment_codes(pd.DataFrame(cells))
+        names = [column.name for column in inputs.segments]
+        codes = inputs.segment_codes(columns_in(table, names, usable))
         self.unseen.update(inputs.unseen_counts(codes))
         return codes
 

@@ -24,6 +24,8 @@ def next_step(check: Check, verdict: Verdict) -> Note | None:
         return None
     if check.status == "broken":
         return Note(REFIT)
+    if check.seen:
+        return Note("Check on rows that the calibrator was not fitted on.")
     if not verdict.whole.support.is_full:
         return Note(
             "Label a random sample of all rows, or wait until all have their labels.",

@@ -21,7 +21,7 @@ from .wording import COST_ROWS, with_words
 MIN_EVENTS = 10  # in a point of the reliability diagram
 
 
-def answer(tally: Tally, options: CheckOptions, seen: bool, notes: Sequence[str]) -> Check:
+def answer(tally: Tally, options: CheckOptions, notes: Sequence[str]) -> Check:
     calibrator, reference = tally.calibrator, tally.reference
     verdict = Verdict(Judge(tally, options))
     whole = verdict.whole
@@ -70,7 +70,7 @@ def answer(tally: Tally, options: CheckOptions, seen: bool, notes: Sequence[str]
         distribution=shift.distribution(
             calibrator.kind, reference.shares if reference else None, score_shares
         ),
-        seen=seen,
+        seen=tally.holds_fit_rows,
         notes=tuple(dict.fromkeys(map(Note, [*notes, *_notes(tally)]))),
     )
     if verdict.needs_base_rate:

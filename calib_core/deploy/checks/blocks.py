@@ -28,6 +28,8 @@ class NewRows:
         The rows that also have a label, and where they are among all.
     buckets, times
         Each row's group, as a number below BUCKETS, and its time.
+    segment_cells
+        A table with the segment columns.
     calibrated
         The probabilities of all rows, if Apply has them already.
     """
@@ -37,6 +39,7 @@ class NewRows:
     is_labelled: Array
     buckets: Array | None
     times: Array | None
+    segment_cells: pd.DataFrame | None
     calibrated: Array | None = None
 
     def blocks(

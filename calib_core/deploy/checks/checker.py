@@ -3,13 +3,12 @@
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 
 from ...calibrator import Calibrator
 from ...data import Predictions, SamplingDesign, column_of, matched, segment_column
 from ...reading import NO_HINTS, Hints, ScoredRows, Table
 from ...util import Array, CalibrationError
-from ..notes import unseen_notes
+from ..later_rows import unseen_notes
 from .answer import answer
 from .blocks import NewRows
 from .coverage import Support
@@ -45,12 +44,11 @@ class Checker:
         self._segmenters = {
             column.name: Segmenter(column, is_fitted=True) for column in calibrator.inputs.segments
         }
-        self._file = FileRows(calibrator, hints, labels, [*self._segmenters, *options.by])
+        self._file = FileRows(calibrator, hints, labels, options.by)
         self._notes: list[str] = []
         self._unseen: Counter[str] = Counter()
         self._weight_unit: float | None = None
         self._searches = 0
-        self._seen = False
         self._require_a_way_to_fail()
 
     def add_table(
@@ -60,7 +58,7 @@ class Checker:
         rows, missing_scores = self._file.read(table, scored, calibrated)
         self.tally.origin = self._file.origin
         self.tally.missing_scores += missing_scores
-        if rows.all_rows.design.size:
+        if rows is not None:
             self._add(rows)
 
     def add_predictions(self, data: Predictions) -> None:
@@ -68,6 +66,9 @@ class Checker:
         calibrator, tally = self.calibrator, self.tally
         data = matched(data, calibrator.kind, calibrator.classes, calibrator.scale)
         design = data.design
+        for name in self.options.by:
+            column_of(data, name)  # raises if there is none
+        tally.has_stated_base_rate |= design.fixed_shares
         self._notes += [*data.repairs, *design.doubts]
         tally.origin = data.model_output.origin
         tally.missing_scores = (
@@ -82,6 +83,7 @@ class Checker:
                 is_labelled=np.full(design.size, data.labels is not None),
                 buckets=None if data.groups is None else data.groups % BUCKETS,
                 times=data.times,
+                segment_cells=data.columns,
             )
         )
 
@@ -101,20 +103,20 @@ class Checker:
             *unseen_notes(self._unseen),
             *(further_notes or ()),
         ]
-        return answer(self.tally, self.options, self._seen, notes)
+        return answer(self.tally, self.options, notes)
 
     def _add(self, rows: NewRows) -> None:
         calibrator, tally, all_rows = self.calibrator, self.tally, rows.all_rows
         if calibrator.kind == "top-label" and not rows.names_predicted:
             self._do_without_predicted()
-        segment_codes = calibrator.inputs.segment_codes(all_rows.columns)
+        segment_codes = calibrator.inputs.segment_codes(rows.segment_cells)
         self._unseen.update(calibrator.inputs.unseen_counts(segment_codes))
         design = SamplingDesign(
             all_rows.design.size, counts=all_rows.counts, weights=self._weights(rows)
         )
         for positions, block in rows.blocks(calibrator, segment_codes, design):
             times = None if rows.times is None else rows.times[positions]
-            tally.add(block, times, self._segments(all_rows, positions))
+            tally.add(block, times, self._segments(rows, positions))
 
         if rows.labelled is None:
             return
@@ -123,9 +125,9 @@ class Checker:
                 design = design.take(np.flatnonzero(rows.is_labelled))
             classes = rows.true_classes(calibrator)
             tally.classes += Sizes.of(classes, len(calibrator.classes) + 1, design)
-        if self._searches < SEARCHED_BATCHES and not self._seen:
+        if self._searches < SEARCHED_BATCHES and not tally.holds_fit_rows:
             self._searches += 1
-            self._seen = calibrator.has_seen(rows.labelled)
+            tally.holds_fit_rows = calibrator.has_seen(rows.labelled)
 
     def _weights(self, rows: NewRows) -> Array | None:
         """Each row's weight. Where only the labelled rows have one, the others get 0."""
@@ -152,10 +154,11 @@ class Checker:
             self._weight_unit = 1.0 if 1 / USUAL_WEIGHT < largest < USUAL_WEIGHT else largest
         return (weights / self._weight_unit).clip(1 / MAX_WEIGHT, MAX_WEIGHT)
 
-    def _segments(self, data: Predictions, positions: slice) -> dict[Segment, Array]:
+    def _segments(self, rows: NewRows, positions: slice) -> dict[Segment, Array]:
         found: dict[Segment, Array] = {}
         for name in dict.fromkeys([*self._segmenters, *self.options.by]):
-            cells: pd.Series = column_of(data, name)
+            assert rows.segment_cells is not None
+            cells = rows.segment_cells[name]
             if name not in self._segmenters:
                 self._segmenters[name] = Segmenter(segment_column(cells, name), is_fitted=False)
             found |= self._segmenters[name].segments(cells.iloc[positions])

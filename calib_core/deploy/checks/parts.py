@@ -14,6 +14,7 @@ from .figures import observed_rates, share_selected
 from .judging import Judge, Judgement
 from .result import Finding, Status
 from .segments import Segment
+from .shift import Shift
 from .timeline import Period
 
 NUMBERS = ["probability", "observed", "selected", "precision", "recall"]
@@ -25,7 +26,11 @@ class JudgedPeriod:
     period: Period
     judgement: Judgement
     status: Status
-    is_shifted: bool | None
+    shift: Shift | None
+
+    @property
+    def is_shifted(self) -> bool | None:
+        return None if self.shift is None else self.shift.is_found
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +72,7 @@ def judge_periods(judge: Judge, risk: float) -> list[JudgedPeriod]:
         judgement = judge.judge(period.sums, risk / len(periods))
         shift = judge.shift(judgement, risk / len(periods))
         status = judgement.status(judge.options.fail_on)
-        is_shifted = None if shift is None else shift.is_found
-        judged.append(JudgedPeriod(period, judgement, status, is_shifted))
+        judged.append(JudgedPeriod(period, judgement, status, shift))
     return judged
 
 

@@ -68,6 +68,7 @@ class Tally:
         self.are_all_weighted = True
         self.has_predicted = True  # False for the summary of a top-label table
         self.has_stated_base_rate = False
+        self.holds_fit_rows = False
         has_many_scores = calibrator.kind in ("multiclass", "multilabel")
         width = len(calibrator.classes) if has_many_scores else 1
         self.kept = Subsample(min(KEPT_ROWS, KEPT_CELLS // width))

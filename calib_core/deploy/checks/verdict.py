@@ -82,12 +82,16 @@ class Verdict:
             return "unclear"
         if self.labels_show_fault or self.fails_on_shift:
             return "broken"
+        if self.judge.tally.holds_fit_rows:  # they flatter it, so they can only show a fault
+            return "unclear"
         return self.whole.status(self.judge.options.fail_on)
 
     @property
     def rows_needed(self) -> int | None:
         """If more labelled rows would settle every finding that keeps the status unclear."""
         if self.status != "unclear" or not self.whole.sums.labelled_rows:
+            return None
+        if self.judge.tally.holds_fit_rows:
             return None
         decisive = self.whole.decisive(self.judge.options.fail_on)
         needed = [each.rows_needed or 0 for each in decisive if each.status != "holds"]

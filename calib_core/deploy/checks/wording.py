@@ -8,13 +8,14 @@ import numpy as np
 from ...util import counted, listed, percent
 from .parts import JudgedSegment
 from .result import Check, ClassShares, Finding
+from .shift_wording import shift_in_words
 from .verdict import Verdict
 
 COST_ROWS = 1000
 DIFFERENT = 0.02  # two estimates further apart than this are both given
 MAX_NAMED = 2
 
-SEEN = "These rows include those that it was fitted on, so this flatters it."
+SEEN = "these rows include those that it was fitted on, which flatters it"
 UNEVEN = (
     "the labelled rows may not be a random sample, so a fault cannot be told from labels that "
     "arrive sooner for one outcome"
@@ -38,7 +39,7 @@ def with_words(check: Check, verdict: Verdict) -> Check:
     headline = _headline(check, verdict)
     return replace(
         check,
-        summary=f"{headline.sentence} {SEEN}" if check.seen else headline.sentence,
+        summary=headline.sentence,
         details=tuple(filter(None, _details(check, verdict, headline))),
     )
 
@@ -50,22 +51,22 @@ def _headline(check: Check, verdict: Verdict) -> Headline:
     if missing is not None:
         return Headline(f"{check.status.capitalize()}: {missing.summary}.", missing)
     if check.status == "broken":
-        return Headline(f"Broken: {_shift(check, verdict)}.", tells_shift=True)
+        return Headline(f"Broken: {shift_in_words(verdict)}.", tells_shift=True)
     if not check.labelled_rows:
         if check.shifted is None:
             return Headline("Nothing can be checked without labels.")
-        return Headline(f"No labels yet. {_sentence(_shift(check, verdict))}", tells_shift=True)
+        return Headline(f"No labels yet. {_sentence(shift_in_words(verdict))}", tells_shift=True)
 
-    rows, decisive = (
-        counted(check.labelled_rows, "labelled row"),
-        verdict.whole.decisive(verdict.judge.options.fail_on),
-    )
+    rows = counted(check.labelled_rows, "labelled row")
+    decisive = verdict.whole.decisive(verdict.judge.options.fail_on)
     if check.status == "holds":
         worst = verdict.segments[0] if verdict.segments else None
         if worst is not None and worst.is_short and worst.promise is not None:
             sentence = f"Holds overall, but not {_where(worst)}: {worst.promise.summary}."
             return Headline(sentence, tells_segment=True)
         return Headline(f"Holds on {rows}: {decisive[0].summary}.", decisive[0])
+    if check.seen:
+        return Headline(f"Unclear: {SEEN}.")
     if verdict.whole.support.is_uneven:
         return Headline(f"Unclear: {UNEVEN}.")
     if not verdict.whole.support.is_full:
@@ -114,7 +115,7 @@ def _details(check: Check, verdict: Verdict, headline: Headline) -> list[str]:
             details.append(_overall(finding, check, is_about_a_part or headline.tells_segment))
     details += [_cost(check, verdict), _segments(verdict, headline)]
     if check.shifted is not None and not headline.tells_shift:
-        details.append(_sentence(_shift(check, verdict)))
+        details.append(_sentence(shift_in_words(verdict)))
     details.append(_selection(check, verdict))
     if not check.labelled_rows or (not whole.support.is_full and whole.support.has_all_scores):
         details += _estimates(check)
@@ -144,10 +145,8 @@ def _segments(verdict: Verdict, headline: Headline) -> str:
     if not segments:
         return ""
     broken = sum(each.status == "broken" for each in segments)
-    found = f"Of {counted(len(segments), 'segment')}, "
-    found += (
-        "none is broken." if not broken else f"{broken:,} {'is' if broken == 1 else 'are'} broken."
-    )
+    how_many = {0: "none is", 1: "one is"}.get(broken, f"{broken:,} are")
+    found = f"Of {counted(len(segments), 'segment')}, {how_many} broken."
     if headline.tells_segment:
         return found
     worst = segments[0]
@@ -155,37 +154,6 @@ def _segments(verdict: Verdict, headline: Headline) -> str:
     finding = next((each for each in telling if each and each.value is not None), None)
     figure = "" if finding is None else f": {finding.summary}"
     return f"{found} The worst is {_where(worst)}{figure}."
-
-
-def _shift(check: Check, verdict: Verdict) -> str:
-    """What has shifted, and which way."""
-    shift, first = verdict.shift, verdict.first_shifted
-    reference = verdict.judge.tally.reference
-    assert shift is not None
-    assert reference is not None
-    began = ""
-    if first is not None and first is not verdict.periods[0]:
-        began = f", first in {first.period.name}"
-    now, then = check.base_rate, check.base_rate_then
-    if shift.base_rate and isinstance(now, float) and isinstance(then, float):
-        moved = "risen" if now > then else "fallen"
-        return f"the base rate has {moved} from {percent(then)} to {percent(now)}{began}"
-    if not shift.scores and first is None:
-        return "the scores show no shift since the fit"
-
-    shifted = verdict.whole if shift.scores or first is None else first.judgement
-    if not shift.scores and first is not None:
-        began = f" in {first.period.name}"
-    if verdict.judge.tally.calibrator.kind == "multiclass":
-        return f"the scores have shifted since the fit{began}"
-    mean, mean_then = shifted.all_rows.mean_probability, float(np.mean(reference.means))
-    if abs(mean - mean_then) < 0.02 * min(mean_then, 1 - mean_then):
-        return f"the scores have shifted since the fit{began}, though their mean has not"
-    way = "up" if mean > mean_then else "down"
-    return (
-        f"the scores have shifted {way}{began}, from a mean calibrated probability of "
-        f"{percent(mean_then)} to {percent(mean)}"
-    )
 
 
 def _selection(check: Check, verdict: Verdict) -> str:
