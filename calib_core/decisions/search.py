@@ -146,7 +146,8 @@ class CutSearch:
         if not is_long(deployed):
             return deployed, tested
         short_deployed, short_tested = with_fewer_cuts(deployed), with_fewer_cuts(tested)
-        if np.array_equal(_rows_selected(short_deployed), _rows_selected(short_tested)):
+        is_tested = np.isin(_rows_selected(short_deployed), _rows_selected(short_tested))
+        if is_tested.mean() > 0.99:
             return short_deployed, short_tested
         return deployed, tested  # the map ties rows, and its steps lie between the fewer cuts
 
