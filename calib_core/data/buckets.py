@@ -28,17 +28,21 @@ def is_bucketed(data: Predictions) -> bool:
     return len(np.unique(scores[np.abs(scores - scores.round(10)) > 1e-13])) >= MIN_BUCKETS
 
 
-@cached
 def in_fine_buckets(data: Predictions) -> Predictions:
     """A long file of one score per row as counted rows; any other data as it is.
 
     The scores in a bucket have odds within 0.4% of each other, or logits within 0.4% of their
     size, and all get their mean whatever their label. A log loss moves in about its 7th decimal.
     """
+    return _buckets(data) or data
+
+
+@cached
+def _buckets(data: Predictions) -> Predictions | None:
     is_plain_sample = data.design.row_weights is None and data.groups is None
     is_long = data.design.size >= LONG_FILE and data.kind in ("binary", "top-label")
     if not (is_long and is_plain_sample) or data.scale == "score":
-        return data
+        return None
     scores, outcome = values_of(data), main_view(data).outcome
     with np.errstate(divide="ignore"):
         keys = scores if data.scale == "logit" else scores / (1 - scores)
@@ -52,7 +56,7 @@ def in_fine_buckets(data: Predictions) -> Predictions:
         is_crowded.any()
         and (is_crowded[bucket] & ~np.isclose(scores, means[bucket], 1e-9, 0)).any()
     ):
-        return data  # so many rows this close together may need a map that tells them apart
+        return None  # so many rows this close together may need a map that tells them apart
 
     filled, is_positive = np.nonzero(counts)
     labels, predicted = is_positive.astype(np.int8), None

@@ -6,7 +6,7 @@ from ..calibrator import segment_names
 from ..data import Predictions
 from ..decisions import Goal, choose_policy, could_prove, goal_for
 from ..measures import evaluate
-from ..methods import METHODS, baseline_of, maps, require_both_outcomes
+from ..methods import METHODS, baseline_of, default_methods, maps, require_both_outcomes
 from ..util import counted, require_choice
 from .comparison import stored_metrics
 from .result import Result
@@ -14,6 +14,8 @@ from .study import Search, Study
 from .trial import fit_calibrator
 
 TYPICAL_TARGET = 0.9
+MIN_ROWS_PER_CLASS = 40  # to fit a class's own parameters on one half, and judge them on the other
+POOLED_METHODS = ("none", "temperature", "structured-vector", "structured-matrix")
 
 
 @dataclass(frozen=True)
@@ -83,12 +85,22 @@ def _cut_on_unseen_half(study: Study, method: str, goal: Goal, search: Search) -
     if method != "auto":
         choice = Choice(method)
     elif halved.within_fit_rows.can_be_split:
-        inner = _choice(halved.within_fit_rows, method, search)
+        inner = _choice(halved.within_fit_rows, method, _for_few_rows(halved.train, search))
         why = "It was chosen on the fit rows alone, to keep the others for the guarantee."
         choice = Choice(inner.method, f"{inner.reason} {why}")
     else:
         choice = Choice(baseline_of(study.data), "The fit rows are too few to choose a method.")
     return _cut_on_test_rows(halved, choice, goal, search)
+
+
+def _for_few_rows(rows: Predictions, search: Search) -> Search:
+    """With few rows a class, only methods that pool the classes are worth the time to try."""
+    has_few_rows = rows.kind == "multiclass" and rows.rows < MIN_ROWS_PER_CLASS * len(rows.classes)
+    if search.methods is not None or not has_few_rows:
+        return search
+    return replace(
+        search, methods=[name for name in default_methods(rows) if name in POOLED_METHODS]
+    )
 
 
 def _halves_prove_no_class(study: Study, method: str, goal: Goal, search: Search) -> bool:

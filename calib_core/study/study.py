@@ -217,13 +217,14 @@ class Study:
             trial = run_trial(train, test, self.split.fold, recipe)
         except CalibrationError as error:
             return error.note
-        if not np.isfinite(row_losses(trial.for_ranking.after)).all():
-            return f"{recipe.method} gave probabilities that are not numbers. Use another method."
         fitted = {**trial.calibrator.fitted, "split": self.split.kind, **self.split.settings}
         fitted["file_digest"] = rows_digest(self.data)
         if group := self.data.model_output.origin.group:
             fitted["group"] = group
-        return replace(trial, calibrator=replace(trial.calibrator, fitted=fitted))
+        trial = replace(trial, calibrator=replace(trial.calibrator, fitted=fitted))
+        if not np.isfinite(row_losses(trial.for_ranking.after)).all():
+            return f"{recipe.method} gave probabilities that are not numbers. Use another method."
+        return trial
 
 
 def _method_names(search: Search, data: Predictions) -> list[str]:
