@@ -45,10 +45,13 @@ check-install: .venv/has-test .venv/has-lint
 
 bench: .venv/has-test .venv-bench/has-libraries
 	TQDM_DISABLE=1 $(BENCH)/python -m benchmarks.libraries
+	$(BENCH)/python -m benchmarks.segments
 	$(BIN)/python -m benchmarks.processes
 	$(BIN)/python -m benchmarks.workflow
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.large_files
+	$(BENCH)/python -m benchmarks.goals
+	$(BIN)/python -m benchmarks.checks
 	$(BIN)/python -m benchmarks.labelling
 	$(BIN)/python -m benchmarks.browser
 
@@ -75,4 +78,5 @@ bench: .venv/has-test .venv-bench/has-libraries
 .venv-bench/has-libraries: requirements.txt benchmarks/requirements.txt
 	$(environment)
 	$(BENCH)/python $(PIP) -r requirements.txt -r benchmarks/requirements.txt
+	$(BENCH)/python $(PIP) --no-deps mcgrad==0.1.5 # the benchmark needs neither PyTorch nor Ax
 	touch $@

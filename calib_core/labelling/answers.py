@@ -22,6 +22,13 @@ def ranking_scores(data: Predictions, either_answer: bool) -> Array:
     return np.maximum(values, output.other_side) if either_answer else values
 
 
+def even_odds_of(data: Predictions) -> float | None:
+    """The ranking score that means 50%. A plain score has none."""
+    if data.scale == "score":
+        return None
+    return 0 if data.scale == "logit" and data.kind != "multiclass" else 0.5
+
+
 def answers_of(data: Predictions, either_answer: bool) -> Array:
     """For each row, the class that it gets if it is selected, as an index."""
     output = data.model_output

@@ -10,6 +10,7 @@ import numpy as np
 from ..util import Array
 
 SCOUT_SHARE = 1 / 3
+OWN_STREAM = 0x1ABE15  # so that a pool which was itself drawn with this seed is unrelated to it
 SCAN_ROWS = 1 << 16
 
 
@@ -37,9 +38,18 @@ class ShuffledPool:
 
     @classmethod
     def of(cls, scores: Array, seed: int) -> Self:
-        rows = np.arange(len(scores), dtype=np.int32)
-        # Of NumPy's generators, only this one gives the same numbers in every version.
-        np.random.RandomState(seed).shuffle(rows)
+        """Sort by random keys whose low bits are the row: far quicker than swapping rows about.
+
+        A bit generator's raw numbers are the same in every version of NumPy, unlike a shuffle.
+        """
+        row_mask = np.uint64(2 ** len(scores).bit_length() - 1)
+        keys = np.random.PCG64([seed, OWN_STREAM]).random_raw(len(scores))
+        keys &= ~row_mask
+        keys |= np.arange(len(scores), dtype=np.uint32)
+        keys.sort()
+        keys &= row_mask
+        rows = keys.astype(np.int32)
+        del keys
         return cls(rows, scores[rows])
 
     def upside_down(self) -> Self:

@@ -10,7 +10,7 @@ from ..calibrator import Calibrator
 from ..data import Predictions
 from ..util import Array
 from . import survey
-from .answers import UNSURE, are_right, is_right, ranking_scores
+from .answers import UNSURE, are_right, even_odds_of, is_right, ranking_scores
 from .curves import PlausibleCurves, plausible_curves
 from .draws import ShuffledPool, Window
 from .proof import CutTest, Proof, Standing, design_proof, standing_of
@@ -39,7 +39,7 @@ class Progress:
         self._rule = calibrator.threshold if calibrator else None
         self.either_answer = (self._rule.metric if self._rule else request.purpose) == "accuracy"
         ranked = pool if calibrator is None else calibrator.calibrate(pool)
-        self._direction_is_unknown = ranked.scale == "score"
+        self._even_odds = even_odds_of(ranked)
         self.shuffled = ShuffledPool.of(ranking_scores(ranked, self.either_answer), request.seed)
         self._scouts = self._scout_rows()
         self.advance()
@@ -95,7 +95,7 @@ class Progress:
         if self.state.decisions or len(self.without_labels(self._scouts)):
             return
         start = self.shuffled.scouts
-        if self._direction_is_unknown and len(self._scouts):
+        if self._even_odds is None and len(self._scouts):
             ranks, right = self._steering_labels(start)
             if right @ (ranks - ranks.mean()) > 0:
                 self.adopt(replace(self.state, direction=-1))
@@ -111,17 +111,19 @@ class Progress:
 
     def _scout_rows(self) -> Array:
         labels, pool = self.request.scouting_labels, self.shuffled
-        windows = survey.scout_windows(pool, labels, self._direction_is_unknown) if labels else ()
+        windows = survey.scout_windows(pool, labels, self._even_odds) if labels else ()
         return pool.rows_in(windows, 0, pool.scouts)
 
     def _survey(self) -> tuple[Window, ...]:
         pool, labels, rule = self.shuffled, self.request.main_labels, self._rule
         if self.request.purpose == "recall":
             needed = AMPLE_POSITIVES * self.request.fewest_rows
-            return survey.survey_for_recall(pool, self._curves(pool.scouts), labels, needed)
+            return survey.survey_for_recall(
+                pool, self._curves(pool.scouts), labels, needed, self._even_odds
+            )
         if rule and rule.metric in ("precision", "accuracy") and rule.of_class is None:
             return survey.survey_for_cut(rule.cut, labels)
-        return survey.survey_for_calibration(pool, labels, self._direction_is_unknown)
+        return survey.survey_for_calibration(pool, labels, self._even_odds)
 
     def _curves(self, start: int) -> PlausibleCurves:
         ranks, right = self._steering_labels(start)

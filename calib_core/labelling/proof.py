@@ -13,8 +13,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtr
-from scipy.stats import binom
+from scipy.special import bdtr, bdtrin, ndtr
 
 from ..util import Array
 from .curves import PlausibleCurves
@@ -88,8 +87,9 @@ def standing_of(proof: Proof, mistakes_in: Callable[[CutTest], int | None]) -> S
 @lru_cache(maxsize=16)
 def mistakes_allowed(target: float, risk: float, most: int) -> Array:
     """For 0 to `most` rows: the most mistakes with which they prove `target`, or -1."""
-    allowed = binom.ppf(risk, np.arange(most + 1), 1 - target) - 1
-    return np.maximum(allowed, -1).astype(int)
+    mistakes = np.arange(int(most * (1 - target)) + 1)
+    rows_needed = np.ceil(bdtrin(mistakes, risk, 1 - target))
+    return rows_needed.searchsorted(np.arange(most + 1), side="right") - 1
 
 
 def design_proof(
@@ -137,16 +137,19 @@ def _second_look(first: CutTest, size: int, target: float, risk: float) -> CutTe
 
     The rows of the first look are among them, so the chance is an exact sum over its mistakes.
     """
-    error = 1 - target
-    risk_left = risk - binom.cdf(first.allowed, first.size, error)
-    best = None
-    for allowed in range(max(first.allowed + 1, int(binom.ppf(risk_left, size, error)) - 1), size):
-        early = np.arange(first.allowed + 1, allowed + 1)
-        passes_late = binom.cdf(allowed - early, size - first.size, error)
-        if binom.pmf(early, first.size, error) @ passes_late > risk_left:
-            break
-        best = CutTest(first.cut, size, allowed)
-    return best if size > first.size else None
+    error, further_rows = 1 - target, size - first.size
+    if further_rows <= 0 or first.allowed < 0:
+        return None
+    at_most = bdtr(np.arange(first.size + 1), first.size, error)
+    early = np.arange(first.allowed + 1, first.size + 1)  # the mistakes that fail the first look
+    chance_of_early = at_most[early] - at_most[early - 1]
+    # No test can be more lenient than one that has the whole risk to itself.
+    for allowed in range(mistakes_allowed(target, risk, size)[-1], first.allowed, -1):
+        room = allowed - early
+        passes_late = np.where(room < 0, 0, bdtr(room.clip(0, further_rows), further_rows, error))
+        if at_most[first.allowed] + chance_of_early @ passes_late <= risk:
+            return CutTest(first.cut, size, allowed)
+    return None
 
 
 def _best_cuts(

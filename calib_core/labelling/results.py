@@ -45,17 +45,15 @@ def from_survey(sample: Predictions, request: Request) -> Calibrator:
 
 def from_proof(progress: Progress, confidence: float, stated: Stated) -> Calibrator:
     """A rising map fitted on every label, and the lowest cut that stands, carried through it."""
-    pool, either_answer = progress.pool, progress.either_answer
     calibrator = _rising_calibrator(progress)
     cut, rule = _lowest_rule(progress, stated)
-
-    scores = progress.state.direction * ranking_scores(pool, either_answer)
-    is_selected = scores >= cut
+    shuffled, weights = progress.shuffled, progress.pool.weights
+    weights = None if weights is None else weights[shuffled.rows]
     rule = replace(
         rule,
-        value=_calibrated_cut(calibrator, pool, scores, is_selected, either_answer),
+        value=_calibrated_cut(calibrator, progress, cut),
         confidence=confidence if rule.evidence == "guaranteed" else None,
-        selected=float(np.average(is_selected, weights=pool.weights)),
+        selected=float(np.average(shuffled.scores >= cut, weights=weights)),
     )
     policy = policies.of_rule(calibrator.kind, calibrator.classes, rule)
     scores_name = policy.scores_name(calibrator.digest)
@@ -138,14 +136,13 @@ def _as_right_or_wrong(progress: Progress, rows: Array, right: Array) -> Predict
     return Predictions(replace(part.design, labels=right.astype(np.int8)), output)
 
 
-def _calibrated_cut(
-    calibrator: Calibrator, pool: Predictions, scores: Array, is_selected: Array, either: bool
-) -> float:
+def _calibrated_cut(calibrator: Calibrator, progress: Progress, cut: float) -> float:
     """Midway between the lowest selected row and the next, so that rounding moves neither."""
-    lowest_selected = np.where(is_selected, scores, np.inf).argmin()
-    highest_left_out = np.where(is_selected, -np.inf, scores).argmax()
-    neighbours = take(pool, np.array([lowest_selected, highest_left_out]))
-    above, below = ranking_scores(calibrator.calibrate(neighbours), either)
-    if is_selected.all():
+    scores = progress.shuffled.scores
+    next_lower = scores.max(where=scores < cut, initial=-np.inf)
+    places = [np.argmax(scores == cut), np.argmax(scores == next_lower)]
+    neighbours = calibrator.calibrate(take(progress.pool, progress.shuffled.rows[places]))
+    above, below = ranking_scores(neighbours, progress.either_answer)
+    if next_lower == -np.inf:
         return float(above * (1 - 1e-6))
     return float((above + below) / 2)

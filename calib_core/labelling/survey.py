@@ -11,27 +11,35 @@ SCOUT_RANGES = 15
 SURVEY_RANGES = 8
 MIN_LABELS_PER_RANGE = 15
 MIN_RANGE_ROWS = 60
+MAX_OVERSTATEMENT = 200  # how many times too many rows a model may take for positive
 LOWEST_EDGE = 0.9  # as a share of the pool from the top
 EVEN_SHARE = 0.4  # of a survey is spread evenly over the rows, so that no weight grows large
 SELECTED_SHARE = 0.8  # of the labels for a check go to the rows that the threshold selects
 
 
-def scout_windows(pool: ShuffledPool, labels: int, from_both_ends: bool) -> tuple[Window, ...]:
-    """Labels spread evenly over the log-odds of the rank, so that rare positives are found too."""
-    edges = _edges(pool, min(SCOUT_RANGES, labels), from_both_ends)
+def scout_windows(pool: ShuffledPool, labels: int, even_odds: float | None) -> tuple[Window, ...]:
+    """Labels spread evenly over the log-odds of the rank, so that rare positives are found too.
+
+    `even_odds` is the score that means 50%. Plain scores have none, and either end may be the top.
+    """
+    edges = _edges(pool, min(SCOUT_RANGES, labels), even_odds)
     return _windows(edges, np.ones(len(edges) - 1), labels)
 
 
 def survey_for_calibration(
-    pool: ShuffledPool, labels: int, from_both_ends: bool
+    pool: ShuffledPool, labels: int, even_odds: float | None
 ) -> tuple[Window, ...]:
     """More labels towards the top, where a plain sample would leave the curve unknown."""
-    edges = _edges(pool, _survey_ranges(labels), from_both_ends)
+    edges = _edges(pool, _survey_ranges(labels), even_odds)
     return _surveyed(pool, edges, np.ones(len(edges) - 1), labels)
 
 
 def survey_for_recall(
-    pool: ShuffledPool, curves: PlausibleCurves, labels: int, positives_needed: int
+    pool: ShuffledPool,
+    curves: PlausibleCurves,
+    labels: int,
+    positives_needed: int,
+    even_odds: float | None,
 ) -> tuple[Window, ...]:
     """A plain sample if it would hold enough positives, since only that has an exact test.
 
@@ -40,7 +48,7 @@ def survey_for_recall(
     """
     if labels * np.median(curves.positives_within(np.ones(1))) >= positives_needed:
         return (Window(-np.inf, np.inf, labels),)
-    edges = _edges(pool, _survey_ranges(labels), from_both_ends=False)
+    edges = _edges(pool, _survey_ranges(labels), even_odds)
     shares = pool.share_from(edges)
     positives = np.diff(curves.positives_within(shares)).mean(axis=0)
     return _surveyed(pool, edges, np.sqrt(np.diff(shares) * positives.clip(min=0)), labels)
@@ -64,10 +72,14 @@ def _survey_ranges(labels: int) -> int:
     return min(labels // (2 * MIN_LABELS_PER_RANGE), SURVEY_RANGES)
 
 
-def _edges(pool: ShuffledPool, ranges: int, from_both_ends: bool) -> Array:
+def _edges(pool: ShuffledPool, ranges: int, even_odds: float | None) -> Array:
     """Falling scores that part the pool into ranges, from infinity to minus infinity."""
     top = min(MIN_RANGE_ROWS / pool.size, 0.2)
-    bottom = 1 - top if from_both_ends else LOWEST_EDGE
+    bottom = 1 - top
+    if even_odds is not None:
+        # In a huge pool, the very top is far inside what the model takes for positive.
+        top = max(top, float(pool.share_from(np.array(even_odds))) / MAX_OVERSTATEMENT)
+        bottom = LOWEST_EDGE
     cuts = np.unique(pool.cut_at(expit(np.linspace(logit(top), logit(bottom), ranges - 1))))
     # Tied scores may put the lowest cut on the lowest score, which leaves no range under it.
     cuts = cuts[pool.share_from(cuts) < 1]
