@@ -39,7 +39,7 @@ CONTROLS = {
     "columns": "Score columns",
 }
 # Values that have words of their own. "" declines a column that the reader would use.
-VALUES = {
+VALUES: dict[str, dict[object, str]] = {
     "day_first": {True: "day first", False: "month first"},
     "scale": {"score": "plain score"},
     "tokens": {"first": "first token", "mean": "mean of tokens", "sum": "sum of tokens"},
@@ -72,9 +72,12 @@ def value_text(name: str, value: object) -> str:
         return listed(value, 4).replace('"', "")
     if isinstance(value, float) and name not in NOT_SHARES:
         return f"{100 * value:g}%"
-    words = {True: "yes", False: "no"} if isinstance(value, bool) else {"": "none"}
-    words = words | VALUES.get(name.removeprefix(OF_TEST), {})
-    return words.get(value, str(value))
+    own_words = VALUES.get(name.removeprefix(OF_TEST), {})
+    if value in own_words:
+        return own_words[value]
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value) or "none"
 
 
 def control_name(setting: Setting) -> str:

@@ -23,19 +23,27 @@ class File:
         self.name = name
         self.content = content
         self.key = key or uuid4().hex  # part of the keys of this file's controls
-        self._parsed: tuple[tuple[str | None, str | None], Table] | None = None
+        self._table: Table | None = None
+        self._parsed_with: tuple[str | None, str | None] = None, None  # encoding and sheet
         self._table_bytes = 0
         self._lock = threading.Lock()
 
     def table(self, encoding: str | None, sheet: str | None) -> Table:
         with self._lock:
-            if self._parsed is None or (self.content and self._parsed[0] != (encoding, sheet)):
-                table = read_table(self.content, self.name, encoding=encoding, sheet=sheet)
-                self._parsed = (encoding, sheet), table
-                self._table_bytes = sum(cells.nbytes for _, cells in table.written)
-                if len(self.content) > MAX_RAW_BYTES and not table.sheets:
-                    self.content = b""
-            return self._parsed[1]
+            if self._table is None:
+                return self._parse(encoding, sheet)
+            if self.content and self._parsed_with != (encoding, sheet):
+                return self._parse(encoding, sheet)
+            return self._table
+
+    def _parse(self, encoding: str | None, sheet: str | None) -> Table:
+        table = read_table(self.content, self.name, encoding=encoding, sheet=sheet)
+        self._table = table
+        self._parsed_with = encoding, sheet
+        self._table_bytes = sum(cells.nbytes for _, cells in table.written)
+        if len(self.content) > MAX_RAW_BYTES and not table.sheets:
+            self.content = b""
+        return table
 
     @property
     def size(self) -> int:

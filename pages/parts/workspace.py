@@ -54,8 +54,10 @@ def kept(key: str) -> dict[str, Any]:
     settings = workspace().settings
     if key in st.session_state:
         settings[key] = st.session_state[key]
-    elif settings.setdefault(key, UNSET) is not UNSET:
+    elif settings.get(key, UNSET) is not UNSET:
         st.session_state[key] = settings[key]
+    else:
+        settings[key] = UNSET  # so that `start_run` picks up its first value
     return {"key": key, "persist_state": "session"}
 
 

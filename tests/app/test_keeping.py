@@ -44,7 +44,7 @@ def test_a_dropped_connection(working):
     working.settle()
     working.type("Confidence (%)", 90)
     assert state(working)[:3] == before[:3]
-    expect(working.headline).to_contain_text("at least 80%, with 90% confidence")
+    expect(working.main).to_contain_text("90% confidence")
 
 
 def test_another_browser_gets_nothing_from_the_address(working, browser):

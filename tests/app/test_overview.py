@@ -51,6 +51,12 @@ def test_a_column_that_may_be_weights_is_asked_about_once():
     assert 'weights from "pop_weight"' in words(settled(app))
 
 
+def test_a_file_without_labels_leads_to_the_label_page():
+    app = opened(made.binary_frame()[["score"]])
+    assert state(app) == "question"
+    assert [link.proto.page for link in app.main.get("page_link")] == ["label"]
+
+
 def test_drift_leads_the_headline():
     generator = np.random.default_rng(0)
     logits, age = generator.normal(0, 2, 6000), np.linspace(0, 1, 6000)
