@@ -125,7 +125,8 @@ def _scores_in_frame(inputs: Inputs, frame: pd.DataFrame) -> Array:
         other_roles = [inputs.origin.predicted, *(column.name for column in inputs.segments)]
         cells = frame.drop(columns=other_roles, errors="ignore")
         is_numbered = all(name.isdecimal() for name in cells.columns)
-        if absent and frame.shape[1] > 1 and not (is_numbered and cells.shape[1]):
+        is_renamed = frame.shape[1] == 1 and inputs.origin.label not in frame
+        if absent and not (cells.shape[1] and (is_numbered or is_renamed)):
             raise CalibrationError(
                 f"This calibrator takes its scores from {listed(absent)}, which the DataFrame does "
                 "not have. Rename its columns, or give an array in the order of the classes."
@@ -157,7 +158,8 @@ def _scores_alone(inputs: Inputs, cells: Any) -> Array:
     is_token_lists = origin.tokens and np.iterable(cells) and any(map(np.iterable, cells))
     is_file_column = isinstance(cells, pd.Series) and cells.dtype.kind == "O"
     if len(origin.scores) == 1 and not origin.levels and (is_token_lists or is_file_column):
-        return _fitted_columns(inputs, pd.DataFrame({origin.scores[0]: list(cells)}))
+        scores = _fitted_columns(inputs, pd.DataFrame({origin.scores[0]: list(cells)}))
+        return scores[:, 0] if scores.shape[1:] == (1,) else scores
     if origin.levels and isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
         is_positions = np.isin(cells, range(len(origin.levels))).all()
         if is_positions and not any(level[:1].isdecimal() for level in origin.levels):

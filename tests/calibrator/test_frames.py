@@ -75,6 +75,15 @@ def test_a_missing_column_is_named():
         fitted("each-class").predict_proba(table("classes")[0].drop(columns="logit_2"))
 
 
+def test_one_column_may_have_another_name_or_type_but_not_be_the_label():
+    calibrator, (frame, _) = fitted("budget"), table("binary")
+    expected = calibrator.predict_proba(frame)
+    assert (calibrator.predict_proba(frame["score"].astype(object)) == expected).all()
+    assert (calibrator.predict_proba(frame[["score"]].add_prefix("new_"))[:, 0] == expected).all()
+    with pytest.raises(cc.CalibrationError, match='from "score"'):
+        calibrator.predict_proba(frame[["label"]])
+
+
 def test_a_frame_without_names_is_taken_in_order():
     frame, data = table("classes")
     unnamed = pd.DataFrame(data.scores)
