@@ -8,12 +8,13 @@ import numpy as np
 
 from ..data import Predictions, with_direction
 from ..util import CalibrationError, Note, Setting, listed
+from . import words
 from .guessing.arrange import arrange
 from .guessing.candidates import holds_probabilities
 from .guessing.score_set import ScoreSet
 from .guessing.scores import models_in
 from .guessing.steps import guess_roles
-from .hints import NO_HINTS, Hints
+from .hints import NO_HINTS, Hints, score_names
 from .interpret import labelled_in_table, read_rows, rows_of_model, settle
 from .layout import Layout
 from .profiles import TableProfile, profile_table
@@ -81,17 +82,24 @@ def _read_file(
 ) -> dict[str, _Reading]:
     if first is None or labels is not None:
         return _read_models(table, hints, labels)
-    lacks_named_label = isinstance(hints.label, str) and not table.find(hints.label)
-    if not lacks_named_label:
+    truth = first.layout.truth
+    assert truth is not None
+    if _may_have_labels(table, hints, [column.name for column in truth.columns]):
         with suppress(NoLabelsError):
             return _read_models(table, hints, None)
     # The first file serves as the labels file. How its rows were sampled holds for all.
-    truth = first.layout.truth
-    assert truth is not None
     rows = np.flatnonzero(first.batch.kept) if first.is_stacked else None
     hints = hints.changed(label=[column.name for column in truth.columns])
     hints = replace(hints, count="", weight="", group="", time="")
     return _read_models(table, hints, first.table if rows is None else first.table.take(rows))
+
+
+def _may_have_labels(table: Table, hints: Hints, first_labels: list[str]) -> bool:
+    """Where the first file has labels to give, no mere feature may pass for them."""
+    if given := score_names(hints.label):
+        return all(map(table.find, given))
+    is_named = any(words.role(name) in ("truth", "label", "correct") for name in table.names)
+    return is_named or all(map(table.find, first_labels))
 
 
 def _read_models(table: Table, hints: Hints, labels: Table | None) -> dict[str, _Reading]:

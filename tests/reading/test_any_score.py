@@ -150,7 +150,9 @@ def test_results_of_a_language_model(name):
     assert cc.evaluate(data).brier == pytest.approx(np.mean((SURE - IS_RIGHT) ** 2))
 
 
-@pytest.mark.parametrize("headers", [("gold", "answer"), ("answer", "model_answer")])
+@pytest.mark.parametrize(
+    "headers", [("gold", "answer"), ("answer", "model_answer"), ("gold", "pred")]
+)
 def test_free_answers_stay_out_of_the_calibrator_and_are_judged_again_later(headers):
     answers = np.where(IS_RIGHT, np.char.upper(TEXTS), "no idea")
     content = csv({**dict(zip(headers, (TEXTS, answers), strict=True)), "confidence": SURE})

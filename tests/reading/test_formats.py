@@ -310,6 +310,7 @@ def test_any_bytes(start, rest):
     read_or_refuse(start + rest)
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(st.sampled_from(SAMPLES), st.floats(0, 1), st.integers(0, 30), st.binary(max_size=6))
 def test_any_damage(sample, where, lost, added):
@@ -332,6 +333,7 @@ PIECES = [
 STARTS = ["", "y,p\n", '[{"y":', '{"y":[', "@relation r\n@attribute a x\n@attribute b y\n@data\n"]
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(st.sampled_from(STARTS), st.lists(st.sampled_from(PIECES), max_size=40))
 def test_any_text(start, pieces):
@@ -361,6 +363,7 @@ DOCUMENTS = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(DOCUMENTS)
 def test_any_json(document):
@@ -374,6 +377,7 @@ OTHERS = ["", "NA", "cat", "dog", "true", "[0.2;0.8]", "[1;0]", "[]", "{'cat':1.
 CELLS = st.sampled_from(NUMBERS + OTHERS)
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(
     st.lists(st.tuples(HEADERS, st.lists(CELLS, min_size=4, max_size=4)), min_size=1, max_size=5)

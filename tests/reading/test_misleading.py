@@ -133,6 +133,7 @@ def test_classes_numbered_otherwise_in_the_headers_are_asked_about():
     assert cc.evaluate(data).accuracy > 0.6
 
 
+@pytest.mark.slow
 def test_a_thousand_tags_in_pairs_of_columns():
     random = np.random.default_rng(0)
     scores = random.random((60, 1000)).round(3)

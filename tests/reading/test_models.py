@@ -217,7 +217,7 @@ def test_public_files(real_data):
 
 @pytest.mark.parametrize("first", [OLD, {**OLD, "sample_weight": 1 + Y}])
 def test_a_second_file_takes_its_labels_from_the_first(first):
-    second = pd.DataFrame({"k": IDS, "p": P**2}).take(SHUFFLED)
+    second = pd.DataFrame({"k": IDS, "pet": ANIMALS[TOP], "p": P**2}).take(SHUFFLED)
     old, new = cc.read_models([csv({"k": IDS, **first}), csv(second)]).values()
     assert old.design is new.design
     np.testing.assert_array_equal(new.probabilities, P**2)

@@ -59,6 +59,7 @@ def with_extras(columns, extras):
     return dict(items)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("columns", LAYOUTS, ids=",".join)
 @settings(max_examples=30)
 @given(extras=st.lists(EXTRAS, min_size=1, max_size=4))

@@ -191,9 +191,10 @@ def _is_multilabel(scores: ScoreSet, found: TagTruth) -> tuple[bool, list[str]]:
 
 
 def _are_free_answers(answer: Profile, gold: Profile) -> bool:
+    """Mostly different texts. Numbers are more likely classes, unless they are called answers."""
     are_named_so = words.says_answer(answer.name) or words.says_answer(gold.name)
-    are_sentences = np.mean([text.count(" ") for text in gold.texts[:200]] or 0) > 2
-    return gold.is_free_text and bool(are_named_so or are_sentences)
+    are_numbers = len(gold.numbers) > len(gold.rows) / 2
+    return gold.is_free_text and (are_named_so or not are_numbers)
 
 
 def _right_or_wrong_layout(roles: Roles, answer: Profile) -> Layout:

@@ -104,7 +104,7 @@ def indices_among(profile: Profile, classes: tuple[str, ...]) -> Array:
 
 def same_partition(first: Array, second: Array) -> bool:
     """Whether two arrays of classes are one under two codings, such as label and label_name."""
-    pairs = np.unique(np.column_stack([first, second]), axis=0)
+    pairs = set(zip(first.tolist(), second.tolist(), strict=True))
     return len(pairs) == len(np.unique(first)) == len(np.unique(second))
 
 
