@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.special import expit
+from sklearn.metrics import recall_score
 
 import calib_core as cc
 
 from .. import made
-from .sources import CASES, FILES, fitted, tags
+from .sources import CASES, FILES, fitted, labelled_where, tags
 
 
 @pytest.mark.slow
@@ -88,3 +90,47 @@ def test_imdb_with_few_positives(real_data):
     assert blind.adjusted_precision == approx(labelled.precision, abs=0.05)
     assert blind.estimated_precision > labelled.precision + 0.2
     print(blind.estimated_base_rate, blind.adjusted_precision, labelled.precision)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("chances", [(0.3, 0.9), (0.9, 0.3)])
+def test_a_weak_model_is_not_blamed_for_labels_that_follow_the_outcome(chances):
+    """Its scores hardly differ between the outcomes, so they hardly show the uneven labels."""
+
+    def frame(rows, seed):
+        random = np.random.default_rng(seed)
+        true = expit(random.normal(-1, 0.5, rows))
+        labels = (random.random(rows) < true).astype(int)
+        return pd.DataFrame({"label": labels, "score": true}), random.random(rows)
+
+    calibrator = cc.fit(cc.read_predictions(frame(20_000, 0)[0]), "platt", recall=0.8)
+    statuses = []
+    for seed, rows in enumerate([500, 1000, 2000, 4000] * 20, 1):
+        new, chance = frame(rows, seed)
+        has_label = chance < np.take(chances, new["label"])
+        statuses.append(cc.check(calibrator, labelled_where(new, has_label)).status)
+    print(chances, pd.Series(statuses).value_counts().to_dict())
+    assert statuses.count("broken") <= 0.05 * len(statuses)
+
+
+@pytest.mark.slow
+def test_positives_may_hide_among_heavy_rows():
+    """Recall has fallen from 85% to under 80%, but the missed positives are seldom drawn."""
+
+    def frame(seed, hidden=0.0):
+        random = np.random.default_rng(seed)
+        true = expit(random.normal(-7, 2.5, 50_000))
+        labels = random.random(len(true)) < np.maximum(true, hidden)
+        return pd.DataFrame({"label": labels.astype(int), "score": true})
+
+    calibrator = cc.fit(cc.read_predictions(frame(0)), "platt", recall=0.85)
+    statuses = []
+    for seed in range(1, 61):
+        new = frame(seed, hidden=0.004)
+        assert recall_score(new["label"], calibrator.predict(new)) < 0.8
+        chance = np.where(calibrator.predict(new), 0.2, 0.004)
+        is_drawn = np.random.default_rng(-seed % 1000).random(len(new)) < chance
+        sample = new.assign(sample_weight=1 / chance)[is_drawn]
+        statuses.append(cc.check(calibrator, sample, fail_on="promise").status)
+    print(pd.Series(statuses).value_counts().to_dict())
+    assert statuses.count("holds") <= 0.05 * len(statuses)
