@@ -31,6 +31,10 @@ class Table:
     def rows(self) -> int:
         return len(self.written[0][1])
 
+    @property
+    def lines(self) -> Lines:
+        return next(iter(self.columns.values())).lines
+
     def find(self, name: str | None) -> Column | None:
         """The column of this name, or else the only one that differs just in case or spaces."""
         if name is None or name in self.columns:

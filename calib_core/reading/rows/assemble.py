@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -46,6 +46,17 @@ class Batch:
         return self.all_rows.repairs
 
 
+class _Cells(NamedTuple):
+    """What the checks have read. Each array covers all of the table's rows."""
+
+    kept: Array  # the rows with a score, whether or not they have a label
+    has_label: Array
+    labels: Labels | None
+    counts: Array | None
+    weights: Array | None  # NaN where an unlabelled row has none
+    left_out: LeftOut
+
+
 def assemble(
     table: Table,
     layout: Layout,
@@ -53,48 +64,80 @@ def assemble(
     hints: Hints,
     columns: Collection[str] | None = None,
 ) -> Batch:
-    """Check every row. `columns` names the other columns to keep; None keeps all."""
-    origin, ignore = layout.origin, hints.ignore or ()
-    left_out = LeftOut(next(iter(table.columns.values())).lines, np.ones(table.rows, bool))
+    """A table's rows, or an error that names the first faulty cell.
+
+    `columns` names the other columns to keep; None keeps all.
+    """
+    scored = replace(scored, model_output=_with_a_predicted_class(scored.model_output))
+    cells = _checked_cells(table, layout, scored, hints.ignore or ())
+    model_output = _kept_scores(scored, cells)
+
+    missing_scores = _missing_scores(cells.left_out, table, layout)
+    design = _design(table, layout, cells, hints.day_first, columns)
+    if missing_scores:
+        share = missing_scores / (missing_scores + design.observed)
+        design = replace(design, missing_score_share=share)
+
+    choices = (*table.notes, *layout.notes)
+    about_labels = cells.labels.notes if cells.labels else ()
+    notes = (*choices, *cells.left_out.notes(), *scored.repairs, *about_labels)
+    all_rows = Predictions(design, model_output, notes)
+    return Batch(
+        all_rows=all_rows,
+        labelled=_labelled_rows(all_rows, cells),
+        is_labelled=cells.has_label[cells.kept],
+        kept=cells.kept,
+        missing_scores=missing_scores,
+        reading_notes=(*choices, *scored.repairs),
+        why_left_out=cells.left_out.summary,
+    )
+
+
+def _checked_cells(
+    table: Table, layout: Layout, scored: ScoredRows, ignore: Sequence[str]
+) -> _Cells:
+    """Check one column after another. A row that one check leaves out is spared the later ones."""
+    origin = layout.origin
+    left_out = LeftOut(table.lines, kept=np.ones(table.rows, bool))
     account_for_scores(table, layout, scored, ignore, left_out)
     _account_for_predicted(table, layout, scored.model_output.classes, ignore, left_out)
-    model_output = _with_a_predicted_class(scored.model_output)
     counts = read_counts(table.require(origin.count, "count"), left_out) if origin.count else None
-    labels = _read_labels(layout, model_output, scored.usable, ignore, left_out)
+    labels = _read_labels(layout, scored.model_output, scored.usable, ignore, left_out)
     has_label = np.zeros(table.rows, bool) if labels is None else ~labels.is_missing
-    weights = None
-    if origin.weight:
-        weights = read_weights(table, origin.weight, has_label, left_out)
+    weights = read_weights(table, origin.weight, has_label, left_out) if origin.weight else None
 
+    # Rows without a label are reported as left out, but still show how the labels were chosen.
     kept = left_out.kept
     if labels is not None:
-        model_output = replace(model_output, classes=labels.classes)
         left_out.add("no label", labels.is_missing)
-    if not kept.all():
-        model_output = model_output.take(np.flatnonzero(kept[scored.usable]))
-    missing_scores = _missing_scores(left_out, table, layout)
-    time_column = table.require(origin.time, "time") if origin.time else None
-    design = SamplingDesign(
-        len(model_output.values),
-        counts=_part(counts, kept),
-        times=read_times(time_column, kept, hints.day_first) if time_column else None,
-        columns=_other_columns(table, layout, kept, columns),
-    )
-    if missing_scores:
-        design = replace(
-            design, missing_score_share=missing_scores / (missing_scores + design.observed)
-        )
-    reading_notes = (*table.notes, *layout.notes, *scored.repairs)
-    notes = (*table.notes, *layout.notes, *left_out.notes(), *scored.repairs)
-    all_rows = Predictions(design, model_output, (*notes, *(labels.notes if labels else ())))
+    return _Cells(kept, has_label, labels, counts, weights, left_out)
 
-    is_labelled, labelled = has_label[kept], None
-    if labels is not None and is_labelled.any():
-        labelled = _labelled_rows(all_rows, is_labelled, labels, weights, kept & has_label)
-    if weights is not None and not np.isnan(weights[kept]).any():
-        all_rows = replace(all_rows, design=replace(design, weights=weights[kept]))
-    return Batch(
-        all_rows, labelled, is_labelled, kept, missing_scores, reading_notes, left_out.summary
+
+def _kept_scores(scored: ScoredRows, cells: _Cells) -> Scores:
+    model_output = scored.model_output
+    if cells.labels is not None:  # the labels of top-label rows may add classes
+        model_output = replace(model_output, classes=cells.labels.classes)
+    if cells.kept.all():
+        return model_output
+    return model_output.take(np.flatnonzero(cells.kept[scored.usable]))
+
+
+def _design(
+    table: Table,
+    layout: Layout,
+    cells: _Cells,
+    day_first: bool | None,
+    columns: Collection[str] | None,
+) -> SamplingDesign:
+    """That of all kept rows, which has weights only if every one of them does."""
+    kept, time = cells.kept, layout.origin.time
+    weights = _part(cells.weights, kept)
+    return SamplingDesign(
+        int(np.count_nonzero(kept)),
+        counts=_part(cells.counts, kept),
+        weights=None if weights is None or np.isnan(weights).any() else weights,
+        times=read_times(table.require(time, "time"), kept, day_first) if time else None,
+        columns=_other_columns(table, layout, kept, columns),
     )
 
 
@@ -156,14 +199,11 @@ def _missing_scores(left_out: LeftOut, table: Table, layout: Layout) -> int:
     return int(np.nan_to_num(counts, posinf=0).clip(0).sum())
 
 
-def _labelled_rows(
-    all_rows: Predictions,
-    is_labelled: Array,
-    labels: Labels,
-    weights: Array | None,
-    in_table: Array,
-) -> Predictions:
-    """`is_labelled` is a mask over `all_rows`, and `in_table` marks the same rows in the table."""
+def _labelled_rows(all_rows: Predictions, cells: _Cells) -> Predictions | None:
+    labels, is_labelled = cells.labels, cells.has_label[cells.kept]
+    if labels is None or not is_labelled.any():
+        return None
+    in_table = cells.kept & cells.has_label
     data = all_rows
     if not is_labelled.all():
         data = take(all_rows, np.flatnonzero(is_labelled))
@@ -173,7 +213,7 @@ def _labelled_rows(
         data.design,
         labels=_part(labels.values, in_table),
         known_cells=_part(labels.known_cells, in_table),
-        weights=_part(weights, in_table),
+        weights=_part(cells.weights, in_table),
     )
     return replace(data, design=design)
 
