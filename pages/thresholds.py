@@ -27,7 +27,7 @@ def lead(results: Results, result: Result, decision: Decision) -> None:
         return
     find_raw_rule = partial(result.calibrator.raw_rule, result.counted_raw)
     headline = decision.headline(current().cached("raw", result, find_raw_rule))
-    text.answer(headline.cause, decision.state)
+    text.answer(headline.cause, decision.state if goal.is_set() else None)
     if decision.detail:
         text.aside(decision.detail)
     text.offers(headline, accept=goal.accept)
@@ -143,10 +143,11 @@ with top:
     decision, method = result.decision, result.calibrator.method
     assert decision is not None
     lead(results, result, decision)
-    if decision.policy and not goal.is_set():
+    if not goal.is_set():
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Use this goal", type="primary", on_click=goal.confirm)
-            st.caption("Or set your own below. Until then, Export saves no threshold.")
+            if decision.policy:
+                st.button("Use this goal", type="primary", on_click=goal.confirm)
+            st.caption("This goal is an example. Export saves no threshold until you choose one.")
     if decision.lacks_rows:
         next_step(decision)
 

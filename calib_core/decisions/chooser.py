@@ -151,8 +151,6 @@ class RuleChooser:
             notes = [note for note in notes if note is not SEEN]
         if self.drift is not None:
             notes.append(self.drift.sentence)
-        if self.goal.chosen_from > 1 and evidence in ("guaranteed", "approximate"):
-            notes.append(statements.among_models(self.goal.chosen_from))
         return ThresholdChoice(
             value=None,
             metric=search.metric,

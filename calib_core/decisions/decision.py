@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
-from ..util import Note, counted, listed, percent
+from ..util import Note, listed, percent
 from . import statements
 from .findings import Findings
 from .policy import Policy
@@ -51,7 +51,10 @@ class Decision(Findings):
         """The figures that the headline leaves out. Empty if there are none."""
         if self.policy is None:
             return self._what_is_in_reach()
-        return " ".join(self._details(self.policy))
+        details = self._details(self.policy)
+        if self.goal.chosen_from > 1 and self.proves_any:
+            details.append(statements.among_models(self.goal.chosen_from))
+        return " ".join(details)
 
     @property
     def state(self) -> Literal["good", "bad", "unclear"]:
@@ -240,8 +243,10 @@ class Decision(Findings):
             return ""
         (offer,) = self._rules_for(replace(self.goal, target=rule.best_target))
         rates = "" if rule.metric in ("npv", "coverage") else statements.expected(offer)
-        supported = f"These {counted(self.data.rows)} support {level(rule.best_target)}"
-        return f"{supported}, with about {rates}." if rates else f"{supported}."
+        if self.lacks_rows:  # the headline then leaves out the best target
+            supported = f"They support {level(rule.best_target)}"
+            return f"{supported}, with about {rates}." if rates else f"{supported}."
+        return f"That would give about {rates}." if rates else ""
 
 
 def _amount(cost: float) -> str:

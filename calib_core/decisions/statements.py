@@ -98,10 +98,7 @@ def guarantees_apart(rules: Sequence[ThresholdChoice], noun: str) -> str:
 
 
 def among_models(models: int) -> str:
-    return (
-        f"This model was picked from {models} on the same rows, so the test allows for that: it "
-        f"takes 1/{models} of the usual risk."
-    )
+    return f"The test allows for this model having been picked from {models}."
 
 
 def action(policy: Policy, cuts: Sequence[str]) -> str:

@@ -106,7 +106,7 @@ def exports_a_policy(app):
 
 def test_no_goal_is_set_until_the_user_accepts_it():
     app = visit(opened(made.binary_frame(4000)), "thresholds")
-    assert state(app) == "good"
+    assert state(app) == "neutral"
     assert not exports_a_policy(app)
     labelled(visit(app, "thresholds").button, "Use this goal").click()
     assert exports_a_policy(settled(app))
@@ -114,7 +114,7 @@ def test_no_goal_is_set_until_the_user_accepts_it():
 
 def test_too_few_rows_offer_what_is_in_reach_and_lead_to_more_labels():
     app = visit(opened(made.binary_frame(200)), "thresholds")
-    assert state(app) == "bad" and "too few to prove it" in headline(app)
+    assert "too few to prove it" in headline(app)
     assert any("label" in link.proto.label for link in app.main.get("page_link"))
     (offer,) = [button for button in app.main.button if button.label.startswith("Precision")]
     offer.click()

@@ -157,7 +157,8 @@ def _panel(
 
     traces = []
     if f"{rate}_low" in marked:
-        traces.append(band(method, x, marked[f"{rate}_low"], marked[f"{rate}_high"]))
+        low, high = (marked[f"{rate}_{end}"].repeat(2)[:-1] for end in ("low", "high"))
+        traces.append(band(method, x.repeat(2)[1:], low, high))  # in steps, as the curve is
     for name, table in tables.items():
         traces.append(_curve(name, table, rate, axis))
 
