@@ -129,7 +129,7 @@ def details(result: Result, decision: Decision) -> None:
 
 
 def next_step(decision: Decision) -> None:
-    if decision.lacks_rows and current().data.kind in ("binary", "top-label"):
+    if decision.needs_label_plan:
         text.next_step("label", "Plan which rows to label, to prove your target")
     elif decision.policy and goal.is_set():
         text.next_step("export", "Export this rule")
@@ -148,7 +148,7 @@ with top:
             if decision.policy:
                 st.button("Use this goal", type="primary", on_click=goal.confirm)
             st.caption("This goal is an example. Export saves no threshold until you choose one.")
-    if decision.lacks_rows:
+    if decision.needs_label_plan:
         next_step(decision)
 
 if decision.costs is not None:
@@ -161,5 +161,5 @@ elif decision.has_parts:
     each_part(decision)
 text.aside(method_and_rows(results, result, decision))
 details(result, decision)
-if not decision.lacks_rows:
+if not decision.needs_label_plan:
     next_step(decision)

@@ -138,7 +138,8 @@ class RuleChooser:
         rule = self.empty_rule(search, target, of_class, evidence)
         if view.is_plain:
             return measured(replace(rule, value=score), view, view.score >= score)
-        value = self.value_below(score, view)
+        # Below the lowest row of a class or segment, the margin must not reach unlabelled scores.
+        value = max(self.value_below(score, view), (score + search.floor) / 2)
         return measured(replace(rule, value=value), view, view.probability >= value)
 
     def empty_rule(

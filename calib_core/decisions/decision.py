@@ -15,6 +15,7 @@ from .statements import level
 # On public predictions, between one estimated rule in eight and one in four missed on fresh rows.
 ESTIMATES_PER_MISS = 4
 MAX_NAMED = 30
+PLANNED_METRICS = ("precision", "recall", "accuracy")
 
 NO_COMMON_CUT = Note(
     "These targets are out of reach together: the rows that prove one include rows that the other "
@@ -69,6 +70,13 @@ class Decision(Findings):
     def lacks_rows(self) -> bool:
         """Whether more labelled rows would probably bring the target within reach."""
         return any(map(statements.lacks_rows, self.rules))
+
+    @property
+    def needs_label_plan(self) -> bool:
+        """Whether rows are lacking, for a goal that a `LabelPlan` can serve."""
+        goal = self.goal
+        is_one_main_cut = len(self.rules) == 1 and not self.has_parts and goal.of_class is None
+        return self.lacks_rows and is_one_main_cut and goal.metric in PLANNED_METRICS
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -139,8 +147,7 @@ class Decision(Findings):
                 outcome += f", and sends {percent(self.review_share)} to review"
             return outcome
         if self.f_scores is not None:
-            best, usual = self.f_scores["f"]
-            return f"{self._f_name} is about {best:.3f}, against {usual:.3f} for a cut at 0.5"
+            return self._f_outcome(*self.f_scores["f"])
         if self.has_parts:
             outcome = statements.evidence_by_part(self._reached_rules, self.noun)
             missed = len(self._asked_rules) - len(self._reached_rules)
@@ -186,10 +193,14 @@ class Decision(Findings):
         assert self.goal.costs is not None
         return self.goal.costs.has_review
 
-    @property
-    def _f_name(self) -> str:
+    def _f_outcome(self, best: float, usual: float) -> str:
         name = statements.metric_name(self.rules[0])
-        return f"the mean {name}" if self.has_parts else name
+        reached = f"{'the mean ' if self.has_parts else ''}{name} is about {best:.3f}"
+        is_plain = self.uncalibrated is not None and self.uncalibrated.scale == "score"
+        usual_cut = "a cut at a probability of 0.5" if is_plain else "a cut at 0.5"
+        if round(usual, 3) >= round(best, 3):
+            return f"{reached}, and {usual_cut} does no worse here ({usual:.3f})"
+        return f"{reached}, against {usual:.3f} for {usual_cut}"
 
     def _evidence_of_parts(self) -> list[str]:
         rules, details = self._reached_rules, []

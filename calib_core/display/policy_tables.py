@@ -49,6 +49,8 @@ def cuts_table(decision: Decision) -> pd.DataFrame:
         threshold = decision.shown(rule)
         if rule.at_most and not decision.is_in_raw_units:
             threshold = f"≤ {threshold}"
+        if rows and rule.at_most and decision.policy and not decision.review_share:
+            threshold = "the rest"
         row = {
             "Rule": f"{name} (negatives)" if rule.at_most else name,
             _threshold_title(decision): threshold,
@@ -76,12 +78,15 @@ def parts_table(decision: Decision) -> pd.DataFrame:
         titles["recall"] = "Coverage"
     if decision.goal.metric == "budget":
         titles["selected"] = "Selected"
-    titles |= {"selected_rows": "Rows selected", "rows": "True rows", "evidence": "Evidence"}
+    titles["selected_rows"] = "Rows selected"
+    if not decision.data.design.gaps:
+        titles["rows"] = "True rows"
+    titles["evidence"] = "Evidence"
     if decision.goal.class_targets:
         titles["target"] = "Target"
     if table["best_target"].notna().any():
         titles["best_target"] = "Best target"
-    return table[list(titles)].astype({"rows": "Int64"}).rename(columns=titles)
+    return table.astype({"rows": "Int64"})[list(titles)].rename(columns=titles)
 
 
 def coverage_table(decision: Decision) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import calib_core as cc
@@ -63,3 +64,11 @@ def test_a_goal_asks_which_class_is_positive_unless_it_treats_both_alike():
     assert asked.value.note.settings == (Setting("positive", "0"), Setting("positive", "1"))
     assert cc.fit(data, "platt", recall=0.8, of_class=1).policy
     assert cc.fit(data, "platt", accuracy=0.8).policy
+
+
+def test_no_segments_cut_reaches_the_unlabelled_scores(reviewed):
+    """The segment has only high scores, so that all of its rows are selected."""
+    site = pd.DataFrame({"site": np.where(reviewed.scores > 0.72, "high", "low")})
+    data = replace(reviewed, design=replace(reviewed.design, columns=site))
+    calibrator = cc.fit(data, "platt", precision=0.6, each_segment="site")
+    assert not calibrator.predict(pd.DataFrame({"score": [0.69], "site": ["high"]})).any()
