@@ -125,7 +125,7 @@ def _is_dense_spark_vector(data: pa.ChunkedArray) -> bool:
 
 
 def _unpack(column: Column) -> Iterator[Column]:
-    """Records as Spark's vectors, as scores by class name, or else as a column per field."""
+    """Records as Spark's vectors, tokens or scores by class name; or else a column per field."""
     records = _records(column)
     if records is None or (_are_sparse_vectors(records) and not words.score_word(column.name)):
         yield column
@@ -133,6 +133,10 @@ def _unpack(column: Column) -> Iterator[Column]:
     vectors = [_spark_vector(record) for record in records]
     if any(vectors):
         yield replace(column, data=from_values(vectors))
+        return
+    if (key := _key_of_token_scores(column.name, records)) is not None:
+        lists = [_token_scores(record, key) for record in records]
+        yield Column(f"{column.name}.token_{key}", from_values(lists), column.lines)
         return
     scores_by_class = [_pairs(record) for record in records]
     if sum(map(bool, scores_by_class)) > sum(map(bool, records)) / 2:
@@ -214,6 +218,26 @@ def _spark_vector(record: Any) -> list[Any] | None:
         return None
     given = dict(zip(indices, values, strict=False))
     return [given.get(index, 0.0) for index in range(size)]
+
+
+def _key_of_token_scores(header: str, records: list[Any]) -> str | None:
+    """For a text's tokens in turn, as in [{"token": "A", "logprob": -0.1}, ...].
+
+    Under a header such as "top_logprobs", the same records are one token's options instead.
+    """
+    first = next(filter(None, records), None)
+    if not isinstance(first, list) or not isinstance(first[0], dict) or "token" not in first[0]:
+        return None
+    if "top" in words.words(header):
+        return None
+    keys = (key for key, value in first[0].items() if words.score_word(key) and _is_score(value))
+    return next(keys, None)
+
+
+def _token_scores(record: Any, key: str) -> list[Any] | None:
+    if not isinstance(record, list):
+        return None
+    return [token.get(key) if isinstance(token, dict) else None for token in record]
 
 
 def _is_score(value: Any) -> bool:

@@ -180,8 +180,8 @@ def _parse_text(start: Opener, encoding: str | None) -> Table:
     if read := _whole_reader(text):
         return text.noted(read(text.open().read()))
     shape = delimited.shape_of(text.open())
-    floats = shape.fractions if start().seek(0, os.SEEK_END) > LARGE_BYTES else ()
-    return text.noted(delimited.read_delimited(text.open(), shape, floats))
+    is_large = start().seek(0, os.SEEK_END) > LARGE_BYTES
+    return text.noted(delimited.read_delimited(text.open(), shape, is_large))
 
 
 def read_batches(
@@ -215,6 +215,6 @@ def _streamed(path: Path, encoding: str | None, files: ExitStack) -> Iterator[tu
     text = open_text(start, encoding)
     if not _whole_reader(text):
         shape = delimited.shape_of(text.open())
-        for data, lines, _ in delimited.blocks(text.open(), shape):
+        for data, lines, _ in delimited.blocks(text.open(), shape, {}):
             table = table_of(zip(shape.headers, data.columns, strict=True), lines)
             yield text.noted(table), opened[-1].tell() / path.stat().st_size

@@ -203,6 +203,12 @@ def test_token_lists_become_one_score(save, name):
         np.testing.assert_array_equal(again.model_output.values, data.model_output.values)
 
 
+def test_tokens_in_records_are_no_classes():
+    records = [{"content": [{"token": "a", "logprob": x} for x in row.tolist()]} for row in TOKENS]
+    data = cc.read_predictions(jsonl({"correct": Y, "logprobs": records}), tokens="sum")
+    np.testing.assert_allclose(data.probabilities, np.exp(list(map(sum, TOKENS))), atol=1e-9)
+
+
 def test_confidences_of_several_kinds_are_compared_as_models():
     columns = {"correct": Y, "prob": P, "verbal": WORDS, "logprobs": [r.tolist() for r in TOKENS]}
     models = cc.read_models(csv(columns), scores=list(columns)[1:], tokens="sum")

@@ -233,6 +233,9 @@ def test_a_large_file_keeps_its_scores_as_numbers_only(monkeypatch):
     assert (read_predictions(PLAIN).probabilities == P).all()
     with pytest.raises(CalibrationError, match=r'Line 302.*"oops"'):
         read_predictions(PLAIN + b"1,oops\n")
+    with pytest.raises(CalibrationError, match='"maybe" on line 302'):
+        read_predictions(PLAIN + b"maybe,0.5\n")
+    assert_binary(read_predictions(PLAIN + b",0.5\n"))
 
 
 def test_numbers_are_parsed_exactly():

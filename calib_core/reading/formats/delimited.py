@@ -10,7 +10,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
@@ -20,7 +20,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...util import CalibrationError
-from .. import limits
+from .. import limits, words
 from ..column import Lines, as_text, is_text
 from ..table import Table, table_of
 from .buffers import arrow_input
@@ -33,6 +33,9 @@ _END = "\x1e"  # follows the last line, so it lands in a cell only if a quote is
 _FIELD_LIMIT = threading.Lock()
 HEAD_LINES = 200
 HEAD_BYTES = 2 << 20
+
+
+NumberTypes = dict[int, pa.DataType]
 
 
 class Record(NamedTuple):
@@ -54,7 +57,8 @@ class Shape:
     separator: str
     headers: list[str]
     skipped: int  # lines above the data
-    fractions: tuple[int, ...] = ()  # places of the columns that start with long, plain fractions
+    # The columns that a large file parses at once, by place: long fractions, and labels 0 and 1.
+    number_types: NumberTypes = field(default_factory=dict)
 
 
 def shape_of(text: IO[str]) -> Shape:
@@ -68,13 +72,18 @@ def shape_of(text: IO[str]) -> Shape:
     headers, start = find_header(rows)
     skipped = records[start].lines_before if start < len(rows) else len(head)
 
-    first_columns = zip(*rows[start : start + 5], strict=False)
-    fractions = [
-        place
-        for place, first_cells in enumerate(islice(first_columns, len(headers)))
-        if any(map(_is_long_fraction, first_cells))
-    ]
-    return Shape(separator, headers, skipped, tuple(fractions))
+    first_columns = zip(headers, *rows[start:], strict=False)
+    types = [_number_type(header, cells) for header, *cells in first_columns]
+    return Shape(
+        separator, headers, skipped, {p: kind for p, kind in enumerate(types) if kind is not None}
+    )
+
+
+def _number_type(header: str, first_cells: list[str]) -> pa.DataType | None:
+    if any(map(_is_long_fraction, first_cells[:5])):
+        return pa.float64()
+    is_label = words.role(header) in ("truth", "label", "correct")
+    return pa.int8() if is_label and set(first_cells) <= {"0", "1"} else None
 
 
 def _first_lines(text: IO[str]) -> list[str]:
@@ -98,10 +107,10 @@ def _is_long_fraction(cell: str) -> bool:
     return bool(re.fullmatch(r"-?[0-9]{1,3}\.[0-9]{3,}[1-9]0*|-?[0-9.]+[eE]-[0-9]+", cell))
 
 
-def read_delimited(text: IO[str], shape: Shape, floats: Iterable[int] = ()) -> Table:
-    """All the rows. The columns in `floats` are parsed at once, and their text is not kept."""
+def read_delimited(text: IO[str], shape: Shape, is_large: bool = False) -> Table:
+    """All the rows. Of a large file, numbers are parsed at once, and their text is not kept."""
     parts, rows = [], 0
-    for part in blocks(text, shape, floats):
+    for part in blocks(text, shape, shape.number_types if is_large else {}):
         parts.append(part)
         rows += len(part.data)
         limits.require_shape(rows, len(shape.headers))
@@ -121,12 +130,14 @@ def _joined(parts: tuple[pa.ChunkedArray, ...]) -> pa.ChunkedArray:
     return pa.chunked_array([chunk for part in parts for chunk in part.chunks])
 
 
-def blocks(text: IO[str], shape: Shape, floats: Iterable[int] = ()) -> Iterator[Block]:
+def blocks(text: IO[str], shape: Shape, numbers: NumberTypes) -> Iterator[Block]:
     """The rows, a few megabytes at a time. Arrow's own streaming reader reads far ahead."""
     size = BATCH_BYTES if len(shape.headers) > WIDE else BATCH_BYTES // 4
     lines_done = sum(1 for _ in islice(text, shape.skipped))
     while block := _next_block(text, size):
-        part = _regular(block, shape, lines_done, floats) or _ragged(block, text, shape, lines_done)
+        part = _regular(block, shape, lines_done, numbers) or _ragged(
+            block, text, shape, lines_done
+        )
         lines_done += part.line_count
         if len(part.data):
             yield part
@@ -146,16 +157,16 @@ def _next_block(text: IO[str], size: int) -> str:
     return last and last + "\n"
 
 
-def _regular(block: str, shape: Shape, lines_done: int, floats: Iterable[int]) -> Block | None:
+def _regular(block: str, shape: Shape, lines_done: int, numbers: NumberTypes) -> Block | None:
     """The block as Arrow reads it, or None if Arrow cannot read it correctly."""
     if shape.separator == " " and ("  " in block or "\t" in block):
         return None
     content = block.encode()
     try:
-        data = _read_csv(content, shape, floats)
+        data = _read_csv(content, shape, numbers)
     except pa.ArrowInvalid:
         # A word among the scores is kept as text, to be named in an error later.
-        return _regular(block, shape, lines_done, ()) if floats else None
+        return _regular(block, shape, lines_done, {}) if numbers else None
     texts = [column for column in data.columns if is_text(column.type)]
     if not len(data) or ('"' in block and _has_stray_quotes(data, texts)):
         return None
@@ -172,9 +183,9 @@ def _regular(block: str, shape: Shape, lines_done: int, floats: Iterable[int]) -
     return Block(data, Lines("line", numbers=first_lines), line_count)
 
 
-def _read_csv(content: bytes, shape: Shape, floats: Iterable[int]) -> pa.Table:
+def _read_csv(content: bytes, shape: Shape, numbers: NumberTypes) -> pa.Table:
     names = [str(place) for place in range(len(shape.headers))]
-    types = dict.fromkeys(names, pa.string()) | {names[place]: pa.float64() for place in floats}
+    types = dict.fromkeys(names, pa.string()) | {names[place]: numbers[place] for place in numbers}
     half = max(len(content) // 2 + 1, 1 << 20)  # for two threads
     parsing = {"newlines_in_values": b'"' in content, "ignore_empty_lines": len(names) > 1}
     return pyarrow.csv.read_csv(
