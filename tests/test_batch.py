@@ -240,7 +240,7 @@ def test_the_summary_counts_the_rows_with_results(binary):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_a_full_disk_is_a_message(binary, tmp_path, monkeypatch, name):
-    monkeypatch.setattr(writers, "open_output", lambda *_: Path("/dev/full").open("wb"))  # noqa: SIM115
+    monkeypatch.setattr(writers, "open_output", lambda *_, **__: Path("/dev/full").open("wb"))  # noqa: SIM115
     with pytest.raises(cc.CalibrationError, match=r"Cannot write.*No space left"):
         applied(binary, SOURCES["csv"], tmp_path, name)
     assert [path.name for path in tmp_path.iterdir()] == ["in"]

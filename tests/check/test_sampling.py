@@ -128,7 +128,7 @@ def test_given_weights_make_up_for_uneven_labels(calibrator, unlabelled_have_wei
     assert (check.status, check.shifted) == ("holds", False)
     assert check.selected == approx(truth.selected)
     assert (check.precision, check.recall) == approx((truth.precision, truth.recall), abs=0.03)
-    assert check.estimated_precision == approx(truth.estimated_precision)
+    assert check.estimated_precision == approx(truth.estimated_precision, abs=0.003)
 
 
 def test_a_rise_in_missing_scores_is_a_finding_and_a_shift(calibrator):

@@ -11,13 +11,13 @@ from ...calibrator import Calibrator
 from ...decisions import REVIEW
 from ...reading import BatchReader, Hints, Lines, ScoredRows, Table, distinct_names
 from ...util import Array, CalibrationError, Note, counted, listed
-from ..checks import Check, Checker
+from ..checks import Check
 from ..later_rows import columns_in, unknown_word_notes, unseen_notes
 from ..outputs import DECIDED, calibrated_names, decision_names, names_class
+from .side_check import SideCheck
 
 ROWS_NAMED = 8
 UNKNOWN_CLASS = "Rows whose predicted class was not in the fit go to review."
-NOT_CHECKED = "The calibrator was not checked on these rows. "
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,9 @@ class Applied:
 
 @dataclass
 class Applier:
-    """The output stands without the check, so whatever stops `checker` only becomes a note."""
-
     calibrator: Calibrator
     hints: Hints
-    checker: Checker | None = None
+    side_check: SideCheck | None = None
     reader: BatchReader | None = None
     rows: int = 0
     unusable: int = 0
@@ -65,25 +63,19 @@ class Applier:
         self._count(scored.usable)
         segments = self._segment_codes(table, scored.usable)
         calibrated = self.calibrator.apply(scored.model_output.values, segments)
-        if self.checker is not None:
-            try:
-                self.checker.add_table(table, scored, calibrated)
-            except CalibrationError as error:
-                self._give_up_checking(error)
+        if self.side_check is not None:
+            self.side_check.add(table, scored, calibrated)
 
         results = self._results(scored, calibrated, segments)
         columns = [*(_as_arrow(values) for _, values in table.written), *results.values()]
         return pa.table(columns, names=[*self._headers(table, list(results)), *results])
 
     def finish(self, guarded: int = 0) -> Applied:
-        check = None
-        if self.checker is not None:
-            try:
-                check = self.checker.answer()
-            except CalibrationError as error:
-                self._give_up_checking(error)
-
-        notes = [*self.notes, *unseen_notes(self.unseen)]
+        notes, check = [*self.notes, *unseen_notes(self.unseen)], None
+        if self.side_check is not None:
+            check = self.side_check.answer()
+            if self.side_check.problem is not None:
+                notes.append(self.side_check.problem)
         if self.unusable:
             notes.append(self._unusable_note())
         if guarded:
@@ -93,10 +85,6 @@ class Applier:
             )
         calibrated = self.rows - self.unusable
         return Applied(self.rows, calibrated, guarded, tuple(map(Note, notes)), check)
-
-    def _give_up_checking(self, error: CalibrationError) -> None:
-        self.checker = None
-        self.notes[error.note.after(NOT_CHECKED)] = None
 
     def _count(self, usable: Array) -> None:
         skipped = np.flatnonzero(~usable) + self.rows + 1

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,7 @@ from ..checks import Checker, CheckOptions
 from . import writers
 from .applier import Applied, Applier
 from .column_types import is_untyped, number_types
+from .side_check import SideCheck
 
 FIRST_PASS = 0.3  # the share of the time that finding a text file's column types takes
 
@@ -41,15 +43,20 @@ def apply_file(
     separator = writers.separator_for(out)
     if out.exists() and source.exists() and out.samefile(source):
         raise CalibrationError(f'"{out}" is the input file. Write the output to another name.')
-    checker = None if check is None else Checker(calibrator, check, hints, labels)
-    applier = Applier(calibrator, hints, checker)
 
     def read() -> Batches:
         if labels is not None:
             return iter([(read_table(source, encoding=hints.encoding, sheet=hints.sheet), 1.0)])
         return read_batches(source, encoding=hints.encoding, sheet=hints.sheet)
 
-    with replacing(out) as path, writers.open_output(path, out.suffix.lower() == ".gz") as stream:
+    with (
+        replacing(out) as path,
+        writers.open_output(path, is_gzipped=out.suffix.lower() == ".gz") as stream,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        applier = Applier(calibrator, hints)
+        if check is not None:
+            applier.side_check = SideCheck(Checker(calibrator, check, hints, labels), thread)
         if source.is_file():
             applied = _write(applier, read, stream, separator, progress)
         else:  # a pipe can be read only once

@@ -19,7 +19,7 @@ from .subsample import Subsample
 from .sums import Sums
 from .timeline import Timeline
 
-KEPT_ROWS, KEPT_CELLS = 1 << 17, 1 << 21  # for the estimates
+KEPT_ROWS, KEPT_CELLS = 1 << 16, 1 << 21  # for the estimates
 MAX_SEGMENTS = 5000
 
 Additive = TypeVar("Additive", Sums, BinSums, MeanSums)
