@@ -94,6 +94,7 @@ def test_rows_are_kept_and_equal_predict_proba(binary, tmp_path, source, name):
     assert (shares, shares[-1]) == (sorted(shares), 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["BINARY", "MULTICLASS", "TOP_LABEL"])
 def test_every_layout_gives_what_calibrate_gives(kind, tmp_path):
     for name, content in getattr(test_tools, kind).items():

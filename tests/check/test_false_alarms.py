@@ -65,6 +65,7 @@ def test_the_rows_needed_do_settle_it():
     assert np.mean([check.status == "holds" for check in again]) >= 0.7
 
 
+@pytest.mark.slow
 def test_a_stable_population_holds_for_years(real_data):
     frame = pd.read_parquet(real_data / "employment_ma.parquet")
     years = dict(list(frame.groupby("year")))
