@@ -17,7 +17,9 @@ MAX_STEPS = 300
 MIN_EXPONENT = -60  # keeps clear of subnormal numbers, which are very slow
 # These bound the loss that is still to be gained, as estimated from the gradient.
 GOAL, GOAL_IN_FLOAT32, GOOD_ENOUGH = 1e-9, 2e-7, 1e-6
-SHARE_OF_OVERFIT = 3e-4  # P parameters gain P / 2n by chance alone, so this much of it is nothing
+# Without a penalty, P parameters gain P / 2n by chance alone. Among many classes some are separable
+# and never stop gaining, so the fit ends when only this share of that is left.
+SHARE_OF_OVERFIT, MANY_CLASSES = 3e-4, 200
 
 Linear: TypeAlias = Callable[[Array], Array]
 
@@ -171,8 +173,9 @@ def _minimise(
     classes = len(start)
     ridge = np.column_stack([weight_ridge.reshape(classes, -1), np.full(classes, bias_ridge)])
     change_of, gradient_of = _preconditioner(problem, start, ridge)
-    negligible = SHARE_OF_OVERFIT * ridge.size / (2 * problem.rows)
-    goal = max(GOAL_IN_FLOAT32, negligible) if problem.x.dtype == np.float32 else GOAL
+    goal = GOAL_IN_FLOAT32 if problem.x.dtype == np.float32 else GOAL
+    if classes >= MANY_CLASSES and not ridge.any():
+        goal = max(goal, SHARE_OF_OVERFIT * ridge.size / (2 * problem.rows))
     still_to_gain = np.inf
 
     def parameters(change: Array) -> tuple[Array, Array]:
