@@ -43,7 +43,7 @@ def run(flags: Flags) -> None:
 def _with_way_to_more_labels(decision: Decision) -> Note:
     answer = decision.answer
     fix = answer.fix
-    if decision.lacks_rows:
+    if decision.needs_label_plan:
         fix = f"{fix} To find out which rows to label, run calib plan.".strip()
     return Note(answer.cause, fix, *answer.settings)
 

@@ -13,6 +13,8 @@ from .scales import as_numbers
 from .times import as_times
 
 MAX_ROWS = 2**53  # beyond this, counts lose whole rows as floats
+NEGLIGIBLE_SHARE = 1e-6
+MIN_RELATIVE_WEIGHT = 1e-20
 PER_ROW = ("labels", "counts", "weights", "groups", "times", "above_gaps", "known_cells")
 
 
@@ -165,7 +167,16 @@ def checked_weights(weights: Any) -> Array:
         )
     if not numbers.any():
         raise CalibrationError("Every weight is 0, from row 1 on. Give positive weights, or none.")
-    return numbers
+    relative = numbers / numbers.max()
+    if relative.sum() < 1 + NEGLIGIBLE_SHARE and np.count_nonzero(numbers) > 1:
+        raise CalibrationError(
+            f"One row has the weight {numbers.max():g}, over a million times that of all the "
+            "others together, so they would count for nothing. Correct that weight."
+        )
+    # Variances take the weights' squares and more, which must neither overflow nor vanish.
+    if not MIN_RELATIVE_WEIGHT < numbers.max() < 1 / MIN_RELATIVE_WEIGHT:
+        numbers = relative
+    return np.where(numbers > 0, np.maximum(numbers, numbers.max() * MIN_RELATIVE_WEIGHT), 0)
 
 
 def group_codes(ids: Any) -> Array:

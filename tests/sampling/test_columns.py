@@ -60,6 +60,15 @@ def test_two_weight_columns_are_asked_about_only_if_they_differ():
     assert {"weight": "ipw"} in answers(sample_weight=CLASS_WEIGHTS, ipw=1 + OWNERS)
 
 
+def test_one_overwhelming_weight_is_refused_and_tiny_ones_do_no_harm():
+    with pytest.raises(cc.CalibrationError, match=r"weight 1e\+308"):
+        read(sample_weight=np.where(FRAME.index == 5, 1e308, 1.5))
+    is_tiny = FRAME["score"] < 0.2
+    result = cc.evaluate(read(sample_weight=np.where(is_tiny, 1e-250, 1), user_id=OWNERS))
+    assert result.ece == pytest.approx(cc.evaluate(read(FRAME[~is_tiny])).ece)
+    assert result.verdict == "no evidence of miscalibration"
+
+
 def related(owners):
     """The rows of one owner share their label and, but for some noise, their score."""
     noise = np.random.default_rng(0).random(len(owners))

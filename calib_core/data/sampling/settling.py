@@ -41,6 +41,8 @@ def settled(
     unlabelled_counts: Array | None = None,
 ) -> Predictions:
     """The labelled rows of a file, with all that the file shows about how they were sampled."""
+    if labelled.weights is not None:
+        labelled = _changed(labelled, {"weights": checked_weights(labelled.weights)})
     data = with_design_columns(with_direction(labelled), stated)
     return with_label_coverage(data, unlabelled, unlabelled_counts)
 
