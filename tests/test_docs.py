@@ -62,6 +62,9 @@ def task_frames(frame):
         "patients.csv": pd.DataFrame(
             {"patient_id": row // 3, "site": names[row // 3 % 3], "risk": score, "outcome": label}
         ),
+        "judge.csv": pd.DataFrame({"rating": 1 + (4.99 * score**3).astype(int), "correct": label}),
+        "employers.csv": pd.read_csv(ROOT / "calib_core/examples/employers.csv"),
+        "pool.csv": frame[["score"]],
         "models.csv": pd.DataFrame({"label": label, "old": score.round(1), "new": score}),
         "this-year.csv": frame.assign(date=[f"2026-{n // 500 + 1:02}-15" for n in row]),
     }
