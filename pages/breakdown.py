@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from calib_core import CalibrationError, Predictions
+from calib_core.calibrator import segment_names
 from calib_core.display import captions, figures, tables
 from calib_core.measures import PERIODS, Way, breakdown, breakdown_ways, by_columns
 from calib_core.study import breakdown_of
@@ -101,7 +102,11 @@ def offer_to_calibrate(way: Way) -> None:
     """The user chooses the columns, as one may be protected, or absent in production."""
     if not way.columns or way.is_dated or set(way.columns) <= set(analysis.by):
         return
-    if analysis.data.kind in ("multiclass", "multilabel"):
+    try:
+        segment_names(analysis.data, list(dict.fromkeys([*analysis.by, *way.columns])))
+    except CalibrationError as error:
+        if way.columns in list(segments["columns"]):
+            text.aside(error.note)
         return
     words = "Calibrate by this column" if len(way.columns) == 1 else "Calibrate by these columns"
     if analysis.by:

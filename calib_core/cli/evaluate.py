@@ -21,7 +21,8 @@ def run(flags: Flags) -> None:
     data = read_data(flags)
     bins = {"bins": flags["bins"], "binning": flags["binning"]}
     result = evaluate(data, **bins)
-    if flags["max_ece"] is not None and result.is_plain:
+    max_ece = flags["max_ece"]
+    if max_ece is not None and result.is_plain:
         raise CalibrationError(
             "These scores state no probability, so they have no ECE.", "Leave out {}.", "max_ece"
         )
@@ -35,8 +36,8 @@ def run(flags: Flags) -> None:
         _print_json(result, segments, groups)
     else:
         _print(result, segments, groups)
-    if flags["max_ece"] is not None and not result.ece <= flags["max_ece"]:
-        say(f"ECE {result.ece:.6f} is above --max-ece {flags['max_ece']:g}.", to_stderr=True)
+    if max_ece is not None and not result.ece <= max_ece:
+        say(f"ECE {result.ece:.6f} is above --max-ece {max_ece:g}.", to_stderr=True)
         sys.exit(1)
 
 
@@ -70,19 +71,15 @@ def _print(result: Evaluation, segments: pd.DataFrame, groups: pd.DataFrame | No
     if len(segments) and groups is None:
         by = shlex.quote(",".join(segments["columns"].iloc[0]))
         say(f"See each group with --by {by}.")
-    say(f"\n{counted(data.rows)}, {data.kind}. {describe_reading(data)}")
-    say(f"{captions.whole_file(result)}\n")
-
-    for figure, value, interval in tables.figures_table(result).itertuples(index=False):
-        interval = f"95% interval {interval}" if interval else ""
-        say(f"{figure:24}{value:10}{interval}".rstrip())
+    say_table(tables.figures_table(result))
+    say(f"{counted(data.rows)}, {data.kind}. {describe_reading(data)}")
+    say(captions.whole_file(result))
     if result.is_plain:
-        say("")
         say_table(tables.bins_table(result.reliability, data.model_output.origin.levels))
     if result.tags is not None:
-        say("\nEach tag, worst first:")
+        say("Each tag, worst first:")
         say_table(tables.tags_table(result.tags))
     if groups is not None:
-        say(f"\nBy {groups.attrs['by']}: {groups.attrs['headline']} {groups.attrs['order']}")
+        say(f"By {groups.attrs['by']}: {groups.attrs['headline']} {groups.attrs['order']}")
         say_table(tables.breakdown_table(groups))
     say_notes(result.notes)

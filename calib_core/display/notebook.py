@@ -33,23 +33,26 @@ def figure_of(result: object) -> go.Figure:
 
 def html_of(result: object) -> str:
     match result:
-        case Evaluation(tags=None):
-            sentence, table = result.summary, tables.figures_table(result)
         case Evaluation():
-            sentence, table = result.summary, tables.tags_table(result.tags)
+            sentence, details = result.summary, [result.details]
+            if result.tags is None:
+                table = tables.figures_table(result)
+            else:
+                table = tables.tags_table(result.tags)
         case Comparison():
-            sentence, table = result.reason, tables.methods_table(result, result.table)
+            sentence, details = result.reason, [result.details]
+            if result.segments is not None:
+                details.append(result.segments.sentence)
+            table = tables.methods_table(result, result.table)
         case ModelComparison():
-            sentence, table = result.reason, tables.models_table(result.table)
+            sentence, details = result.reason, [result.details]
+            table = tables.models_table(result.table)
         case Check():
-            sentence = result.summary
+            sentence, details = result.summary, [*result.details, result.next_step or ""]
             table = check_tables.findings_table(result)
         case _:
             raise TypeError(type(result))
-    shown = markup.table(table) if len(table) else ""
-    details = result.details if isinstance(result.details, str) else " ".join(result.details)
-    if isinstance(result, Check) and result.next_step:
-        details += f" {result.next_step}"
-    return (
-        markup.answer(sentence) + markup.paragraph(details) + shown + markup.bullets(result.notes)
-    )
+    parts = [markup.answer(sentence), markup.paragraph(" ".join(details))]
+    if len(table):
+        parts.append(markup.table(table))
+    return "".join([*parts, markup.bullets(result.notes)])

@@ -133,16 +133,27 @@ def _print_table(columns, rows):
         print(f"| {name} | " + " | ".join(f"{share:.1%}" for share in shares) + " |", flush=True)
 
 
+def print_false_segments(draws):
+    rows = {}
+    for name, size, mean in ("1,000 rows", 1000, 0), ("5,000, 2% positive", 5000, -5):
+        miscalibrated = partial(sample, rows=size, mean=mean, slope=0.6, shift=0.5)
+        rows[name] = [
+            share_with_a_segment(partial(miscalibrated, sampling=how), draws) for how in SAMPLINGS
+        ]
+    _print_table(SAMPLINGS, rows.items())
+
+
 def main(draws=1000):
     sizes = {"100 rows": (100, 0), "1,000 rows": (1000, 0), "5,000, 2% positive": (5000, -5)}
-    _print_table(
-        sizes,
-        (
-            (how, [share_found(partial(sample, rows=rows, sampling=how, mean=mean), draws)
-                   for rows, mean in sizes.values()])
-            for how in SAMPLINGS
-        ),
-    )  # fmt: skip
+    false_verdicts = {
+        how: [
+            share_found(partial(sample, rows=rows, sampling=how, mean=mean), draws)
+            for rows, mean in sizes.values()
+        ]
+        for how in SAMPLINGS
+    }
+    _print_table(sizes, false_verdicts.items())
+    print_false_segments(draws // 5)
     cases = {
         "calibrated, 10 classes, 1,000 rows": (partial(classes, rows=1000, count=10), draws),
         "calibrated, 6 tags, 500 rows": (partial(tags, rows=500, count=6), draws),
