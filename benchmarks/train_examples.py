@@ -61,17 +61,17 @@ def fashion(folder: Path) -> pd.DataFrame:
     return table
 
 
-def census_halves(file: Path) -> list:
+def census_split(file: Path, seed: int) -> list:
     """The people to fit on and to score, then whether each of them earns over $50,000."""
     people = pd.read_csv(file, names=CENSUS.split(), skipinitialspace=True)
     people = people.astype(dict.fromkeys(people.select_dtypes(exclude="number"), "category"))
     high = (people.pop("income") == ">50K").to_numpy(dtype=int)
-    return train_test_split(people, high, test_size=0.5, stratify=high, random_state=0)
+    return train_test_split(people, high, test_size=0.5, stratify=high, random_state=seed)
 
 
 def income(file: Path) -> pd.DataFrame:
     """Boosted trees with balanced class weights, which shift their probabilities upwards."""
-    x_fit, x_test, y_fit, y_test = census_halves(file)
+    x_fit, x_test, y_fit, y_test = census_split(file, seed=0)
     model = HistGradientBoostingClassifier(class_weight="balanced", random_state=0)
     probability = model.fit(x_fit, y_fit).predict_proba(x_test)[:, 1]
     table = x_test[["sex", "education"]].reset_index(drop=True)
@@ -80,7 +80,7 @@ def income(file: Path) -> pd.DataFrame:
 
 def employers(file: Path) -> pd.DataFrame:
     """Boosted trees that learn from the employees of private firms, and then score everyone."""
-    x_fit, x_test, y_fit, y_test = census_halves(file)
+    x_fit, x_test, y_fit, y_test = census_split(file, seed=3)
     is_private = (x_fit["employer"] == "Private").to_numpy()
     features = x_fit.columns.drop(["employer", "weight"])
     model = HistGradientBoostingClassifier(max_depth=4, random_state=0)

@@ -59,9 +59,12 @@ def ask_period(way: Way) -> str | None:
 
 
 def ask_rows() -> str:
-    """A segment was found on the whole file, so that is where its figures are."""
+    """A segment shows on the whole file, unless a fault that all groups share hides it there."""
     options = [BEFORE_AND_AFTER, WHOLE_FILE]
-    starts_whole = len(segments) > 0 and not analysis.by
+    starts_whole = False
+    if len(segments) and not analysis.by:
+        worst = segments.iloc[0]
+        starts_whole = bool(abs(worst["expected"] - worst["probability"]) < abs(worst["gap"]) / 2)
     if starts_whole:
         options.reverse()
     return text.choice("Rows", options, file_key(f"breakdown-rows-{starts_whole}"))
@@ -89,8 +92,10 @@ def before_and_after(way: Way, period: str | None) -> tuple[pd.DataFrame, str]:
 def headline(table: pd.DataFrame, way: Way, is_whole: bool) -> None:
     found = [each.sentence for each in segments.itertuples() if each.columns == way.columns]
     about = [table.attrs["details"], table.attrs["rows"]]
-    if found and is_whole:
+    if found and not set(way.columns) <= set(analysis.by):
         text.answer(found[0], "bad")
+        if not is_whole:
+            about[0] = table.attrs["headline"]
     elif not is_whole and analysis.results().waiting:
         text.waiting()
     else:

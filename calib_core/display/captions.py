@@ -30,8 +30,8 @@ ADJUSTMENTS = (
     "all its segments, and a value that is not listed gets none."
 )
 LOSSES = (
-    "The gap between a model's two markers is what calibration fixes. What is left shows how well "
-    "it ranks the rows. A 95% interval that crosses the best model's line is a tie."
+    "The log loss after calibration shows how well a model ranks the rows. An open marker is its "
+    "loss before. A 95% interval that crosses the best model's line is a tie."
 )
 
 
@@ -64,9 +64,9 @@ def before_and_after(study: "Study", method: str) -> str:
 
 def ranking(comparison: "Comparison") -> str:
     return (
-        f"★ is recommended. A method within {small_loss(comparison.ranking.tolerance)} of the best "
-        "is tied with it. Lines are 95% intervals: one that crosses 0 may prove as good on other "
-        "rows. The axis is stretched near 0."
+        "★ is recommended: the simplest in the shaded band, whose methods are within "
+        f"{small_loss(comparison.ranking.tolerance)} of each other. Lines are 95% intervals: "
+        "one that crosses 0 may prove as good on other rows. The axis is stretched near 0."
     )
 
 
@@ -84,7 +84,7 @@ def breakdown(table: pd.DataFrame, most: int) -> str:
     if table.attrs["is_plain"] and "ece_after" not in table:
         sentences.append("Lines are 95% intervals.")
     else:
-        sentences.append("Dark bars are off beyond chance. Small groups can hide large errors.")
+        sentences.append("Solid bars are off beyond chance. Small groups can hide large errors.")
     return " ".join(sentences)
 
 

@@ -44,7 +44,7 @@ th, td { padding: .3rem .6rem; border-bottom: 1px solid #d9dce1; text-align: lef
 td { white-space: nowrap }
 .beside { display: flex; flex-wrap: wrap; gap: 0 2rem; align-items: center }
 .beside > div { flex: 0 1 32rem; min-width: 0 }
-.panels > div { flex: 0 0 15rem } .panels { gap: 0 }
+.panels > div { flex: 0 0 17rem } .panels { gap: 0 }
 """
 MAX_GROUPS = 50
 MAX_CURVES = 24

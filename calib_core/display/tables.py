@@ -120,20 +120,28 @@ def key_figures_table(evaluations: Mapping[str, Evaluation]) -> pd.DataFrame:
 def methods_table(comparison: "Comparison", table: pd.DataFrame) -> pd.DataFrame:
     """The fitted methods of a comparison's table, with whichever metrics it has."""
     table = table[table["nll"].notna()]
-    chosen = table.loc[comparison.recommended]
-    standings = [_method_standing(row, chosen) for row in table.itertuples()]
+    start, end = tied_differences(comparison, table)
+    standings = pd.Series("tied", table.index)
+    standings[table["difference"] < start] = "passed over"
+    standings[table["difference"] > end] = "behind"
+    standings[comparison.recommended] = "recommended"
     first = pd.DataFrame({"Method": table["method"].map(method_name), "Standing": standings})
     others = [name for name in HEADINGS if name in table and name != "nll"]
+    if not (table["changed"] > 0).any():
+        others.remove("changed")
     return first.join([_metrics(table, ["nll"]), _differences(table), _metrics(table, others)])
 
 
-def _method_standing(row: Any, chosen: pd.Series) -> str:
-    """By the size of the difference alone, so that standings follow the order of the losses."""
-    if row.method == chosen["method"]:
-        return "recommended"
-    if METHODS[row.method].unsmoothed and not chosen["tied"] and row.nll < chosen["nll"]:
-        return "passed over"
-    return "tied" if row.tied or row.nll < chosen["nll"] else "behind"
+def tied_differences(comparison: "Comparison", table: pd.DataFrame) -> tuple[float, float]:
+    """The losses above the best that are tied: from the best method that is not passed over."""
+    tolerance, differences = comparison.ranking.tolerance, table["difference"]
+    recommended = differences[comparison.recommended]
+    if recommended <= tolerance:
+        return 0.0, tolerance
+    is_smooth = table["method"].map(lambda method: not METHODS[method].unsmoothed)
+    near = differences[is_smooth & (differences >= recommended - tolerance)]
+    start = min([recommended, *near])
+    return start, start + tolerance
 
 
 def _differences(table: pd.DataFrame) -> pd.DataFrame:

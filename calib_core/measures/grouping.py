@@ -12,7 +12,7 @@ from ..data import (
     segment_column,
     times_or_missing,
 )
-from ..util import Array, CalibrationError, require_choice
+from ..util import Array, CalibrationError, listed, require_choice
 
 JOINER = " and "  # between the names, and between the values, of columns taken together
 RANGES = 5
@@ -62,6 +62,11 @@ class Grouping:
     codes: Array  # each row's index into `names`
     names: list[str]
     starts: Array | None = None  # for periods, which are in time order: each one's first instant
+    are_ranges: bool = False
+
+    def in_a_sentence(self, code: int) -> str:
+        """A value is quoted, and a range such as under 20 is not."""
+        return self.names[code] if self.are_ranges else listed([self.names[code]])
 
 
 def grouping_of(
@@ -81,7 +86,9 @@ def segments_of(column: pd.Series) -> Grouping:
     if has_too_many and (cells.dtype.kind not in "iuf" or is_id(cells)):
         return _commonest_values(cells)
     segments = segment_column(cells, name, RANGES)
-    return Grouping(segments.codes(cells), list(segments.labels))
+    return Grouping(
+        segments.codes(cells), list(segments.labels), are_ranges=segments.form == "ranges"
+    )
 
 
 def crossed(groupings: list[Grouping]) -> Grouping:

@@ -140,8 +140,7 @@ def _fault(examination: Examination) -> str:
     stated, observed = percentages(examination.place.probability, examination.place.observed)
     if examination.is_confidence:
         return f"{opening}: when about {stated} sure, the model is right {observed} of the time."
-    speaker = "the model" if verdict == UNEVEN else "it"
-    return f"{opening}: where {speaker} says about {stated}, {observed} of rows are positive."
+    return f"{opening}: rows scored about {stated} are positive {observed} of the time."
 
 
 def _size_of_error(examination: Examination) -> str:

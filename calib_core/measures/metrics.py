@@ -6,8 +6,11 @@ come with a predicted class.
 
 import numpy as np
 
-from ..data import Predictions, cached, class_views, main_view, overall_view
+from ..data import Predictions, View, cached, class_views, main_view, overall_view
+from ..methods import merged
 from . import scoring
+
+MAX_UNMERGED_ROWS = 500_000
 
 
 @cached
@@ -55,7 +58,7 @@ def observed_expected(data: Predictions) -> float | None:
 def line(data: Predictions) -> scoring.Line | None:
     if data.scale == "score" or data.kind == "multilabel":
         return None
-    return scoring.calibration_line(main_view(data))
+    return scoring.calibration_line(_rows_to_fit(data))
 
 
 def slope(data: Predictions) -> float | None:
@@ -72,4 +75,11 @@ def intercept(data: Predictions) -> float | None:
 def intercept_in_the_large(data: Predictions) -> float | None:
     if data.scale == "score" or data.kind == "multilabel":
         return None
-    return scoring.intercept_in_the_large(main_view(data))
+    return scoring.intercept_in_the_large(_rows_to_fit(data))
+
+
+@cached
+def _rows_to_fit(data: Predictions) -> View:
+    """Of a long file, rows with nearly one score are merged, which moves a fit by about 1e-5."""
+    view = main_view(data)
+    return merged(view) if len(view.outcome) > MAX_UNMERGED_ROWS else view

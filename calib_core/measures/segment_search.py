@@ -54,6 +54,14 @@ class Partition:
         each = zip(self.columns.values(), np.unravel_index(code, self.shape), strict=True)
         return [grouping.names[index] for grouping, index in each]
 
+    def condition(self, code: int) -> str:
+        """Such as: "country" is "DE" and "age" is under 20."""
+        each = zip(self.columns.items(), np.unravel_index(code, self.shape), strict=True)
+        return " and ".join(
+            f"{listed([name])} is {grouping.in_a_sentence(int(index))}"
+            for (name, grouping), index in each
+        )
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -189,6 +197,7 @@ def _describe(data: Predictions, residuals: Residuals, segment: Segment) -> dict
     is_member = segment.partition.codes() == segment.code
     if segment.scores != "all":
         is_member &= _is_high(residuals) == (segment.scores == "high")
+    stated = residuals.mean(residuals.stated, is_member)
     observed = residuals.mean(residuals.outcome, is_member)
     expected = residuals.mean(residuals.expected, is_member)
     return {
@@ -196,25 +205,29 @@ def _describe(data: Predictions, residuals: Residuals, segment: Segment) -> dict
         "value": JOINER.join(segment.partition.values(segment.code)),
         "scores": segment.scores,
         "rows": int(residuals.rows[is_member].sum()),
-        "probability": residuals.mean(residuals.stated, is_member),
+        "probability": stated,
         "expected": expected,
         "observed": observed,
         "gap": observed - expected,
         "p_value": segment.p_value,
         "columns": tuple(segment.partition.columns),
-        "sentence": _sentence(data, segment, observed, expected),
+        "sentence": _sentence(data, segment, stated, observed, expected),
     }
 
 
-def _sentence(data: Predictions, segment: Segment, observed: float, expected: float) -> str:
-    values = zip(segment.partition.columns, segment.partition.values(segment.code), strict=True)
-    where = " and ".join(f"{listed([name])} is {listed([value])}" for name, value in values)
+def _sentence(
+    data: Predictions, segment: Segment, stated: float, observed: float, expected: float
+) -> str:
+    # A model that is off everywhere may be least off in the segment that differs from the rest.
+    is_worse_here = abs(observed - stated) > abs(expected - stated)
+    opening = "The model is off" if is_worse_here else "Scores mean something else"
+    where = segment.partition.condition(segment.code)
     noun, outcome = ("answers", "right") if is_confidence(data) else ("rows", "positive")
     if data.kind == "multilabel":
         noun = "tags"
     which = noun if segment.scores == "all" else f"the {segment.scores}-scoring {noun}"
     here, overall = percentages(observed, expected)
     return (
-        f"The model is off where {where}: {here} of {which} there are {outcome}, against "
+        f"{opening} where {where}: {here} of {which} there are {outcome}, against "
         f"{overall} of all {noun} with the same scores."
     )

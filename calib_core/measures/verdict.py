@@ -24,6 +24,7 @@ MIN_ROWS = 100
 MIN_GROUPS = 10
 MIN_EVENTS = 10  # of each outcome, seen or expected; with fewer, half the true odds would pass
 MAX_NOISE_FLOOR = 0.10  # a test that cannot see an error this large has told us nothing
+MIN_REPAIR_NATS = 2  # chance alone lets a shift and a slope gain 1
 
 OVER_CONFIDENT = "over-confident"
 UNDER_CONFIDENT = "under-confident"
@@ -174,7 +175,8 @@ def _fault_of_probability(bins: Bins) -> str:
     after_scale = loss(log_odds * scale)
     after_both = loss(slope * log_odds + intercept)
     by_chance = len(log_odds) / 2  # what a true repair would still leave
-    if after_both - by_chance > 0.75 * max(as_stated - by_chance, 0):
+    leaves_most = after_both - by_chance > 0.75 * max(as_stated - by_chance, 0)
+    if leaves_most or as_stated - after_both < MIN_REPAIR_NATS:
         return UNEVEN
     shift_does_most = as_stated - after_shift >= after_shift - after_both
     if shift_does_most and after_shift <= after_scale + 1e-3:

@@ -9,7 +9,6 @@ import pandas as pd
 from scipy.special import expit, ndtr, softmax
 
 import calib_core as cc
-from calib_core.measures import find_segments
 
 FILES = Path(__file__).parent / "files"
 QUIET = ("no evidence of miscalibration", "too few rows to tell")
@@ -108,7 +107,7 @@ def with_noise_columns(random, data):
 
 def share_with_a_segment(make, draws):
     random = np.random.default_rng(0)
-    found = (find_segments(with_noise_columns(random, make(random))) for _ in range(draws))
+    found = (cc.find_segments(with_noise_columns(random, make(random))) for _ in range(draws))
     return np.mean([not table.empty for table in found])
 
 

@@ -10,7 +10,9 @@ from sklearn.calibration import calibration_curve
 from sklearn.isotonic import IsotonicRegression
 
 import calib_core as cc
+from calib_core.data import main_view
 from calib_core.measures import bin_free, score_histogram
+from calib_core.measures.scoring import calibration_line
 from calib_core.util import LOG_ODDS_EDGES, log_odds_bin, width_bin
 
 from .. import made
@@ -156,3 +158,12 @@ def test_each_outcome_has_its_distribution_of_scores():
         low = table[column][table["upper"] <= 0.5].sum()
         assert low == approx(np.mean(data.scores[data.labels == label] <= 0.5))
     assert table["share"].to_numpy() == approx(table.eval("0.01 * positives + 0.99 * negatives"))
+
+
+def test_the_slope_of_a_long_file_is_that_of_all_its_rows():
+    z, y = made.binary(510_000, shift=0.5)
+    data = cc.Predictions.from_probabilities(np.append(expit(z), [0, 1]), np.append(y, [1, 1]))
+    result = cc.evaluate(data)
+    assert (result.slope, result.intercept) == approx(calibration_line(main_view(data)), abs=3e-5)
+    moved = expit(z + result.intercept_in_the_large).sum()
+    assert moved == approx(y.sum() + 1, rel=1e-5)

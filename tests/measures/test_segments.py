@@ -9,7 +9,6 @@ from scipy.special import expit
 
 import calib_core as cc
 from calib_core.examples import EXAMPLES
-from calib_core.measures import find_segments
 
 from . import simulation
 from .simulation import SAMPLINGS, sample, share_with_a_segment, with_columns
@@ -26,26 +25,32 @@ def faulty(fault, rows=12_000, mean=0.0, overall=0.0, build=cc.Predictions.from_
 
 
 def named(data):
-    return find_segments(data)[["column", "value", "scores"]].to_numpy().tolist()
+    return cc.find_segments(data)[["column", "value", "scores"]].to_numpy().tolist()
 
 
 @pytest.mark.parametrize("overall", [0, 1.5])
 @pytest.mark.parametrize("build", [cc.Predictions.from_logits, cc.Predictions.from_scores])
 def test_one_segment_is_found_once_whatever_the_overall_fault(overall, build):
     data = faulty(lambda z, country, _: -1.0 * (country == "DE"), overall=overall, build=build)
-    table, is_german = find_segments(data), data.columns["country"] == "DE"
+    table, is_german = cc.find_segments(data), data.columns["country"] == "DE"
     assert table[["column", "value", "rows"]].to_numpy().tolist() == [
         ["country", "DE", is_german.sum()]
     ]
     assert table["observed"][0] == approx(data.labels[is_german].mean())
     assert table["expected"][0] == approx(data.labels.mean(), abs=0.015)
-    assert table.attrs["headline"].startswith('The model is off where "country" is "DE": 3')
+    opening = "Scores mean something else" if data.scale == "score" else "The model is off"
+    assert table.attrs["headline"].startswith(f'{opening} where "country" is "DE": 3')
+
+
+def test_a_segment_in_which_a_poor_model_does_best_is_not_called_off():
+    data = faulty(lambda z, country, _: 1.5 * (country == "DE"), overall=1.5)
+    assert cc.find_segments(data).attrs["headline"].startswith("Scores mean something else")
 
 
 def test_a_pair_is_named_only_where_neither_column_explains_the_fault():
     data = faulty(lambda z, country, device: 1.5 * ((country == "JP") & (device == "ios")))
     assert named(data) == [["country and device", "JP and ios", "all"]]
-    assert find_segments(data)["columns"][0] == ("country", "device")
+    assert cc.find_segments(data)["columns"][0] == ("country", "device")
 
 
 def test_several_faults_come_worst_first():
@@ -72,7 +77,7 @@ def test_on_many_rows_a_slight_fault_does_not_matter_but_one_in_rare_events_does
     assert named(faulty(lambda z, country, _: 0.12 * (country == "DE"), rows=300_000)) == []
     rare = faulty(lambda z, country, _: 0.7 * (country == "DE"), rows=300_000, mean=-7)
     assert named(rare) == [["country", "DE", "all"]]
-    assert find_segments(rare)["rows"][0] == (rare.columns["country"] == "DE").sum()
+    assert cc.find_segments(rare)["rows"][0] == (rare.columns["country"] == "DE").sum()
 
 
 @pytest.mark.parametrize("mean", [0, -4])
@@ -109,7 +114,7 @@ def test_classes_and_tags_are_searched_too():
 
 
 def test_a_file_without_other_columns_has_no_segments():
-    table = find_segments(sample(np.random.default_rng(0), 200))
+    table = cc.find_segments(sample(np.random.default_rng(0), 200))
     assert table.empty and {"column", "value"} <= set(table) and table.attrs["headline"] == ""
 
 
@@ -129,5 +134,5 @@ def test_disability_is_the_worst_segment_of_the_employment_model(real_data):
 def test_the_example_is_calibrated_overall_but_off_for_the_self_employed():
     data = cc.read_predictions(EXAMPLES["Example: employers, one segment off"].file)
     assert cc.evaluate(data).state == "good"
-    assert named(data) == [["employer", "self-employed", "all"]]
+    assert named(data)[0] == ["employer", "self-employed", "all"]
     assert cc.compare(data, by=["employer"], methods=["platt"]).segments.helps

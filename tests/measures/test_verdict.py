@@ -124,6 +124,7 @@ def test_the_sentence_agrees_with_the_figures():
         if result.verdict.endswith("confident"):
             assert (result.slope < 1) == (result.verdict == "over-confident")
         if result.verdict == "shifted":
+            assert abs(result.intercept_in_the_large) > 0.1
             assert (result.observed_expected < 1) == ("too high" in result.summary)
         seen.add((above, result.verdict in QUIET))
     assert len(seen) == 4

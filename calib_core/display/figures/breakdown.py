@@ -34,7 +34,7 @@ from .style import (
 
 MAX_SHOWN = 10
 MAX_CURVES = 8
-PANEL_HEIGHT = 240
+PANEL_HEIGHT = 260
 RARE = 0.05  # outcomes that a linear axis would squeeze into a corner
 FLOOR_MARKER = {"symbol": "diamond", "size": 7, "color": "white"}
 FLOOR_MARKER["line"] = {"color": GUIDE, "width": 2}
@@ -90,7 +90,9 @@ def _curves_of_plain_scores(
 
 def _panel(traces: list[Trace], title: str, axes: dict[str, Any]) -> go.Figure:
     annotations = [panel_title(title, 0, 1)]
-    return figure(traces, PANEL_HEIGHT, showlegend=False, annotations=annotations, **axes)
+    margin = {"l": 50, "r": 25, "t": 25, "b": 40}
+    layout = {"showlegend": False, "annotations": annotations, "margin": margin}
+    return figure(traces, PANEL_HEIGHT, **layout, **axes)
 
 
 def _suffixes(table: pd.DataFrame, method: str) -> dict[str, str]:

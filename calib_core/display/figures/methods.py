@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ...study import Comparison, table_of
-from ..tables import method_name, small_loss
+from ..tables import method_name, small_loss, tied_differences
 from .axes import ScoreAxis
 from .style import (
     SHADE,
@@ -42,13 +42,16 @@ def ranking(comparison: Comparison) -> go.Figure:
         traces.append(trace | {"error_x": {"array": [high - x], "arrayminus": [x - low], **look}})
         name = method_name(row.method)
         labels.append(f"<b>★ {name}</b>" if row.method == comparison.recommended else name)
-    tie = {"x0": 0, "x1": np.arcsinh(1), "y0": 0, "y1": 1, "yref": "paper", "showlegend": True}
+    start, end = np.arcsinh(np.array(tied_differences(comparison, table)) / margin)
+    tie = {"x0": start, "x1": end, "y0": 0, "y1": 1, "yref": "paper", "showlegend": True}
     return figure(
         traces,
         max(110 + 24 * len(table), 200),
         showlegend=True,
         shapes=[SHADE | tie | {"name": f"tied: within {small_loss(margin)}"}],
-        xaxis=_stretched_axis(min(places.min(), 0) - 0.2, max(places.max(), 1.5) + 0.2, margin),
+        xaxis=_stretched_axis(
+            min(places.min(), 0) - 0.2, max(places.max(), end, 1.5) + 0.2, margin
+        ),
         yaxis=name_axis(labels),
     )
 

@@ -23,7 +23,7 @@ SHADE = {
     "line": {"width": 0},
     "layer": "below",
 }
-LONGEST_NAME = 24
+LONGEST_NAME = 32
 KEPT_OF_SHARED_START = 6
 MAX_PERIOD_TICKS = 6
 WIDE = 900  # pixels, of a downloaded figure that is not square
@@ -38,12 +38,12 @@ class Look(NamedTuple):
 LOOKS = {
     "none": Look("#6b7a94", "circle"),
     "base-rate": Look("#6b7a94", "circle"),
-    ADJUSTED: Look("#2b8cd6", "diamond-wide"),
-    "temperature": Look("#2b8cd6", "diamond-wide"),
+    ADJUSTED: Look("#2b8cd6", "diamond"),
+    "temperature": Look("#2b8cd6", "diamond"),
     "structured-vector": Look("#5fa82c", "triangle-up"),
     "vector": Look("#14b5c7", "triangle-down"),
     "platt": Look("#e69f00", "square"),
-    "beta": Look("#009e73", "diamond"),
+    "beta": Look("#009e73", "triangle-left"),
     "spline": Look("#cc79a7", "pentagon"),
     "structured-matrix": Look("#8570e0", "star"),
     "histogram": Look("#a6761d", "cross"),
