@@ -64,7 +64,9 @@ def ask_rows() -> str:
     starts_whole = False
     if len(segments) and not analysis.by:
         worst = segments.iloc[0]
-        starts_whole = bool(abs(worst["expected"] - worst["probability"]) < abs(worst["gap"]) / 2)
+        own_error = abs(worst["observed"] - worst["probability"])
+        shared_error = abs(worst["expected"] - worst["probability"])
+        starts_whole = bool(own_error > 1.5 * shared_error)
     if starts_whole:
         options.reverse()
     return text.choice("Rows", options, file_key(f"breakdown-rows-{starts_whole}"))

@@ -60,6 +60,7 @@ def test_the_report_of_plain_scores_is_in_their_own_units():
     assert "The scores rank" in body and '"ticktext":["low","medium","high"]' in body
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["multiclass", "top-label", "tags", "dated"])
 def test_every_kind_of_data_has_a_report(kind):
     z, y = made.binary()

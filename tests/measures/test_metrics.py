@@ -102,6 +102,7 @@ def test_the_brier_score_splits_into_three():
     assert parts.miscalibration - parts.discrimination + parts.uncertainty == approx(brier)
 
 
+@pytest.mark.slow
 def test_a_calibrated_curve_stays_in_its_band_nine_times_in_ten():
     inside = []
     for seed in range(20):
@@ -160,6 +161,7 @@ def test_each_outcome_has_its_distribution_of_scores():
     assert table["share"].to_numpy() == approx(table.eval("0.01 * positives + 0.99 * negatives"))
 
 
+@pytest.mark.slow
 def test_the_slope_of_a_long_file_is_that_of_all_its_rows():
     z, y = made.binary(510_000, shift=0.5)
     data = cc.Predictions.from_probabilities(np.append(expit(z), [0, 1]), np.append(y, [1, 1]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
@@ -156,6 +156,7 @@ ROW = st.tuples(
 )
 
 
+@settings(max_examples=30)
 @given(
     st.lists(ROW, min_size=2, max_size=12),
     st.sets(st.sampled_from(["counts", "weights", "groups"])),

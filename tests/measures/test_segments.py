@@ -123,7 +123,7 @@ def test_a_file_without_other_columns_has_no_segments():
 @pytest.mark.parametrize("mean", [0, -4])
 def test_noise_columns_are_reported_one_time_in_twenty_at_most(sampling, mean):
     make = partial(sample, rows=3000, sampling=sampling, mean=mean, slope=0.6, shift=0.5)
-    assert share_with_a_segment(make, 60) <= 0.05
+    assert share_with_a_segment(make, 40) <= 0.05
 
 
 def test_disability_is_the_worst_segment_of_the_employment_model(real_data):

@@ -64,14 +64,17 @@ def test_weights_and_groups_raise_no_false_alarms(sampling, rows, mean):
     assert share_found(partial(sample, rows=rows, sampling=sampling, mean=mean), 200) <= 0.05
 
 
+@pytest.mark.slow
 def test_a_few_large_groups_raise_no_false_alarms():
     assert share_found(partial(simulation.sites, count=6), 200) <= 0.05
 
 
+@pytest.mark.slow
 def test_many_classes_raise_no_false_alarms():
     assert share_found(partial(simulation.classes, rows=500, count=10), 200) <= 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [
@@ -111,6 +114,7 @@ def test_plain_over_confidence_opens_on_a_linear_axis():
     assert not cc.evaluate(made.binary_data()).needs_log_odds
 
 
+@pytest.mark.slow
 def test_the_sentence_agrees_with_the_figures():
     random, seen = np.random.default_rng(0), set()
     for _ in range(300):
