@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -21,7 +22,7 @@ MAX_ADJUSTMENTS = 500
 
 analysis = current()
 study, segments = analysis.study, analysis.segments_off
-bins = {"bins": analysis.search.bins, "binning": analysis.search.binning}
+bins: dict[str, Any] = {"bins": analysis.search.bins, "binning": analysis.search.binning}
 
 
 def ways_of(data: Predictions) -> dict[str, Way]:

@@ -172,8 +172,8 @@ def _segments_off(
     halves = shift_tests(residuals, codes + size * _is_high(residuals), 2 * size)
     by_scores = {
         "all": whole,
-        "low": halves._make(array[:size] for array in halves),
-        "high": halves._make(array[size:] for array in halves),
+        "low": halves.of(slice(size)),
+        "high": halves.of(slice(size, None)),
     }
     off = []
     for scores, tested in by_scores.items():

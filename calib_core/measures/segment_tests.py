@@ -125,6 +125,9 @@ class Tested(NamedTuple):
     p_value: Array  # two-sided, for that segment alone
     matters: Array
 
+    def of(self, segments: slice) -> "Tested":
+        return Tested(*(array[segments] for array in self))
+
 
 def shift_tests(residuals: Residuals, codes: Array, size: int) -> Tested:
     """The score test of a shift in the log-odds of each segment's rows, with `codes` below `size`.

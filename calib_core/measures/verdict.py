@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from ..data import Predictions, View, independent_units, known_pair, name_words
+from ..data import Predictions, View, independent_units, name_words
 from ..methods import fit_logistic
 from ..util import Array
 from .bins import Bins, log_odds_bins
@@ -34,6 +34,7 @@ NO_EVIDENCE = "no evidence of miscalibration"
 TOO_FEW = "too few rows to tell"
 
 CORRECTNESS_WORDS = {"correct", "iscorrect", "correctness", "right", "accurate", "acc"}
+WORDS_FOR_YES = {"1", "true", "t", "yes", "y"}
 
 
 def is_confidence(data: Predictions) -> bool:
@@ -42,8 +43,10 @@ def is_confidence(data: Predictions) -> bool:
         return data.kind != "multilabel"
     if data.classes[1].lower() in CORRECTNESS_WORDS:
         return True
-    label_words = name_words(data.model_output.origin.label or "")
-    return bool(CORRECTNESS_WORDS.intersection(label_words) and known_pair(data.classes))
+    origin = data.model_output.origin
+    is_named_so = not CORRECTNESS_WORDS.isdisjoint(name_words(origin.label or ""))
+    # A column named "correct" may also hold the correct class, beside a score for each class.
+    return is_named_so and len(origin.scores) == 1 and data.classes[1].lower() in WORDS_FOR_YES
 
 
 @dataclass(frozen=True, eq=False)

@@ -142,7 +142,7 @@ def print_false_segments(draws):
     _print_table(SAMPLINGS, rows.items())
 
 
-def main(draws=1000):
+def main(draws=500):
     sizes = {"100 rows": (100, 0), "1,000 rows": (1000, 0), "5,000, 2% positive": (5000, -5)}
     false_verdicts = {
         how: [
@@ -152,7 +152,7 @@ def main(draws=1000):
         for how in SAMPLINGS
     }
     _print_table(sizes, false_verdicts.items())
-    print_false_segments(draws // 5)
+    print_false_segments(200)
     cases = {
         "calibrated, 10 classes, 1,000 rows": (partial(classes, rows=1000, count=10), draws),
         "calibrated, 6 tags, 500 rows": (partial(tags, rows=500, count=6), draws),

@@ -178,6 +178,12 @@ def test_a_confidence_is_judged_by_how_often_it_is_right():
     )
 
 
+def test_a_column_of_the_correct_class_makes_no_confidence():
+    frame = made.binary_frame()
+    frame["correct"] = np.array(["negative", "positive"])[frame.pop("label")]
+    assert not cc.evaluate(cc.read_predictions(frame)).is_confidence
+
+
 def test_a_verdict_claims_nothing_for_scores_without_labels():
     frame = made.binary_frame(6000, sharpen=1).astype({"label": float})
     frame.loc[frame["score"] < 0.6, "label"] = np.nan
