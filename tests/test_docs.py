@@ -44,7 +44,7 @@ def files(tmp_path, monkeypatch):
     frame.assign(count=5).to_csv("summary.csv", index=False)
     frame[["score"]].to_parquet("new.parquet")
     later = made.binary_frame(6000, seed=1)
-    later.to_csv("this-week.csv", index=False)
+    later.assign(country=np.resize(["DE", "FR"], 6000)).to_csv("this-week.csv", index=False)
     cc.fit(cc.read_predictions(frame), "platt").save("calibrator.json")
     for name, rows in task_frames(later).items():
         rows.to_csv(name, index=False)
