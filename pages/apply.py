@@ -161,9 +161,17 @@ def draw_evidence(check: Check) -> None:
     for column, (name, figure) in zip(st.columns(2), drawn.items(), strict=False):
         with column:
             text.chart(figure, name)
-    for table in (check_tables.findings_table(check), check_tables.periods_table(check)):
-        if len(table):
-            text.table(table)
+    if len(findings := check_tables.findings_table(check)):
+        text.table(findings)
+    if len(periods := check_tables.periods_table(check)):
+        text.table(periods[::-1])  # the latest matter most, and a long table scrolls
+
+
+def draw_next_step(check: Check) -> None:
+    if check.status == "broken" and check.labelled_rows:
+        text.next_step("overview", "Upload recent labelled rows, and fit again")
+    elif check.status != "holds" and check.labelled_rows < check.rows:
+        text.next_step("label", "Find out which rows to label")
 
 
 def draw(calibrator: Calibrator, new: Upload) -> None:
@@ -173,6 +181,7 @@ def draw(calibrator: Calibrator, new: Upload) -> None:
         with headline:
             reading.ask(NEW, error, calibrator)
         return
+    check = None
     try:
         check = checked(calibrator, new)
     except CalibrationError as error:  # the download stands without the check
@@ -189,6 +198,8 @@ def draw(calibrator: Calibrator, new: Upload) -> None:
     if (box := text.details("Check or change how the file was read, or add labels")).open:
         with box:
             reading.editor(NEW, calibrator)
+    if check is not None:
+        draw_next_step(check)
 
 
 headline = st.container(gap="xsmall")

@@ -47,6 +47,7 @@ def test_the_estimated_precision_is_the_mean_probability_selected(calibrator):
         (-3, ["score", "label"], "--fail-on promise", 0, "not set to fail this check"),
         (-3, ["score", "label"], "--fail-on promise,shift", 1, "the scores have shifted down"),
         (3, ["score", "label"], "--fail-on calibration", 1, "Broken: calibration is off"),
+        (0, ["score", "label"], "--fail-on shift", 0, "Holds on"),
         (0, ["score"], "--fail-on drift", 2, 'Choose from "promise", "calibration", "shift"'),
         (0, ["score"], "--tolerance -1", 2, "A tolerance is"),
         (0, ["label"], "", 2, '"score"'),

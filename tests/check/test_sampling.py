@@ -50,9 +50,10 @@ def test_a_repeating_id_is_the_group(calibrator):
     assert grouped > 1.5 * alone
 
 
-def test_an_empty_group_column_is_refused(calibrator):
-    with pytest.raises(cc.CalibrationError, match="is empty"):
-        cc.check(calibrator, made.binary_frame().assign(patient=None), group="patient")
+@pytest.mark.parametrize(("ids", "problem"), [(None, "is empty"), (7, "only one id")])
+def test_a_group_column_without_two_ids_is_refused(calibrator, ids, problem):
+    with pytest.raises(cc.CalibrationError, match=problem):
+        cc.check(calibrator, made.binary_frame().assign(patient=ids), group="patient")
 
 
 def test_a_long_sorted_file_gives_the_answer_of_its_rows(calibrator, tmp_path, monkeypatch):
@@ -191,3 +192,38 @@ def test_a_tag_has_the_interval_of_its_own_rows():
     found = cc.check(calibrator, data).findings.query("metric == 'precision'").iloc[1]
     hits = round(found["value"] * found["rows"])
     assert (found["low"], found["high"]) == approx(binomtest(hits, found["rows"]).proportion_ci())
+
+
+@pytest.mark.parametrize(
+    "name", ["precision", "recall", "specificity", "F2", "either answer", "band"]
+)
+@pytest.mark.parametrize("where", ["score > 0.6", "score > 0.999", "score < 0.3", "score < 0.9"])
+def test_a_range_without_labels_never_gives_a_wrong_figure(name, where):
+    """A figure is that of all rows, or a bound on the right side of it, or is not given."""
+    calibrator, frame = fitted(name), made.binary_frame(8000, seed=1)
+    truth = cc.check(calibrator, frame).findings.set_index("metric")["value"]
+    check = cc.check(calibrator, labelled_where(frame, frame.eval(where)))
+    assert check.status == "unclear"
+    assert "sooner for one outcome" not in check.summary
+    for found in check.findings.dropna(subset="value").itertuples():
+        if np.isnan(found.low):
+            assert (found.status, found.value <= truth[found.metric]) == ("holds", True)
+        else:
+            assert found.value == approx(truth[found.metric])
+
+
+def test_a_promise_that_no_missing_label_could_save_is_broken(calibrator):
+    frame = made.binary_frame(8000, shift=4, seed=1)
+    has_label = (frame["score"] > 0.99) | ((frame["score"] > 0.5) & (frame.index % 5 > 0))
+    check = cc.check(calibrator, labelled_where(frame, has_label))
+    best = frame["label"].where(has_label, 1)[calibrator.predict(frame["score"])].mean()
+    assert check.summary.startswith(f"Broken: precision is at most {best:.1%}")
+    assert check.precision is None
+
+
+def test_a_weighted_sample_of_the_flagged_rows_settles_precision(calibrator):
+    frame = made.binary_frame(60_000, seed=1)
+    is_drawn = calibrator.predict(frame["score"]) & (frame.index % 4 == 0)
+    sample = labelled_where(frame, is_drawn).assign(sample_weight=np.where(is_drawn, 4, np.nan))
+    check = cc.check(calibrator, sample, fail_on="promise")
+    assert (check.status, check.precision) == ("holds", approx(frame["label"][is_drawn].mean()))

@@ -1,6 +1,7 @@
 """What to do after a check."""
 
 from ...util import Note, Setting, counted, listed, percent
+from .options import TOPICS
 from .result import Check
 from .verdict import Verdict
 
@@ -22,7 +23,7 @@ def next_step(check: Check, verdict: Verdict) -> Note | None:
             column = Setting("each_segment", verdict.segments[0].segment.column)
             return Note("", "To meet the target in each segment, fit with {}.", column)
         return None
-    if check.status == "broken":
+    if check.status == "broken" or verdict.whole.broken(TOPICS):
         return Note(REFIT)
     if check.seen:
         return Note("Check on rows that the calibrator was not fitted on.")

@@ -21,6 +21,8 @@ ENOUGH_INFORMATION, GROSS = 50, 1.6
 class CalibrationJudge:
     tolerance: float
     outcome: str  # what the rows with the outcome 1 are: "positive", or "right"
+    # The mean probability of all rows, where the labelled ones are only some range of them.
+    overall_probability: float | None = None
 
     def finding(
         self, bins: Bins, rows: int, worth: float, risk: float, tag: str | None = None
@@ -62,7 +64,7 @@ class CalibrationJudge:
         self, bins: Bins, tolerance: float, worth: float, risk: float, overall: Finding
     ) -> Finding | None:
         """The finding with the figures of the range that is furthest off, if that is clear."""
-        gap = _allowed_gap(bins, tolerance)
+        gap = self._allowed_gap(bins, tolerance)
         kindest = bins.observed.clip(bins.probability - gap, bins.probability + gap).clip(0, 1)
         found = find_miscalibration(bins.restated(kindest), tolerance, worth)
         if found.p_value >= risk:
@@ -78,15 +80,14 @@ class CalibrationJudge:
 
     def _information(self, bins: Bins) -> float:
         """Rows that are scored almost 0 or 1 also tell something, since a gap would show there."""
-        gap = _allowed_gap(bins, TOLERANCE)
+        gap = self._allowed_gap(bins, TOLERANCE)
         return bins.restated(bins.probability.clip(gap, 1 - gap)).information
+
+    def _allowed_gap(self, bins: Bins, tolerance: float) -> float:
+        mean = self.overall_probability or bins.mean_probability
+        return GAP_SHARE * tolerance * min(mean, 1 - mean)
 
 
 def moved(bins: Bins, log_odds: float) -> Bins:
     """As if this were added to the log-odds of every probability."""
     return bins.restated(expit(logit(bins.probability) + log_odds))
-
-
-def _allowed_gap(bins: Bins, tolerance: float) -> float:
-    rarer = min(bins.mean_probability, 1 - bins.mean_probability)
-    return GAP_SHARE * tolerance * rarer

@@ -11,13 +11,14 @@ from ...decisions import ThresholdChoice
 from ...util import Array, listed, percent
 from .rates import Rates, Scoring, with_unknown_as
 from .result import Finding, rounded_up
-from .rows import UNKNOWN
+from .rows import NO, UNKNOWN, YES
 from .sizes import Sizes
 
 MARGIN = np.log(1.2)  # a claim holds once 1.2 times the allowed odds of an error are ruled out
 MIN_TRIALS = 30
 POWER = ndtri(0.95) + ndtri(0.8)  # standard errors that a 5% test reaches four times in five
 
+LACKS_LABELS = "rows that it depends on lack labels"
 SUBJECTS = {
     "npv": "the share of cleared rows that are negative",
     "budget": "the share selected",
@@ -83,20 +84,37 @@ class Claims:
             findings.append(finding)
         return findings
 
-    def need_no_more_labels(self, table: Sizes, risk: float) -> Array:
-        """Whether each claim's status is the same, whatever the missing labels are.
+    def lack_labels(self, table: Sizes) -> Array:
+        """For each claim, whether a row without a label could count towards it."""
+        counts = self.scoring.hit + self.scoring.miss > 0
+        # For the rows that a rule passes over, and for those that it selects.
+        needs_labels = (counts[:, :, NO] | counts[:, :, YES]) & ~counts[:, :, UNKNOWN]
+        has_unlabelled = table.rows[:, :, UNKNOWN] > 0
+        return np.asarray((needs_labels & has_unlabelled).any(axis=1))
 
-        That is so if no unlabelled row could count towards it, or if the best and the worst that
-        those rows could be give the same clear status (Manski 1989).
-        """
+    def findings_whatever_the_labels(self, table: Sizes, risk: float) -> list[Finding]:
+        """What is sure even if the missing labels are the best or worst possible (Manski 1989)."""
         unlabelled = table[..., UNKNOWN]
         if (unlabelled.weight[unlabelled.rows > 0] == 0).any():  # only labelled rows have weights
             table = table.unweighted()
-        best, worst = with_unknown_as(table, right=True), with_unknown_as(table, right=False)
-        is_unaffected = self.scoring.rows(worst) == self.scoring.rows(table)
-        at_best = self._statuses(self._rates(best), risk)
-        at_worst = self._statuses(self._rates(worst), risk)
-        return np.asarray(is_unaffected | ((at_best == at_worst) & (at_best != "unclear")))
+        best = self._rates(with_unknown_as(table, right=True))
+        worst = self._rates(with_unknown_as(table, right=False))
+        is_broken = self._statuses(best, risk) == "broken"
+        holds = self._statuses(worst, risk) == "holds"
+        at_most, at_least = best.value.tolist(), worst.value.tolist()
+
+        findings = []
+        for index, rule in enumerate(self.rules):
+            finding = self.unmeasured(index, LACKS_LABELS)
+            subject, target = self.subjects[index], _target(rule)
+            if is_broken[index]:
+                words = f"{subject} is at most {percent(at_most[index])}, against {target}"
+                finding = replace(finding, status="broken", value=at_most[index], summary=words)
+            elif holds[index]:
+                words = f"{subject} is at least {percent(at_least[index])}, against {target}"
+                finding = replace(finding, status="holds", value=at_least[index], summary=words)
+            findings.append(finding)
+        return findings
 
     def unmeasured(self, index: int, reason: str) -> Finding:
         rule = self.rules[index]

@@ -14,6 +14,7 @@ from .sizes import Sizes, ratio
 CELLS, CELLS_PER_LOGIT = 512, 16
 EDGES = expit((np.arange(1, CELLS) - CELLS / 2) / CELLS_PER_LOGIT)
 CENTRES = expit((np.arange(CELLS) + 0.5 - CELLS / 2) / CELLS_PER_LOGIT)
+EDGE_ROWS, SLIGHT_SHARE = 20, 0.05
 NOTABLE_ODDS = 1.15  # a smaller surplus of one outcome explains no fault
 
 
@@ -63,23 +64,48 @@ def support_of(counts: Sizes) -> Support:
     unlabelled, labelled = counts.rows.T
     if not (unlabelled.any() and labelled.any()):
         return Support()
-    coverage = LabelCoverage(EDGES, unlabelled + labelled, labelled)
-
-    covered_from = None
+    rows = unlabelled + labelled
+    coverage, covered_from = LabelCoverage(EDGES, rows, labelled), None
     if coverage.gaps:
-        # The labels may start within the gap's last cell.
-        last_cell = int(CENTRES.searchsorted(coverage.gaps[-1].high)) - 1
-        starts_within = last_cell > 0 and labelled[last_cell] > 0
-        covered_from = float(EDGES[last_cell - 1]) if starts_within else coverage.gaps[-1].high
+        in_gap = np.array([each.is_gap for each in coverage.ranges])[coverage.range_of(CENTRES)]
+        # Labels start or stop somewhere within a cell at a gap's edge. That is no unevenness.
+        is_edge = _just_above(in_gap, rows) | _just_above(in_gap[::-1], rows[::-1])[::-1]
+        covered_from = _covered_from(in_gap, is_edge, rows, labelled)
+        coverage = LabelCoverage(EDGES, rows * ~is_edge, labelled * ~is_edge)
     if not coverage.needs_weights:
         return Support(covered_from=covered_from)
 
     in_range = coverage.range_of(CENTRES)
-    mean_weights = ratio(
-        np.bincount(in_range, counts.weight[:, 1]), np.bincount(in_range, labelled)
-    )
-    is_explained = coverage.is_explained_by(mean_weights)
+    total_weights = np.bincount(in_range, counts.weight[:, 1])
+    is_explained = coverage.is_explained_by(ratio(total_weights, np.bincount(in_range, labelled)))
     return Support(not is_explained, covered_from, is_explained)
+
+
+def _just_above(in_gap: Array, rows: Array) -> Array:
+    """Marks the cells that follow a gap, with fewer than EDGE_ROWS rows between them and it."""
+    is_marked, rows_since_gap = np.zeros(CELLS, bool), np.inf
+    for cell in range(CELLS):
+        if in_gap[cell]:
+            rows_since_gap = 0
+        elif rows_since_gap < EDGE_ROWS:
+            is_marked[cell] = True
+            rows_since_gap += rows[cell]
+    return is_marked
+
+
+def _covered_from(in_gap: Array, is_edge: Array, rows: Array, labelled: Array) -> float:
+    """The probability at which the highest gap ends; infinite if no labels lie above it.
+
+    Its edge counts as covered, from the first label on, if it holds too few rows to matter.
+    """
+    last_in_gap = int(np.flatnonzero(in_gap)[-1])
+    first_covered = last_in_gap + 1 + int(is_edge[last_in_gap:].sum())
+    if not labelled[first_covered:].any():
+        return np.inf
+    first_labelled = last_in_gap + int(np.flatnonzero(labelled[last_in_gap:])[0])
+    if rows[first_labelled:first_covered].sum() <= SLIGHT_SHARE * rows[first_labelled:].sum():
+        first_covered = min(first_labelled, first_covered)
+    return float(EDGES[max(first_covered - 1, 0)])
 
 
 def labels_may_follow_outcome(counts: Sizes, support: Support, bins: Bins) -> bool:

@@ -54,6 +54,6 @@ def observed_rates(calibrator: Calibrator, judgement: Judgement) -> PrecisionAnd
     if support.is_full:
         return rates
     promise = judgement.promise
-    is_judged = promise is not None and promise.metric == "precision" and promise.value is not None
+    is_measured = promise is not None and promise.metric == "precision" and promise.low is not None
     are_all_labelled = support.are_others_counted and not table.rows[SELECTED, UNKNOWN]
-    return PrecisionAndRecall(rates.precision if is_judged or are_all_labelled else None)
+    return PrecisionAndRecall(rates.precision if is_measured or are_all_labelled else None)

@@ -31,7 +31,7 @@ class FileRows:
         self._reader: BatchReader | None = None
         self._has_had_rows = False
         self._has_had_labels = False
-        self._has_had_ids = False
+        self._some_ids: set[object] = set()
         self._day_first = hints.day_first
         self._notes: dict[str, None] = {}
 
@@ -69,10 +69,11 @@ class FileRows:
         return rows, batch.missing_scores
 
     def require_ids(self) -> None:
-        """Once all batches are read: a group column without a single id says nothing."""
-        if self.origin.group and not self._has_had_ids:
+        """Once all batches are read: one group shows nothing about others."""
+        if self.origin.group and len(self._some_ids) < 2:
+            problem = "holds only one id" if self._some_ids else "is empty"
             raise CalibrationError(
-                f'The group column "{self.origin.group}" is empty.',
+                f'The group column "{self.origin.group}" {problem}.',
                 "Name the id of each patient or user, or check without groups: {}.",
                 Setting("group", ""),
             )
@@ -113,7 +114,8 @@ class FileRows:
         if not self.origin.group:
             return None
         ids = _cells(table, self.origin.group, batch)
-        self._has_had_ids |= bool(ids.notna().any())
+        if len(self._some_ids) < 2:
+            self._some_ids.update(ids.dropna().unique()[:2])
         return buckets_of(ids)
 
     def _times(self, table: Table, batch: Batch) -> Array | None:

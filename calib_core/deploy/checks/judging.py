@@ -155,8 +155,12 @@ class Judge:
         )
         if support.is_uneven:
             return unjudged
-        finding = self.calibration.finding(bins, sums.labelled_rows, worth, risk)
-        return finding if support.is_full or finding.status == "broken" else unjudged
+        if support.is_full:
+            return self.calibration.finding(bins, sums.labelled_rows, worth, risk)
+        overall = sums.without_weights().mean_probability
+        of_a_range = replace(self.calibration, overall_probability=overall)
+        finding = of_a_range.finding(bins, sums.labelled_rows, worth, risk)
+        return finding if finding.status == "broken" else unjudged
 
     def _support_of(self, sums: Sums) -> Support:
         """A part may have too few rows to show what the whole file shows about its labels."""

@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri
 
 from ...decisions import RuleTable, ThresholdChoice
 from ...util import Array, counted
-from .claims import Claims, subject_of, target_rates
+from .claims import LACKS_LABELS, Claims, subject_of, target_rates
 from .coverage import Support
 from .rates import Rates, Scoring, table_when_chosen
 from .result import Finding
@@ -68,15 +68,18 @@ class PromiseJudge:
     def _supported(
         self, claims: Claims, table: Sizes, support: Support, risk: float, rows: int
     ) -> list[Finding]:
-        """The claims' findings, without the figures of those that the labels cannot support."""
-        findings = claims.findings(table, risk, rows)
+        """A claim is measured only if the labelled rows stand for those that it depends on."""
+        measured = claims.findings(table, risk, rows)
         if support.is_full:
-            return findings
+            return measured
         is_supported = np.array([self._is_about_covered_rows(r, support) for r in claims.rules])
         if support.are_others_counted:
-            is_supported |= claims.need_no_more_labels(table, risk)
-        for index in np.flatnonzero(~is_supported):
-            findings[index] = claims.unmeasured(index, "rows that it depends on lack labels")
+            is_supported |= ~claims.lack_labels(table)
+            findings = claims.findings_whatever_the_labels(table, risk)
+        else:
+            findings = [claims.unmeasured(index, LACKS_LABELS) for index in range(len(measured))]
+        for index in np.flatnonzero(is_supported):
+            findings[index] = measured[index]
         return findings
 
     def _is_about_covered_rows(self, rule: ThresholdChoice, support: Support) -> bool:

@@ -30,6 +30,7 @@ class Headline(NamedTuple):
     sentence: str
     told: Finding | None = None  # so that the details do not repeat it
     tells_shift: bool = False
+    tells_period: bool = False
     tells_segment: bool = False
 
 
@@ -65,6 +66,8 @@ def _headline(check: Check, verdict: Verdict) -> Headline:
             sentence = f"Holds overall, but not {_where(worst)}: {worst.promise.summary}."
             return Headline(sentence, tells_segment=True)
         return Headline(f"Holds on {rows}: {decisive[0].summary}.", decisive[0])
+    if faults := [each for each in decisive if each.status == "broken"]:  # only a shift would fail
+        return Headline(f"No shift, but {_clause(faults[0], check)}.", faults[0])
     if check.seen:
         return Headline(f"Unclear: {SEEN}.")
     if verdict.whole.support.is_uneven:
@@ -87,7 +90,9 @@ def _fault(check: Check, verdict: Verdict) -> Headline:
 
     if period is not None and not (overall and period is verdict.periods[0]):
         broken = period.judgement.broken(fail_on)
-        return Headline(f"Broken, first in {period.period.name}: {_told(broken)}")
+        return Headline(
+            f"Broken, first in {period.period.name}: {_told(broken)}", tells_period=True
+        )
     if broken_segments and not (overall and len(broken_segments) > len(segments) / 2):
         worst = broken_segments[0]
         sentence = f"Broken {_where(worst)}: {_told(worst.judgement.broken(fail_on))}"
@@ -108,11 +113,11 @@ def _told(broken: list[Finding]) -> str:
 
 def _details(check: Check, verdict: Verdict, headline: Headline) -> list[str]:
     whole = verdict.whole
-    is_about_a_part = verdict.labels_show_fault and headline.told is None
-    details = []
-    for finding in whole.leading:
-        if finding is not headline.told and finding.value is not None:
-            details.append(_overall(finding, check, is_about_a_part or headline.tells_segment))
+    untold = [each for each in whole.leading if each is not headline.told]
+    clauses = [_clause(each, check) for each in untold if each.value is not None]
+    if clauses and (headline.tells_period or headline.tells_segment):
+        clauses[0] = f"over all rows, {clauses[0]}"
+    details = [_sentence(clause) for clause in clauses]
     details += [_cost(check, verdict), _segments(verdict, headline)]
     if check.shifted is not None and not headline.tells_shift:
         details.append(_sentence(shift_in_words(verdict)))
@@ -122,11 +127,10 @@ def _details(check: Check, verdict: Verdict, headline: Headline) -> list[str]:
     return [*details, _rows_read(check, verdict), _columns_used(verdict)]
 
 
-def _overall(finding: Finding, check: Check, is_beside_a_part: bool) -> str:
-    words = f"over all rows, {finding.summary}" if is_beside_a_part else finding.summary
+def _clause(finding: Finding, check: Check) -> str:
     if finding.status == "broken" and finding.topic not in check.fail_on:
-        return f"{_sentence(words)} That is broken, but is not set to fail this check."
-    return _sentence(words)
+        return f"{finding.summary}. That is broken, but is not set to fail this check"
+    return finding.summary
 
 
 def _gap(verdict: Verdict) -> str:
