@@ -33,7 +33,7 @@ from .figures.style import ADJUSTED, ProbabilityAxis, config, standalone
 from .markup import answer, bullets, paragraph, table
 
 STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem;
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem;
   color: #1f2430; background: white; overflow-wrap: anywhere }
 h2 { margin: 2.5rem 0 0; padding-top: 1rem; border-top: 1px solid #d9dce1 }
 strong { font-size: 1.15rem; font-weight: 600 } p, li { color: #4a5160 } strong { color: #1f2430 }
@@ -133,7 +133,10 @@ class _Report:
 
     def method(self) -> Iterator[str]:
         comparison, method = self.comparison, self._calibrator.method
-        if method == comparison.recommended:
+        if comparison.segments is not None:
+            first = "" if method == "none" else f"with {tables.method_name(method)}, and then "
+            yield answer(f"The scores are calibrated {first}by {listed(comparison.segments.by)}.")
+        elif method == comparison.recommended:
             yield answer(comparison.reason)
         elif method == "none":
             yield answer("The scores are kept as they are.")
@@ -144,9 +147,7 @@ class _Report:
 
         yield "<h3>All methods</h3>"
         if method != comparison.recommended:
-            best = tables.method_name(comparison.recommended)
-            chosen = self._calibrator.fitted.get("chosen", "")
-            yield paragraph(f"The comparison on its own would recommend {best}. {chosen}")
+            yield paragraph(self._calibrator.fitted.get("chosen", ""))
         yield paragraph(f"{self.study.description} {comparison.details}")
         yield _figure(methods.ranking(comparison), "ranking")
         yield paragraph(captions.ranking(comparison))
@@ -256,8 +257,9 @@ class _Report:
 
     def notes(self) -> Iterator[str]:
         notes = [*self.comparison.notes, *self._whole.notes]
-        if self._calibrator.method in self.comparison.trials:
-            notes += method_notes(self.comparison, self._calibrator.method)
+        method = self._calibrator.method
+        if method in self.comparison.trials and self.comparison.segments is None:
+            notes += [f"{method}: {_cause(note)}" for note in method_notes(self.comparison, method)]
         if self.result is not None:
             notes += self.result.notes
         yield bullets(map(_cause, notes))

@@ -15,6 +15,7 @@ from .equivalent import EquivalentRows, equivalent_rows, mean_probability
 from .sums import BinSums, sum_by_bin
 
 NOISE_DRAWS = 4000
+MIN_WEIGHT = 1e-50  # against the largest
 MAX_BINS_OF_ALL_CLASSES = 100  # with more, the classes are binned one at a time
 
 
@@ -226,10 +227,10 @@ def _log_odds_sums(view: View) -> BinSums:
 
 
 def _with_weights_up_to_one(view: View) -> View:
-    """Weights may come on any scale, and their squares must not overflow."""
+    """Weights may come on any scale, and their squares must neither overflow nor vanish."""
     if view.weights is None:
         return view
-    return replace(view, weights=view.weights / view.weights.max())
+    return replace(view, weights=np.maximum(view.weights / view.weights.max(), MIN_WEIGHT))
 
 
 def classwise_ece(data: Predictions, bins: int, binning: str) -> float:

@@ -71,6 +71,14 @@ def test_what_changes_nothing(binning):
     assert_same(evaluate(p, y, weights=w, counts=counts), repeated)
 
 
+def test_rows_of_next_to_no_weight_change_nothing():
+    p, y, w = weighted()
+    p = p.clip(0.2, 1)
+    alone = cc.evaluate(from_probabilities(p, y, weights=w))
+    more = from_probabilities([*p, 0.01], [*y, 1], weights=[*w, 1e-200])
+    assert (cc.evaluate(more).ece, cc.evaluate(more).verdict) == (approx(alone.ece), alone.verdict)
+
+
 def test_copies_within_a_group_add_nothing():
     data = made.binary_data(600)
     p, y, groups = (values.repeat(8) for values in (data.scores, data.labels, np.arange(600)))
