@@ -6,6 +6,7 @@ import pytest
 from calib_core import CalibrationError
 from calib_core.reading import (
     Hints,
+    NoLabelsError,
     column_roles,
     describe_reading,
     interpret,
@@ -241,6 +242,14 @@ def test_labels_in_a_second_file():
 def test_labels_may_be_optional():
     data = interpret(read_table(csv(spread("p_{}", SHARES, ANIMALS))), need_labels=False)
     assert (data.labels, data.classes) == (None, ("cat", "dog", "fox"))
+
+
+@pytest.mark.parametrize("header", ["category", "city"])
+def test_the_only_other_column_of_a_pool_is_not_its_label(header):
+    table = read_table(csv({header: FEATURES["city"], "confidence": P}))
+    assert interpret(table, need_labels=False).labels is None
+    with pytest.raises(NoLabelsError, match=header):
+        interpret(table)
 
 
 def test_the_reading_is_shown():

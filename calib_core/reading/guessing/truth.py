@@ -87,7 +87,10 @@ def _judges_answers(flag: LabelFit, answer: Profile, gold: Profile) -> bool:
 def _may_stand_alone(fit: LabelFit) -> bool:
     """The only column of classes needs nothing to speak for it, just nothing against it."""
     could_be_chance = len(fit.profile.rows) < ENOUGH_ROWS
-    return not fit.profile.is_nearly_unique and (not fit.is_derived or could_be_chance)
+    if fit.profile.is_nearly_unique or (fit.is_derived and not could_be_chance):
+        return False
+    # With stray labels it is still taken if it goes with the scores, so that they get named.
+    return fit.has_the_classes or fit.relation > relations.RELATED
 
 
 def _merit(fit: LabelFit, roles: Roles) -> tuple[bool, int, bool, bool]:
@@ -184,10 +187,12 @@ def _why_none_will_do(pool: Sequence[Profile], fits: Sequence[LabelFit], roles: 
     flags = [profile.name for profile in pool if profile.is_correctness]
     unrelated = [fit.name for fit in others if not fit.is_likely]
     misnamed = [fit.name for fit in others if fit.is_likely]
+    other_classes = [fit.name for fit in fits if not fit.has_the_classes and len(fits) == 1]
     reasons = [
         (own_output, "is the model's own output"),
         (flags, "only says whether the prediction was right"),
         (unrelated, "has no clear relation to the scores"),
         (misnamed, "goes with the scores, but is not named as labels are"),
+        (other_classes, "does not hold the classes that the scores are for"),
     ]
     return [f"{listed(names)} {reason}" for names, reason in reasons if names]
