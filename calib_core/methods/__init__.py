@@ -3,6 +3,7 @@
 from . import isotonic, maps
 from .logistic import fit_logistic
 from .merging import merged
+from .ranks import fit_step
 from .registry import (
     METHODS,
     baseline_of,
