@@ -12,6 +12,7 @@ import calib_core as cc
 from calib_core.calibrator import from_json
 
 from .. import made
+from ..exports import port
 
 
 def saved(version):
@@ -58,6 +59,26 @@ def test_a_saved_policy_opens_whole(path):
     del stored["fitted"]["fingerprint"]
     for entry in set(stored) - {"checks"}:
         assert again[entry] == stored[entry]
+
+
+@pytest.mark.parametrize("path", saved(3), ids=lambda path: path.stem)
+def test_a_saved_file_of_version_3_opens_whole(path):
+    stored, loaded = json.loads(path.read_text()), cc.load(path)
+    again = json.loads(loaded.to_json())
+    checks, new_checks = stored.pop("checks"), again.pop("checks")
+    assert again == stored
+    for entry in ("inputs", "outputs"):
+        assert np.ravel(new_checks.pop(entry)).tolist() == approx(np.ravel(checks[entry]).tolist())
+    assert new_checks == {entry: checks[entry] for entry in set(checks) - {"inputs", "outputs"}}
+
+    for row, scores in enumerate(checks["inputs"]):
+        if stored["columns"]["tokens"]:
+            scores = [scores]
+        predicted = checks["predicted"][row] if "predicted" in checks else None
+        codes = checks["segments"][row] if "segments" in checks else ()
+        output, decision, *_ = port.apply(stored, scores, predicted, codes)
+        assert output == approx(checks["outputs"][row], abs=1e-9)
+        assert decision == (checks["decisions"][row] if stored["policy"] else None)
 
 
 @pytest.mark.parametrize("path", saved(1), ids=lambda path: path.stem)
