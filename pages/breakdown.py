@@ -22,7 +22,11 @@ MAX_ADJUSTMENTS = 500
 
 analysis = current()
 study, segments = analysis.study, analysis.segments_off
-bins: dict[str, Any] = {"bins": analysis.search.bins, "binning": analysis.search.binning}
+options: dict[str, Any] = {
+    "day_first": analysis.upload.hints.day_first,
+    "bins": analysis.search.bins,
+    "binning": analysis.search.binning,
+}
 
 
 def ways_of(data: Predictions) -> dict[str, Way]:
@@ -61,7 +65,7 @@ def ask_period(way: Way) -> str | None:
 
 def ask_rows() -> str:
     """A segment shows on the whole file, unless a fault that all groups share hides it there."""
-    options = [BEFORE_AND_AFTER, WHOLE_FILE]
+    views = [BEFORE_AND_AFTER, WHOLE_FILE]
     starts_whole = False
     if len(segments) and not analysis.by:
         worst = segments.iloc[0]
@@ -69,13 +73,13 @@ def ask_rows() -> str:
         shared_error = abs(worst["expected"] - worst["probability"])
         starts_whole = bool(own_error > 1.5 * shared_error)
     if starts_whole:
-        options.reverse()
-    return text.choice("Rows", options, file_key(f"breakdown-rows-{starts_whole}"))
+        views.reverse()
+    return text.choice("Rows", views, file_key(f"breakdown-rows-{starts_whole}"))
 
 
 def whole_file(way: Way, period: str | None) -> pd.DataFrame:
-    measure = partial(breakdown, analysis.data, way, period=period, **bins)
-    table = analysis.cached("whole breakdown", (way, period, bins), measure)
+    measure = partial(breakdown, analysis.data, way, period=period, **options)
+    table = analysis.cached("whole breakdown", (way, period, options), measure)
     table.attrs["rows"] = f"Uncalibrated, on all {counted(analysis.data.rows)}."
     return table
 
@@ -86,9 +90,9 @@ def before_and_after(way: Way, period: str | None) -> tuple[pd.DataFrame, str]:
         with suppress(CalibrationError):  # Thresholds and Export say what is wrong with it
             deployed = results.fit(goal).reached()
     trial = results.trial
-    measure = partial(breakdown_of, study, trial, way, deployed, period=period, **bins)
+    measure = partial(breakdown_of, study, trial, way, deployed, period=period, **options)
     return analysis.cached(
-        "breakdown", (way, period, trial, deployed, bins), measure
+        "breakdown", (way, period, trial, deployed, options), measure
     ), results.method
 
 

@@ -20,7 +20,7 @@ MAX_VALUES = 1000
 MAX_COMBINATIONS = 2500
 FEW_VALUES = 20
 MIN_ROWS_PER_VALUE, MIN_ROWS_PER_ID = 10, 100
-PROBED_ROWS = 100_000
+PROBED_ROWS, PROBED_CELLS = 100_000, 1000
 
 MIN_PERIODS, MAX_PERIODS = 12, 36  # unless the user sets their length
 MAX_CHOSEN_PERIODS = 2000
@@ -80,12 +80,11 @@ def grouping_of(
 
 def segments_of(column: pd.Series) -> Grouping:
     """The segments that a calibrator would take; of too many values, the commonest."""
-    name = str(column.name)
     cells = _as_numbers_if_amounts(column)
-    has_too_many = cells.nunique() > min(MAX_VALUES, len(cells) / 2)
-    if has_too_many and (cells.dtype.kind not in "iuf" or is_id(cells)):
+    try:
+        segments = segment_column(cells, str(column.name), RANGES)
+    except CalibrationError:  # a table can show values that a calibrator cannot take
         return _commonest_values(cells)
-    segments = segment_column(cells, name, RANGES)
     return Grouping(
         segments.codes(cells), list(segments.labels), are_ranges=segments.form == "ranges"
     )
@@ -131,20 +130,24 @@ def _commonest_values(column: pd.Series) -> Grouping:
     return Grouping(new_codes[codes], [*names, "(all other values)", "(missing)"])
 
 
+def holds_lists(column: pd.Series) -> bool:
+    """Or records: cells that are not one value."""
+    return any(map(pd.api.types.is_list_like, column.dropna().head(PROBED_CELLS)))
+
+
 def is_worth_grouping(column: pd.Series) -> bool:
     """False for ids, free text, lists and constants."""
-    probed = column.iloc[:PROBED_ROWS]
-    try:
-        values = probed.nunique()
-    except (TypeError, NotImplementedError):  # lists cannot be hashed
+    if holds_lists(column):
         return False
+    probed = column.iloc[:PROBED_ROWS]
+    values = probed.nunique()
     if values <= min(FEW_VALUES, len(probed) / 2):
         return values > 1 or column.nunique(dropna=False) > 1
     if holds_dates(probed):
         return True
     if is_id(probed):  # but one of a site or a store has many rows
         return values <= min(len(probed) / MIN_ROWS_PER_ID, MAX_VALUES)
-    numbers = as_numbers_or_none(probed.dropna().head(1000))
+    numbers = as_numbers_or_none(probed.dropna().head(PROBED_CELLS))
     if numbers is None:
         return values <= min(len(probed) / MIN_ROWS_PER_VALUE, MAX_VALUES)
     return not _are_row_numbers(probed)

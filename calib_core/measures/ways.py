@@ -22,7 +22,15 @@ from ..data import (
 )
 from ..util import Array, CalibrationError, listed
 from .bins import weight_ratio_of
-from .grouping import JOINER, Grouping, crossed, grouping_of, is_worth_grouping, periods
+from .grouping import (
+    JOINER,
+    Grouping,
+    crossed,
+    grouping_of,
+    holds_lists,
+    is_worth_grouping,
+    periods,
+)
 from .sums import rows_by_code
 
 MAX_K = 5
@@ -93,6 +101,8 @@ def columns_worth_grouping(data: Predictions) -> list[str]:
 
 def by_columns(data: Predictions, names: Sequence[str]) -> Way:
     """By one column's values, or by those of several together."""
+    if of_lists := [name for name in names if holds_lists(column_of(data, name))]:
+        raise CalibrationError(f"{listed(of_lists[:1])} holds lists, not one value per row.")
     is_dated = [holds_dates(column_of(data, name)) for name in names] == [True]
     measured = "all tags together" if data.kind == "multilabel" else view_name(data)
     by = JOINER.join(names)

@@ -18,6 +18,7 @@ def breakdown_of(
     deployed: Calibrator | None = None,
     *,
     period: str | None = None,
+    day_first: bool | None = None,
     bins: int = 15,
     binning: str = "width",
 ) -> pd.DataFrame:
@@ -48,6 +49,7 @@ def breakdown_of(
         data,
         way,
         period=period,
+        day_first=day_first,
         calibrated=None if changes_nothing else after,
         selected=selected,
         bins=bins,

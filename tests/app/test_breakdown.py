@@ -70,3 +70,11 @@ def test_class_names_stay_text(tab, tmp_path):
     tab.click("Each reliability curve")
     assert sorted(tab.main.locator(".annotation-text").all_text_contents()) == sorted(names)
     assert not [request for request in tab.requests if "fetched" in request]
+
+
+def test_ambiguous_dates_are_asked_about_and_the_answer_is_used():
+    frame = made.binary_frame().assign(seen=["01/02/2024", "01/03/2024"] * 1000)
+    app = visit(opened(frame), "breakdown")
+    assert state(app) == "question"
+    app.main.button[0].click()
+    assert settled(app).main.dataframe[0].value["Period"].tolist() == ["2024-02", "2024-03"]

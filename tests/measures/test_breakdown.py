@@ -192,3 +192,13 @@ def test_periods_follow_the_files_own_clock(as_text):
 def test_by_must_name_columns(by):
     with pytest.raises(cc.CalibrationError, match="name of a column"):
         cc.breakdown(with_columns(site=["a", "b"] * 1200)[0], by)
+
+
+def test_columns_that_a_calibrator_refuses_stop_neither_the_search_nor_a_table():
+    data, _ = with_columns(
+        400, store=np.random.default_rng(0).integers(3000, size=400), tokens=[[1, 2]] * 400
+    )
+    assert cc.find_segments(data).empty
+    assert cc.breakdown(data, "store")["rows"].sum() == 400
+    with pytest.raises(cc.CalibrationError, match="holds lists"):
+        cc.breakdown(data, "tokens")

@@ -194,7 +194,8 @@ def _rates(table: pd.DataFrame, suffixes: dict[str, str], rate: str) -> list[Tra
     stated = [
         _line(m, table, "probability", suffix, showlegend=False) for m, suffix in suffixes.items()
     ]
-    look = "platt" if "temperature" in suffixes else "temperature"  # any look but the method's own
+    is_blue_taken = "temperature" in suffixes or ADJUSTED in suffixes
+    look = "platt" if is_blue_taken else "temperature"
     observed = _line(look, table, "observed", legendgroup="observed", name=rate)
     observed["line"]["dash"] = "dot"
     return [*stated, observed]
