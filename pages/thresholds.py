@@ -18,7 +18,22 @@ from pages.parts.glossary import HELP
 from pages.parts.workspace import current, kept
 
 MAX_CLASSES = 100  # in a confusion matrix on screen
-PERCENTAGES = dict.fromkeys(policy_tables.SHARES, "percent")
+
+
+def table_of_shares(table: pd.DataFrame) -> None:
+    """The shares stay numbers, so that a column sorts by them."""
+    shares = [name for name in table if name in policy_tables.SHARES]
+    in_percent = table.assign(**{name: 100 * table[name] for name in shares})
+    text.table(in_percent, dict.fromkeys(shares, "%.1f%%"))
+
+
+def calibrated_cut(decision: Decision) -> str:
+    """Ties a headline on the raw score to the calibrated threshold that the figures show."""
+    is_calibrated = decision.data.model_output.provenance.calibrator
+    if not is_calibrated or decision.is_in_raw_units or len(decision.rules) > 1:
+        return ""
+    cut = current().cached("cut", decision, partial(decision.shown, decision.rules[0]))
+    return f"The threshold on the calibrated probability is {cut}. "
 
 
 def lead(results: Results, result: Result, decision: Decision) -> None:
@@ -26,9 +41,12 @@ def lead(results: Results, result: Result, decision: Decision) -> None:
         text.waiting()
         return
     find_raw_rule = partial(result.calibrator.raw_rule, result.counted_raw)
-    headline = decision.headline(current().cached("raw", result, find_raw_rule))
+    raw_rule = current().cached("raw", result, find_raw_rule)
+    headline = decision.headline(raw_rule)
     text.answer(headline.cause, decision.state if goal.is_set() else None)
-    if decision.detail:
+    if raw_rule:
+        text.aside(calibrated_cut(decision) + decision.detail)
+    elif decision.detail:
         text.aside(decision.detail)
     text.offers(headline, accept=goal.accept)
     text.notes(decision.notes)
@@ -46,20 +64,20 @@ def curves(decision: Decision, method: str) -> None:
             text.chart(figures.thresholds.other_rates(decision, method, axis), "other-rates")
     if decision.marks:
         text.table(policy_tables.cuts_table(decision))
-    st.caption("Shading is the 95% interval at each threshold on its own, not the guarantee.")
+    st.caption("The 95% intervals are for each threshold on its own. They are not the guarantee.")
 
 
 def prediction_sets(decision: Decision, sizes: pd.DataFrame, method: str) -> None:
     text.chart(figures.thresholds.set_sizes(sizes, method), "set-sizes")
     if not decision.has_parts:
         st.caption("The coverage holds for all rows together. These classes are covered least:")
-        text.table(policy_tables.coverage_table(decision), PERCENTAGES, height=220)
+        table_of_shares(policy_tables.coverage_table(decision))
 
 
 def each_part(decision: Decision) -> None:
     if decision.policy and decision.set_sizes is None:
         text.chart(figures.thresholds.parts(decision), "parts")
-    text.table(policy_tables.parts_table(decision), PERCENTAGES)
+    table_of_shares(policy_tables.parts_table(decision))
 
 
 def method_and_rows(results: Results, result: Result, decision: Decision) -> str:

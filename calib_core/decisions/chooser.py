@@ -247,7 +247,8 @@ class RuleChooser:
     def _is_tied_by_map(self, search: CutSearch, target: float) -> bool:
         if search.raw is None or self.data.design.gaps:
             return False
-        return len(search.cuts.scores) < len(search.trials.hits) and search.proven(target).any()
+        offers_fewer_cuts = len(search.cuts.scores) < len(search.trials.hits)
+        return offers_fewer_cuts and bool(search.proven(target).any())
 
     def _with_rows_needed(self, rule: ThresholdChoice, search: CutSearch) -> ThresholdChoice:
         trials, target, risk = search.trials, rule.target, search.risk

@@ -248,16 +248,24 @@ class Decision(Findings):
         return Note(missed[0].notes[-1]) if missed else NO_COMMON_CUT
 
     def _what_is_in_reach(self) -> str:
-        """What the best target would deliver, for a goal with one rule."""
-        rule = self.rules[0]
-        if len(self.rules) > 1 or self.has_parts or rule.best_target is None:
+        """The best targets of a band, or what that of a single rule would deliver."""
+        with_best = [rule for rule in self.rules if rule.best_target]
+        if self.has_parts or not with_best:
             return ""
+        if len(self.rules) == 2:
+            return f"In reach: {' and '.join(map(_best_target, with_best))}."
+        (rule,) = with_best
         (offer,) = self._rules_for(replace(self.goal, target=rule.best_target))
         rates = "" if rule.metric in ("npv", "coverage") else statements.expected(offer)
         if self.lacks_rows:  # the headline then leaves out the best target
-            supported = f"They support {level(rule.best_target)}"
+            supported = f"In reach: {_best_target(rule)}"
             return f"{supported}, with about {rates}." if rates else f"{supported}."
         return f"That would give about {rates}." if rates else ""
+
+
+def _best_target(rule: ThresholdChoice) -> str:
+    assert rule.best_target is not None
+    return f"{level(rule.best_target)} {statements.metric_name(rule)}"
 
 
 def _amount(cost: float) -> str:

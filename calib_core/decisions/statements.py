@@ -109,7 +109,7 @@ def action(policy: Policy, cuts: Sequence[str]) -> str:
         case "least-cost":
             return "Take the action with the least expected cost"
         case "either-class":
-            return f"Accept either answer at a probability of {cuts[0]} or more"
+            return f"Accept either answer at a calibrated probability of {cuts[0]} or more"
         case "band" if len(rules) == 1:
             return f"Clear at {cuts[0]} or less"
         case "band" if leaves_no_review(policy):
@@ -117,7 +117,7 @@ def action(policy: Policy, cuts: Sequence[str]) -> str:
         case "band":
             return f"Flag at {cuts[0]} or more, clear at {cuts[1]} or less"
         case "sets" if rules[0].of_class is None:
-            return f"Keep every class with a probability of {cuts[0]} or more"
+            return f"Keep every class with a calibrated probability of {cuts[0]} or more"
         case "sets":
             return "Keep every class that reaches its own threshold"
         case "per-class":

@@ -44,7 +44,7 @@ def cuts_table(decision: Decision) -> pd.DataFrame:
     """The cuts that the curves mark. The side that clears rows counts negatives as its hits."""
     # Beside weighted rates, counts would seem to contradict them.
     shows_counts = decision.data.weights is None and not decision.data.design.gaps
-    rows = []
+    rows: list[dict[str, str]] = []
     for name, rule in decision.marks.items():
         threshold = decision.shown(rule)
         if rule.at_most and not decision.is_in_raw_units:

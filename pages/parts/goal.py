@@ -68,7 +68,7 @@ class Percentage:
             step=1.0,
             format="%g",
             help=self.help,
-            width=max(140, 80 + 6 * len(label)),
+            width=max(140, 55 + 6 * len(label)),
             **kept(file_key(self.key)),
         )
 
@@ -85,7 +85,7 @@ TARGET_SHARE = Percentage("target", "Target (%)", 95.0)
 NPV = Percentage(
     "npv",
     "NPV of the cleared (%)",
-    99.0,
+    95.0,
     help="Negative predictive value: of the rows cleared, the share that are negative.",
 )
 COVERAGE = Percentage(

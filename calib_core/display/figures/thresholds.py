@@ -16,6 +16,7 @@ from .style import (
     Trace,
     band,
     colour,
+    error_bars,
     figure,
     guide,
     literal,
@@ -30,6 +31,7 @@ HEIGHT = 400
 MAX_NAMED = 30  # classes, tags or segments; more are drawn as a cloud
 MAX_BARS = 60
 MAX_TICKS = 6
+MAX_POINTS = 12  # distinct plain scores; more are drawn as a curve
 TITLES = {
     "precision": "Precision",
     "recall": "Recall",
@@ -156,11 +158,13 @@ def _panel(
     x = axis.at(marked["threshold"])
 
     traces = []
-    if f"{rate}_low" in marked:
+    has_few_scores = decision.is_in_raw_units and len(marked) <= MAX_POINTS
+    if f"{rate}_low" in marked and not has_few_scores:
         low, high = (marked[f"{rate}_{end}"].repeat(2)[:-1] for end in ("low", "high"))
         traces.append(band(method, x.repeat(2)[1:], low, high))  # in steps, as the curve is
     for name, table in tables.items():
-        traces.append(_curve(name, table, rate, axis))
+        curve = _curve(name, table, rate, axis)
+        traces.append(_as_points(curve, name, table, rate) if has_few_scores else curve)
 
     # The band is very wide where few rows are selected, and must not set the range.
     lowest = min(table[rate].to_numpy().min(initial=1) for table in tables.values())
@@ -184,6 +188,14 @@ def _curve(method: str, table: pd.DataFrame, rate: str, axis: _ThresholdAxis) ->
     if axis.decision.is_in_raw_units:
         trace["name"] = "observed"
     return trace
+
+
+def _as_points(curve: Trace, method: str, table: pd.DataFrame, rate: str) -> Trace:
+    """Nothing lies between two ratings, so each is a point with its own interval."""
+    points = curve | {"mode": "lines+markers", "line": {"color": colour(method, 0.4), "width": 1}}
+    if f"{rate}_low" in table:
+        points |= error_bars(method, table[rate], table[f"{rate}_low"], table[f"{rate}_high"])
+    return points
 
 
 def _marks(decision: Decision, method: str, rate: str, axis: _ThresholdAxis) -> list[Trace]:
