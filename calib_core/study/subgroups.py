@@ -40,6 +40,9 @@ def breakdown_of(
                 f"{attrs['rows']} The fit saw rows of the shaded time, which flatters it."
             )
             attrs["fitted"] = np.nanmin(times), np.nanmax(times)
+        if study.drift is not None:
+            advice = "Calibration follows the recent rows, so it is not meant to suit earlier ones."
+            attrs |= {"headline": study.drift.sentence, "details": advice, "state": "bad"}
 
     selected = None
     if deployed is not None and (way.columns or way.is_dated) and _selects_main_outcome(deployed):

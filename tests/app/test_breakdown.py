@@ -43,6 +43,7 @@ def test_it_opens_on_the_segment_found_and_one_button_fixes_it():
     assert state(settled(app)) == "bad"
 
 
+@pytest.mark.slow
 def test_dates_offer_the_length_of_a_period():
     days = pd.date_range("2023-01-01", periods=2000, freq="8h")
     app = visit(opened(made.binary_frame().assign(date=days)), "breakdown")
@@ -72,9 +73,23 @@ def test_class_names_stay_text(tab, tmp_path):
     assert not [request for request in tab.requests if "fetched" in request]
 
 
+@pytest.mark.slow
 def test_ambiguous_dates_are_asked_about_and_the_answer_is_used():
     frame = made.binary_frame().assign(seen=["01/02/2024", "01/03/2024"] * 1000)
     app = visit(opened(frame), "breakdown")
     assert state(app) == "question"
     app.main.button[0].click()
     assert settled(app).main.dataframe[0].value["Period"].tolist() == ["2024-02", "2024-03"]
+
+
+@pytest.mark.slow
+def test_a_drift_is_the_headline_and_every_period_is_shown():
+    random, days = np.random.default_rng(0), np.arange(3000) // 10
+    z = random.normal(0, 1.5, 3000)
+    label = (random.random(3000) < expit(z - days / 150)).astype(int)
+    frame = pd.DataFrame(
+        {"date": np.datetime64("2023-01-01") + days, "label": label, "p": expit(z)}
+    )
+    app = visit(opened(frame), "breakdown")
+    assert "The scores drift" in headline(app)
+    assert len(app.main.dataframe[0].value) == 10
