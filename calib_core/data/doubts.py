@@ -10,7 +10,7 @@ from .plain_scores import mid_ranks
 CLEAR_SIGN = 2.33  # standard errors: one time in a hundred by chance
 ENOUGH_ROWS = 20
 FEW_ROWS = 10
-TESTED_ROWS = 50_000
+TESTED_ROWS = 10_000
 
 AT_CHANCE = (
     "The model does as it would at chance: its scores say next to nothing about the labels. Check "

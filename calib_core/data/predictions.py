@@ -204,7 +204,14 @@ class Predictions:
         if self.kind == "binary" or self.scale == "score":
             oriented = self.model_output.direction * self.model_output.values
             return *found, *doubts.about_scores(oriented, _outcome(self), self.counts)
-        found += doubts.about_predicted(predicted_classes(self), labels, self.counts)
+        tested = self
+        if self.counts is None and self.design.size > 10 * doubts.TESTED_ROWS:
+            tested = take(
+                self, np.arange(0, self.design.size, self.design.size // doubts.TESTED_ROWS)
+            )
+        found += doubts.about_predicted(
+            predicted_classes(tested), require_labels(tested), tested.counts
+        )
         return *found, *doubts.about_classes(labels, self.classes, self.counts)
 
     def at_base_rate(self, base_rate: float | Mapping[Any, float]) -> "Predictions":

@@ -133,7 +133,7 @@ class Study:
     @cached_property
     def for_deploying(self) -> "Study":
         """This study, unless it splits by time: the map to deploy must see the latest rows."""
-        if not self.can_be_split or self.split.kind != "by time":
+        if self.data.times is None or not self.can_be_split or self.split.kind != "by time":
             return self
         return Study(self.current_rows, test_size=self._test_size, seed=self.seed)
 

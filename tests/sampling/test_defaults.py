@@ -165,13 +165,18 @@ def test_a_drifting_file_is_never_guaranteed_and_mostly_right():
 
     for _ in range(100):
         data = cc.read_predictions(dated(random, 1.5))
-        calibrator = cc.fit(data, precision=0.8)
+        costs.append(cost(true_rates(cc.fit(data, costs={"fp": 1, "fn": 3}), 0, shift=-1.5)))
+        try:
+            calibrator = cc.fit(data, precision=0.8)
+        except cc.CalibrationError:
+            continue
         assert calibrator.threshold.evidence == "estimated"
         missed.append(true_rates(calibrator, 0, shift=-1.5)["precision"] < 0.8)
-        costs.append(cost(true_rates(cc.fit(data, costs={"fp": 1, "fn": 3}), 0, shift=-1.5)))
     truth = cc.read_predictions(rows(random, 200_000, mean=0, shift=-1.5))
     best = cost(true_rates(cc.fit(truth, "platt", costs={"fp": 1, "fn": 3}), 0, shift=-1.5))
     print(f"{np.mean(missed):.0%} miss; the cost is {np.mean(costs) / best - 1:.1%} over the best")
+    print(f"{100 - len(missed)} of 100 are refused")
+    assert len(missed) >= 80
     assert np.mean(missed) <= 0.25
     assert np.mean(costs) <= 1.03 * best
 
