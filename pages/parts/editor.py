@@ -200,6 +200,9 @@ class Editor:
 
     def _format(self, upload: Upload, table: Table | None, prefix: str = "") -> None:
         """The sheet of a workbook, or the encoding of text."""
+        if table is None and f"{prefix}sheet" in self.asked:
+            self._select_value(f"{prefix}sheet", None, (), accept_new_options=True)
+            return
         if table and len(table.sheets) > 1:
             self._control(st.selectbox, f"{prefix}sheet", table.sheet, options=table.sheets)
         is_text = table is None or table.encoding

@@ -39,13 +39,18 @@ class Uploader:
     """A place to choose a file. The last of its widgets is the one in view."""
 
     take: Callable[[File], None]
-    widgets: tuple[str, ...] = field(default_factory=lambda: (_widget_key(),))
+    widgets: list[str] = field(default_factory=lambda: [_widget_key()])  # their keys
     taken: set[str] = field(default_factory=set)  # Streamlit's ids of the files
+
+    @property
+    def live_widgets(self) -> list[str]:
+        """The one before the last stays too, as the browser may already be sending it a file."""
+        return self.widgets[-2:]
 
     def note_taken(self, widget: str, file_id: str) -> None:
         self.taken.add(file_id)
         if widget == self.widgets[-1]:
-            self.widgets = widget, _widget_key()
+            self.widgets.append(_widget_key())
 
 
 @dataclass(eq=False)

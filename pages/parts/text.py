@@ -30,7 +30,7 @@ Message = str | CalibrationError
 Accept = Callable[[Setting], None]
 
 NOTES_IN_VIEW = 3
-TEXT_COLUMNS = ("Standing", "Verdict", "Class", "Tag", "Group", "Model")
+TEXT_COLUMNS = ("Standing", "Verdict", "Verdict after", "Value", "Class", "Tag", "Group", "Model")
 NARROW_TEXT, WIDE_TEXT = 12, 32  # characters
 
 

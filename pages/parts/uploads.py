@@ -50,17 +50,19 @@ def file_input(label: str, key: str, take: Callable[[File], None], **options: An
     """Draw an uploader. `receive` passes each new file to `take`, before the next run's page."""
     box = workspace().uploaders.setdefault(key, Uploader(take))
     box.take = take
-    # An empty widget follows each file. The one before it stays on the page, hidden, because the
-    # browser may already be sending it another file.
+    # An empty widget follows each file. Each keeps its position, as one that moves drops its file.
     with st.container(key=f"uploader-{key}"):
         for widget in box.widgets:
-            st.file_uploader(label, key=widget, **options)
+            if widget in box.live_widgets:
+                st.file_uploader(label, key=widget, **options)
+            else:
+                st.empty()
 
 
 def receive() -> None:
     """Take in any new file. A callback would be lost if another run replaced its own."""
     for box in list(workspace().uploaders.values()):
-        for widget in box.widgets:
+        for widget in box.live_widgets:
             chosen = st.session_state.get(widget)
             if isinstance(chosen, UploadedFile) and chosen.file_id not in box.taken:
                 # Streamlit can end this run inside any of its calls, `take` included. So the file

@@ -113,7 +113,11 @@ class Tab:
             self.file_input(label).set_input_files(path)
 
     def upload(self, path, label="Upload predictions"):
+        """Send a file, and wait until the app has taken it and drawn the page."""
+        uploader = self.page.get_by_test_id("stFileUploader").filter(has_text=label).last
+        filled = uploader.element_handle()
         self.send(path, label)
+        filled.wait_for_element_state("hidden")
         self.settle()
 
     def click(self, text):

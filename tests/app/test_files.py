@@ -105,6 +105,15 @@ def test_a_file_that_is_still_being_sent_survives_the_arrival_of_the_one_before(
     expect(tab.headline).to_contain_text("under-confident")
 
 
+def test_files_chosen_in_quick_succession_all_arrive(tab, tmp_path):
+    for number in range(10):
+        path = saved(made.binary_frame(500, seed=number), tmp_path / f"{number}.csv")
+        tab.file_input("Upload predictions").set_input_files(path)
+        tab.field("Measuring bins").fill(str(5 + number))
+        tab.field("Measuring bins").press("Enter")
+        expect(tab.field("Data")).to_have_value(path.name)
+
+
 def test_labels_and_test_files(tab, tmp_path):
     for name, seed in (("fit", 0), ("test", 1)):
         logits, labels = made.multiclass(1000 + seed, seed=seed)
