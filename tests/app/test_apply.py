@@ -36,7 +36,7 @@ def test_the_settings_change_the_answer_and_its_colour(calibrator):
     assert "country" not in headline(app)
     labelled(app.multiselect, "Judge each segment of").select("country")
     assert state(settled(app)) == "bad"
-    assert "Broken where &quot;country&quot; is &quot;IN&quot;" in headline(app)
+    assert 'Broken where "country" is "IN"' in headline(app)
     assert app.dataframe[0].value["Segment"][0] == "IN"
 
 

@@ -182,8 +182,11 @@ def test_after_a_fit_at_another_base_rate_the_mix_is_never_guessed():
     assert cc.check(calibrator, reviewed).precision == approx(reviewed["label"].mean())
 
 
-def test_one_row_that_outweighs_all_others_leaves_it_unclear(calibrator):
+def test_one_row_that_outweighs_all_others_confirms_nothing(calibrator):
     frame = made.binary_frame(500, seed=1).assign(sample_weight=[1e308] + [1.5] * 499)
+    with pytest.raises(cc.CalibrationError, match="count for nothing"):
+        cc.check(calibrator, frame)
+    frame.loc[0, "sample_weight"] = 1e8
     assert cc.check(calibrator, frame, fail_on_shift=True).status == "unclear"
 
 
