@@ -43,9 +43,9 @@ def draw_failure(planning: Planning, plan: LabelPlan) -> None:
     draw_placement(plan)
 
 
-def draw_calibrator(plan: LabelPlan) -> None:
-    calibrator = cached("label-calibrator", plan, plan.fit)
-    finding = cached("label-finding", plan, lambda: finding_of(calibrator, plan.pool))
+def draw_calibrator(plan: LabelPlan, recall: float | None) -> None:
+    calibrator = cached("label-calibrator", (plan, recall), lambda: plan.fit(recall=recall))
+    finding = cached("label-finding", calibrator, lambda: finding_of(calibrator, plan.pool))
     answer(finding.headline, "good" if finding.is_proven else "unclear")
     text.aside(" ".join(map(text.plain, finding.details)))
     offer_files(calibrator, plan)
@@ -68,6 +68,7 @@ def draw_check(plan: LabelPlan, calibrator: Calibrator) -> None:
     found = cached("label-check", plan, lambda: check(calibrator, plan.labelled()))
     states: dict[str, text.State] = {"holds": "good", "broken": "bad"}
     answer(found.summary, states.get(found.status, "unclear"))
+    text.aside(" ".join(map(text.plain, found.details)))
     text.notes(found.notes)
     draw_placement(plan)
 
@@ -90,7 +91,7 @@ def draw_plan(planning: Planning) -> None:
     elif plan.calibrator:
         draw_check(plan, plan.calibrator)
     else:
-        draw_calibrator(plan)
+        draw_calibrator(plan, planning.lower_recall)
 
 
 # The areas keep their place whatever the plan says, since an uploader that moves loses its file.

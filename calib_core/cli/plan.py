@@ -28,12 +28,12 @@ def run(flags: Flags) -> None:
         raise CalibrationError(plan.summary, fix, Setting("try_again", plan.request.labels))
     elif plan.calibrator is not None:
         found = check(plan.calibrator, plan.labelled())
-        say(found.summary)
+        say("\n".join([found.summary, *found.details]))
         say_notes([*plan.notes, *found.notes])
         if found.status == "broken":
             sys.exit(1)
     else:
-        _deliver(plan, flags["output"])
+        _deliver(plan, flags["recall"], flags["output"])
 
 
 def _plan_of(flags: Flags) -> LabelPlan:
@@ -51,6 +51,8 @@ def _plan_of(flags: Flags) -> LabelPlan:
         return LabelPlan(pool, calibrator=calibrator, earlier=earlier, **asked)
 
     plan = LabelPlan.from_sheet(pool, flags["filled_sheet"], calibrator=calibrator, earlier=earlier)
+    if plan.is_finished and not plan.request.needs_proof:
+        asked.pop("recall", None)  # a sample of all scores serves any recall
     for name, value in asked.items():
         if plan.request.keywords.get(name) != value and (name, value) != _as_accuracy(plan):
             raise CalibrationError(
@@ -93,8 +95,8 @@ def _default_path(plan: LabelPlan, filled_sheet: Path | None) -> Path:
     return filled_sheet.with_name(f"{name}.csv")
 
 
-def _deliver(plan: LabelPlan, output: Path | None) -> None:
-    calibrator = plan.fit()
+def _deliver(plan: LabelPlan, recall: float | None, output: Path | None) -> None:
+    calibrator = plan.fit(recall=recall)
     if output is not None:
         calibrator.save(output)
     finding = finding_of(calibrator, plan.pool)

@@ -52,8 +52,9 @@ class ShuffledPool:
         del keys
         return cls(rows, scores[rows])
 
-    def upside_down(self) -> Self:
-        return replace(self, scores=-self.scores)
+    def with_scores(self, scores: Array) -> Self:
+        """The same order of rows, with other scores, given by position in the pool."""
+        return replace(self, scores=scores[self.rows])
 
     @property
     def size(self) -> int:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..calibrator import Calibrator
 from ..data import Predictions, matched, require_labels
+from ..study import fit
 from ..util import Array, CalibrationError, counted, require_whole
 from . import results, wording
 from .answers import UNSURE, Spellings
@@ -220,8 +221,13 @@ class LabelPlan:
             )
         return results.surveyed(self._progress, self._stated)
 
-    def fit(self) -> Calibrator:
+    def fit(self, *, recall: float | None = None) -> Calibrator:
         """The calibrator, with its threshold if there is a target.
+
+        Parameters
+        ----------
+        recall : float, optional
+            Another target, for a plan that sampled all ranges of scores.
 
         Raises
         ------
@@ -229,8 +235,11 @@ class LabelPlan:
             If labels are missing, or the target could not be proven.
         """
         self._require_finished()
-        if not self.request.needs_proof:
-            return results.from_survey(self.labelled(), self.request)
+        request = self.request
+        if recall is not None or not request.needs_proof:
+            recall = recall or request.target or None
+            sample = self.labelled()
+            return fit(sample, recall=recall, confidence=request.confidence, seed=request.seed)
         if self.has_failed:
             raise CalibrationError(self.summary)
         return results.from_proof(self._progress, self.confidence, self._stated)

@@ -8,7 +8,7 @@ import numpy as np
 from ..calibrator import Calibrator
 from ..data import Predictions, Stated, column_of, group_codes, require_labels
 from ..reading import BatchReader, Hints, Table, read_pool
-from ..util import CalibrationError
+from ..util import CalibrationError, Setting
 
 ALL_LABELLED = (
     "Every row here has a label already. To plan more labels, give a file of scores whose rows "
@@ -48,7 +48,8 @@ def pool_in(
         reader = BatchReader.locate(table, calibrator, hints, labels)
         batch = reader.rows(table, reader.scores(table))
     if batch.is_labelled.all():
-        raise CalibrationError(ALL_LABELLED)
+        fix = "If that column holds something else, set {}."
+        raise CalibrationError(ALL_LABELLED, fix, Setting("label", ""))
 
     rows, known = batch.all_rows, {}
     if group := rows.model_output.origin.group:

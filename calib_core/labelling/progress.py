@@ -10,11 +10,12 @@ from ..calibrator import Calibrator
 from ..data import Predictions
 from ..util import Array
 from . import survey
-from .answers import UNSURE, are_right, even_odds_of, is_right, ranking_scores
+from .answers import UNSURE, are_right, even_odds_of, is_right, labelled_rows, ranking_scores
 from .curves import PlausibleCurves, plausible_curves
 from .draws import ShuffledPool, Window
 from .proof import CutTest, Proof, Standing, design_proof, standing_of
 from .request import Request
+from .rising_map import calibrator_with, temperature_of
 from .state import State, digest_of
 
 # A plain sample serves a recall target if it holds this many times the fewest positives.
@@ -86,9 +87,22 @@ class Progress:
 
     def adopt(self, state: State) -> None:
         """Take over the decisions of a later stage of this plan."""
-        if state.direction != self.state.direction:
-            self.shuffled = self.shuffled.upside_down()
-        self.state = state
+        earlier, self.state = self.state, state
+        if (state.direction, state.temperature) != (earlier.direction, earlier.temperature):
+            self.shuffled = self.shuffled.with_scores(self.scores_of(self.pool))
+
+    def scores_of(self, data: Predictions) -> Array:
+        """The scores by which this plan now ranks such rows, highest first."""
+        if self.state.temperature is not None:
+            data = calibrator_with(self.state.temperature, data, rows=0).calibrate(data)
+        return self.state.direction * ranking_scores(data, self.either_answer)
+
+    def with_labels(self, rows: Array) -> Predictions | None:
+        """Those of these rows whose label is not UNSURE. None if there is no such row."""
+        known = [row for row in rows.tolist() if self.labels[row] != UNSURE]
+        if not known:
+            return None
+        return labelled_rows(self.pool, np.array(known), [self.labels[row] for row in known])
 
     def advance(self) -> None:
         """Once the scouts are in, settle where all the other labels go."""
@@ -99,6 +113,10 @@ class Progress:
             ranks, right = self._steering_labels(start)
             if right @ (ranks - ranks.mean()) > 0:
                 self.adopt(replace(self.state, direction=-1))
+        if self.request.needs_proof and self.pool.kind == "multiclass":
+            # A map of whole vectors reorders rows, so it is fixed before any cut is tested.
+            temperature = temperature_of(self.with_labels(self._scouts))
+            self.adopt(replace(self.state, temperature=temperature))
         if self.request.needs_proof:
             self.add_proof(self.request.main_labels, start)
         else:
@@ -136,7 +154,6 @@ class Progress:
         places = np.flatnonzero(np.isin(pool.rows[:start], known))
         scores, right = pool.scores[places], self.are_right(pool.rows[places])
         if self.earlier is not None:
-            earlier_scores = self.state.direction * ranking_scores(self.earlier, self.either_answer)
-            scores = np.append(scores, earlier_scores)
+            scores = np.append(scores, self.scores_of(self.earlier))
             right = np.append(right, is_right(self.earlier, self.either_answer))
         return pool.rank_of(scores), right

@@ -16,11 +16,11 @@ from ..data import (
     with_direction,
 )
 from ..decisions import ThresholdChoice, binomial_p_value, found_for, policies
-from ..study import fit
+from ..methods import maps
 from ..util import Array, CalibrationError, Note, counted
-from .answers import UNSURE, is_right, labelled_rows, ranking_scores
+from .answers import UNSURE, ranking_scores
 from .progress import Progress
-from .request import Request
+from .rising_map import calibrator_with, platt_of, temperature_of
 from .survey import weighted_rows
 
 RECALL_UNKNOWN = "Recall is unknown, since few labels lie below the threshold."
@@ -30,17 +30,14 @@ def surveyed(progress: Progress, stated: Stated) -> Predictions:
     """The rows of a survey with their labels and weights, and with the pool's groups and dates."""
     rows, weights = weighted_rows(progress.shuffled, progress.state.survey)
     is_known = np.array([progress.labels[row] != UNSURE for row in rows.tolist()])
-    sample = with_design_columns(with_direction(_labelled(progress, rows[is_known])), stated)
+    if (sample := progress.with_labels(rows)) is None:
+        raise CalibrationError(f'Every label is "{UNSURE}". Label the rows that can be told.')
+    sample = with_design_columns(with_direction(sample), stated)
     weights = weights[is_known] * (1 if sample.weights is None else sample.weights)
     design = replace(sample.design, weights=weights if np.ptp(weights) else None)
     if unsure := np.count_nonzero(~is_known):
         design = design.doubting(Note(f"nobody could label {counted(unsure)} of the sample."))
     return replace(sample, design=design)
-
-
-def from_survey(sample: Predictions, request: Request) -> Calibrator:
-    recall = request.target if request.purpose == "recall" else None
-    return fit(sample, recall=recall, confidence=request.confidence, seed=request.seed)
 
 
 def from_proof(progress: Progress, confidence: float, stated: Stated) -> Calibrator:
@@ -60,33 +57,19 @@ def from_proof(progress: Progress, confidence: float, stated: Stated) -> Calibra
     return calibrator.with_policy(policy.with_rules(lambda each: found_for(each, scores_name)))
 
 
-def _labelled(progress: Progress, rows: Array) -> Predictions:
-    if not len(rows):
-        raise CalibrationError(f'Every label is "{UNSURE}". Label the rows that can be told.')
-    return labelled_rows(progress.pool, rows, [progress.labels[row] for row in rows.tolist()])
-
-
 def _rising_calibrator(progress: Progress) -> Calibrator:
-    """A smooth map that keeps the order which was tested. No map of a whole vector does that.
-
-    The rows were picked by their score alone, so a curve in the score needs no weights. Labels
-    that came from elsewhere may have been picked for their outcome, and are left out.
-    """
-    pool, asked = progress.pool, np.unique(np.concatenate(progress.sheets()))
-    sample = _labelled(progress, asked[[progress.labels[row] != UNSURE for row in asked.tolist()]])
-    output = replace(sample.model_output, direction=progress.state.direction)
-    sample = Predictions(replace(sample.design, groups=None, times=None, columns=None), output)
-
-    right = is_right(sample, progress.either_answer)
-    calibrator = None
-    if pool.kind != "multiclass" and not right.all():
-        calibrator = fit(sample, "temperature" if progress.either_answer else "platt")
-    if calibrator is None or not calibrator.keeps_order:
-        calibrator = fit(sample, "none")
-
-    # Later scores are to be compared with the pool's, and not with those of the crowded sample.
-    in_pool = replace(pool, model_output=replace(pool.model_output, classes=calibrator.classes))
-    return with_reference(calibrator, in_pool, fit_rows=sample.rows)
+    """Labels that came from elsewhere may have been picked for their outcome, and are left out."""
+    sample = progress.with_labels(np.concatenate(progress.sheets()))
+    assert sample is not None  # a cut has passed
+    if progress.state.temperature is not None:
+        mapping: maps.Map = progress.state.temperature
+    elif progress.either_answer:
+        mapping = temperature_of(sample)
+    else:
+        mapping = platt_of(sample, progress.shuffled.scores, progress.state.direction)
+    calibrator = calibrator_with(mapping, progress.pool, sample.rows)
+    # Later scores are compared with the pool's. Over most of them, the map rests on the scouts.
+    return with_reference(calibrator, progress.pool, fit_rows=progress.request.scouting_labels)
 
 
 def _lowest_rule(progress: Progress, stated: Stated) -> tuple[float, ThresholdChoice]:
@@ -130,7 +113,7 @@ def _lowest_rule(progress: Progress, stated: Stated) -> tuple[float, ThresholdCh
 def _as_right_or_wrong(progress: Progress, rows: Array, right: Array) -> Predictions:
     """The rows as binary data: their ranking score, and whether selecting them is right."""
     part = take(progress.pool, rows)
-    scores = progress.state.direction * ranking_scores(part, progress.either_answer)
+    scores = progress.scores_of(part)
     scale = "probability" if part.kind == "multiclass" else part.scale
     output = Scores("binary", scale, ("wrong", "right"), scores)
     return Predictions(replace(part.design, labels=right.astype(np.int8)), output)
@@ -140,7 +123,8 @@ def _calibrated_cut(calibrator: Calibrator, progress: Progress, cut: float) -> f
     """Midway between the lowest selected row and the next, so that rounding moves neither."""
     scores = progress.shuffled.scores
     next_lower = scores.max(where=scores < cut, initial=-np.inf)
-    places = [np.argmax(scores == cut), np.argmax(scores == next_lower)]
+    lowest = scores.min(where=scores >= cut, initial=np.inf)
+    places = [np.argmax(scores == lowest), np.argmax(scores == next_lower)]
     neighbours = calibrator.calibrate(take(progress.pool, progress.shuffled.rows[places]))
     above, below = ranking_scores(neighbours, progress.either_answer)
     if next_lower == -np.inf:

@@ -8,6 +8,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from ..data import Predictions
+from ..methods import maps
 from ..util import CalibrationError
 from .draws import Window
 from .proof import CutTest, Proof
@@ -24,6 +25,7 @@ class State:
     request: Request
     pool_digest: int
     direction: int = 1  # -1 once the scouts show that low plain scores mean positive
+    temperature: maps.Temperature | None = None  # for multiclass rows, which it reorders
     proofs: tuple[Proof, ...] = ()  # one for each attempt
     survey: tuple[Window, ...] = ()
 
@@ -55,11 +57,18 @@ def from_text(text: str) -> State:
     """Compression brings a checksum with it, so an edited cell is refused."""
     try:
         packed = base64.urlsafe_b64decode(text.removeprefix(PREFIX))
-        request, digest, direction, proofs, survey = json.loads(
+        request, digest, direction, temperature, proofs, survey = json.loads(
             zlib.decompressobj().decompress(packed, MAX_TEXT)
         )
         windows = tuple(Window(*window) for window in survey)
-        return State(Request(*request), digest, direction, tuple(map(_proof, proofs)), windows)
+        return State(
+            Request(*request),
+            digest,
+            direction,
+            None if temperature is None else maps.Temperature(*temperature),
+            tuple(map(_proof, proofs)),
+            windows,
+        )
     except (ValueError, TypeError, zlib.error):
         raise CalibrationError(
             'The sheet\'s "plan" column was changed. Copy that column back from the sheet as it '

@@ -40,7 +40,7 @@ def finding_of(calibrator: Calibrator, pool: Predictions) -> Finding:
     else:
         promise = f"That aims at {goal}, with no guarantee."
     action = calibrator.raw_rule(pool) or (
-        f"Accept when the calibrated probability is at least {rule.cut:.6g}."
+        f"Accept the top class when its calibrated probability is at least {rule.cut:.6g}."
     )
     details = list(rule.notes)
     if rule.selected is not None:

@@ -71,6 +71,11 @@ class Planning:
     def latest_sheet(self) -> bytes | None:
         return setting(self.key("sheet"))
 
+    @property
+    def lower_recall(self) -> float | None:
+        """What the user has settled for, where the labels could not prove the target."""
+        return setting(self.key("recall"))
+
     def plan(self) -> LabelPlan:
         """The plan on screen. Other runs may hold it too, so it is never changed."""
         asked = self.latest_sheet or self._request()
@@ -101,12 +106,12 @@ class Planning:
             set_setting(self.key("refusal"), error.note)
 
     def start_over(self) -> None:
-        for name in ("sheet", "refusal", "notes"):
+        for name in ("sheet", "refusal", "notes", "recall"):
             set_setting(self.key(name), None)
 
     def accept(self, offer: Setting) -> None:
-        if offer.name == "labels":
-            set_setting(self.key("labels"), offer.value)
+        """Take the number of labels, or the recall, that a message suggests."""
+        set_setting(self.key(offer.name), offer.value)
 
     def draw_messages(self) -> None:
         if refusal := setting(self.key("refusal")):

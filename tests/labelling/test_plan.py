@@ -51,6 +51,7 @@ def test_plain_scores_in_either_direction(scores):
     assert calibrator.threshold.evidence == "guaranteed"
     assert TRUTH[selected].mean() > 0.85
     assert selected[TRUTH == 1].mean() > 0.6
+    assert calibrator.predict_proba(scores)[CHANCES < 0.2].mean() < 0.2
 
 
 @pytest.mark.parametrize("pool", [POOL, cc.Predictions.from_logits(LOGITS)])
@@ -74,11 +75,20 @@ def test_top_labels(whole_vector):
         pool = cc.Predictions.from_probabilities(vectors, classes=names)
     else:
         truth[:100] = "z"  # a class that the model never predicts
-    calibrator = finished(pool, truth, accuracy=0.85).fit()
+    plan = finished(pool, truth, accuracy=0.85)
+    calibrator = from_json(plan.fit().to_json())
+    assert cc.LabelPlan.from_sheet(pool, plan.sheet()).fit().to_json() == plan.fit().to_json()
     accepted = calibrator.predict(pool)
     assert accepted.mean() == approx(calibrator.threshold.selected)
     assert accepted.mean() > 0.4
     assert (predicted == truth)[accepted].mean() > 0.85
+
+
+@pytest.mark.parametrize("pool", [POOL, cc.Predictions.from_scores(100 * LOGITS, None)])
+def test_labels_without_one_mistake(pool):
+    calibrator = finished(pool, np.ones(len(TRUTH), int), precision=0.9).fit()
+    assert calibrator.predict(pool).mean() == approx(calibrator.threshold.selected)
+    assert calibrator.threshold.selected > 0.8
 
 
 def test_a_survey_stands_for_the_pool():
@@ -89,6 +99,13 @@ def test_a_survey_stands_for_the_pool():
     assert np.abs(plan.fit().predict_proba(SCORES) - CHANCES).mean() < 0.04
 
 
+def test_a_recall_out_of_reach_can_be_lowered():
+    plan = finished(recall=0.99)
+    with pytest.raises(cc.CalibrationError, match="out of reach"):
+        plan.fit()
+    assert plan.fit(recall=0.9).threshold.evidence == "approximate"
+
+
 def test_common_positives_give_an_exact_recall():
     calibrator = finished(recall=0.9).fit()
     assert calibrator.threshold.evidence == "guaranteed"
@@ -97,7 +114,10 @@ def test_common_positives_give_an_exact_recall():
 
 @pytest.mark.parametrize(("noise", "status"), [(0, "holds"), (0.25, "broken")])
 def test_rows_for_a_later_check(noise, status):
-    calibrator = cc.fit(cc.Predictions.from_probabilities(SCORES, TRUTH), "platt", precision=0.9)
+    logits = np.random.default_rng(2).normal(0, 3, 20_000)
+    labels = np.random.default_rng(3).random(20_000) < expit(logits)
+    other_rows = cc.Predictions.from_probabilities(expit(1.5 * logits), labels.astype(int))
+    calibrator = cc.fit(other_rows, "platt", precision=0.9)
     truth = TRUTH ^ (np.random.default_rng(1).random(len(TRUTH)) < noise)
     plan = cc.LabelPlan(POOL, calibrator=calibrator, labels=4000)
     assert calibrator.predict(SCORES[plan.next_rows()]).mean() == approx(0.8)
