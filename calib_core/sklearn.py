@@ -146,7 +146,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.calibrator_ = fit(data, "none" if is_too_few else self.method, **goal)
         self.classes_ = self.estimator_.classes_
         for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
             if hasattr(self.estimator_, name):
                 setattr(self, name, getattr(self.estimator_, name))
         return self
@@ -285,9 +285,8 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             raise CalibrationError(
                 f"The estimator has no class {listed(unknown)}. Check the labels."
             )
-        build = Predictions.from_logits
-        if hasattr(self.estimator_, "predict_proba"):
-            build = Predictions.from_probabilities
+        is_logit = not hasattr(self.estimator_, "predict_proba")
+        build = Predictions.from_logits if is_logit else Predictions.from_probabilities
         names = [class_name(name) for name in classes]
         return build(scores, y, classes=names, weights=weights, groups=groups)
 

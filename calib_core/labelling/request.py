@@ -34,7 +34,7 @@ class Request:
     @property
     def keywords(self) -> dict[str, Any]:
         """Those of `LabelPlan` that make this request."""
-        target = {self.purpose: self.target} if self.target else {}
+        target: dict[str, float] = {self.purpose: self.target} if self.target else {}
         return {**target, "confidence": self.confidence, "labels": self.labels, "seed": self.seed}
 
     @property
