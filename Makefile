@@ -28,8 +28,10 @@ test: .venv/has-test
 test-slow: .venv/has-test
 	$(BIN)/python $(ON_TWO_CORES) -m "slow and not engines and not install" $(FLAGS)
 
+# Other tests take a recent scikit-learn as their reference, so its lowest version is kept apart.
 test-lowest: .venv-lowest/has-tests
 	$(LOWEST)/python $(ON_TWO_CORES) $(FLAGS)
+	PYTHONPATH=.venv-lowest/sklearn $(LOWEST)/python -m pytest tests/test_sklearn.py
 
 test-engines: .venv/has-test .venv/has-engines .venv/has-torch
 	$(BIN)/python -m pytest -m engines $(FLAGS)
@@ -73,6 +75,8 @@ bench: .venv/has-test .venv-bench/has-libraries
 	$(environment)
 	$(LOWEST)/python .ci/lowest_versions.py >$(@D)/constraints.txt
 	$(LOWEST)/python $(PIP) -c $(@D)/constraints.txt -e ".[test]"
+	$(LOWEST)/python $(PIP) --no-deps --upgrade --target $(@D)/sklearn \
+		$$($(LOWEST)/python .ci/lowest_versions.py sklearn)
 	touch $@
 
 .venv-bench/has-libraries: requirements.txt benchmarks/requirements.txt
