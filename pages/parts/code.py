@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from calib_core import Calibrator, Predictions, export
@@ -20,6 +21,10 @@ HOST_MODEL = "onnx-model"
 
 def parameters(calibrator: Calibrator) -> None:
     text.aside(export_input(calibrator, "sql").takes)
+    if calibrator.origin.levels and not calibrator.inputs.segments:
+        words = list(calibrator.origin.levels)
+        table = pd.DataFrame({"Word": words, "Probability": calibrator.predict_proba(words)})
+        text.table(table, {"Probability": "percent"})
     lines = [f"{name} = {_shortened(value)}" for name, value in calibrator.parameters.items()]
     if lines:
         st.code("\n".join(lines), None, wrap_lines=True)

@@ -59,7 +59,11 @@ def test_every_view_takes_plain_scores(words):
     rating = (frame.pop("score") * 2).round().astype(int)
     frame["risk"] = np.array(["low", "medium", "high"])[rating] if words else 300 + 250 * rating
     app = visit(opened(frame), "export")
-    assert "direction=1" in shown_code(app, "Parameters")
+    assert "direction = 1" in shown_code(app, "Parameters")
+    if words:
+        table = app.main.dataframe[0].value
+        assert list(table["Word"]) == ["low", "medium", "high"]
+        assert table["Probability"].is_monotonic_increasing
     for view in ("Python", "SQL", "Billions of rows"):
         assert "'risk'" in shown_code(app, view)
 

@@ -101,7 +101,8 @@ def _symbols(calibrator: Calibrator) -> str:
     by_class = isinstance(mapping, maps.OneVersusRest)
     q = "q is the calibrated probability"
     if isinstance(mapping, maps.Ranked):
-        return f"{q} and z is the logit of the score's rank among the rows of the fit"
+        rank = "the logit of the score's rank in the fit, read off the points (x, y)"
+        return f"{q} and z is {rank} at the score times its direction"
     if calibrator.scale == "logit" and by_class:
         return f"{q} and z is the class's log-odds under the model's softmax"
     if calibrator.scale == "logit":
