@@ -56,8 +56,8 @@ STEPS = {
         TAGS,
         [
             (
-                {"Target (%)": 70, "Tags with their own target": ["t0"], "Its target (%)": 80},
-                {"precision": 0.7, "each_class": {"t0": 0.8}},
+                {"Target (%)": 70, "Tags with their own target": ["0"], "Its target (%)": 80},
+                {"precision": 0.7, "each_class": {"0": 0.8}},
             ),
             ({NEED: "Best F1"}, {"fbeta": 1}),
         ],
@@ -67,7 +67,7 @@ STEPS = {
             {"label": BINARY["label"], "rating": np.ceil(5 * BINARY["score"]).astype(int)}
         ),
         [
-            ({"Target (%)": 80}, {"precision": 0.8}),
+            ({"Target (%)": 70}, {"precision": 0.7}),
             ({NEED: "Least cost"}, {"costs": {"fp": 1, "fn": 10}}),
         ],
     ),
