@@ -1,3 +1,4 @@
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -132,3 +133,11 @@ def test_the_predicted_class_can_be_the_segment():
     segments = cc.check(calibrator, frame(1), by="predicted").segments
     sizes = frame(1)["predicted"].astype(str).value_counts()
     assert dict(zip(segments["segment"], segments["rows"], strict=True)) == dict(sizes)
+
+
+def test_a_summary_by_segment_gives_the_answer_of_its_table(calib, by_country):
+    predictions = countries(30_000, 1)
+    summary = duckdb.sql(calib("query --by country", predictions[:1], 0)).df()
+    found, expected = cc.check(by_country, summary), cc.check(by_country, predictions)
+    assert (found.status, found.worst_segment) == ("broken", expected.worst_segment)
+    assert found.segments["precision"][0] == approx(expected.segments["precision"][0], abs=2e-3)
