@@ -22,8 +22,8 @@ HOST_MODEL = "onnx-model"
 def parameters(calibrator: Calibrator) -> None:
     text.aside(export_input(calibrator, "sql").takes)
     if calibrator.origin.levels and not calibrator.inputs.segments:
-        words = list(calibrator.origin.levels)
-        table = pd.DataFrame({"Word": words, "Probability": calibrator.predict_proba(words)})
+        levels = list(calibrator.origin.levels)
+        table = pd.DataFrame({"Word": levels, "Probability": calibrator.predict_proba(levels)})
         text.table(table, {"Probability": "percent"})
     lines = [f"{name} = {_shortened(value)}" for name, value in calibrator.parameters.items()]
     if lines:
