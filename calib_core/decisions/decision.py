@@ -12,7 +12,7 @@ from .policy import Policy
 from .rule import ThresholdChoice
 from .statements import level
 
-# On public predictions, between one estimated rule in eight and one in four missed on fresh rows.
+# On public predictions, from 13% to 28% of the estimated rules missed on fresh rows.
 ESTIMATES_PER_MISS = 4
 MAX_NAMED = 30
 PLANNED_METRICS = ("precision", "recall", "accuracy")
@@ -215,7 +215,7 @@ class Decision(Findings):
             )
         elif estimated:
             details.append(
-                f"An estimated threshold falls short on new rows up to one time in "
+                f"An estimated threshold falls short on new rows up to about one time in "
                 f"{ESTIMATES_PER_MISS}."
             )
         return details

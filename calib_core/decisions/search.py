@@ -110,10 +110,6 @@ class CutSearch:
         assert self.risk is not None
         return self._rate.proven(self.trials, target, self.risk)
 
-    def is_observed(self, target: float) -> bool:
-        """Whether some cut reaches the target on these rows, proven or not."""
-        return bool((self._usable & self._observed(target)).any())
-
     def estimate(self, target: float) -> int | None:
         """The best cut that reaches the target as observed, and probably does so on new rows.
 
