@@ -3,6 +3,7 @@
 from typing import Any
 
 from streamlit import runtime
+from streamlit.runtime import forward_msg_queue
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 
@@ -21,3 +22,12 @@ def forget_upload(file_id: str) -> None:
     """Free Streamlit's copy of an upload, which it would keep until the session ends."""
     context: Any = get_script_run_ctx()
     context.uploaded_file_mgr.remove_file(context.session_id, file_id)
+
+
+def keep_upload_addresses() -> None:
+    """Have Streamlit always answer a browser that asks where to send a file.
+
+    A new run drops the messages that are still unsent, that answer among them. The browser then
+    waits for ever, and the chosen file vanishes without a word.
+    """
+    forward_msg_queue._LIFECYCLE_MSG_TYPES |= {"file_urls_response"}  # noqa: SLF001

@@ -14,6 +14,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from . import internals
 from .workspace import COOKIE, STORE
 
 SWEEP_SECONDS = 5
@@ -115,6 +116,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
             await asyncio.sleep(SWEEP_SECONDS)
             STORE.sweep()
 
+    internals.keep_upload_addresses()
     task = asyncio.create_task(sweep())
     yield
     task.cancel()

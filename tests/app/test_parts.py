@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 from streamlit.proto.Common_pb2 import FileURLs
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import ScriptRunContext, StopException
 from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
@@ -51,6 +53,15 @@ def test_streamlit_still_lets_an_upload_be_freed(monkeypatch):
     monkeypatch.setattr(internals, "get_script_run_ctx", lambda: context)
     internals.forget_upload("file")
     assert manager.get_files("user", ["file"]) == []
+
+
+def test_a_new_run_does_not_drop_the_address_for_an_upload():
+    internals.keep_upload_addresses()
+    queue, answer = ForwardMsgQueue(), ForwardMsg()
+    answer.file_urls_response.response_id = "request"
+    queue.enqueue(answer)
+    queue.clear(retain_lifecycle_msgs=True)
+    assert queue.flush() == [answer]
 
 
 def test_a_run_that_ends_while_it_takes_a_file_leaves_it_to_the_next(monkeypatch):
