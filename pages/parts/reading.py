@@ -17,7 +17,7 @@ from .source import hints_of_test
 from .workspace import FIT, TEST, cached, current, set_setting, setting, workspace
 
 
-def ask(slot: str, error: CalibrationError, fitted: Any = None, like: Any = None) -> None:
+def ask(slot: str, error: CalibrationError, fitted: Any = None) -> None:
     """Put the reader's question, with its answers as buttons and the file in view.
 
     For a later file, `fitted` is the calibrator or the scores that it must match.
@@ -44,14 +44,14 @@ def ask(slot: str, error: CalibrationError, fitted: Any = None, like: Any = None
     if lacks_labels and slot == FIT:
         text.next_step("label", "No labels yet? Find out which rows to label")
     asked = [each.name.removeprefix(OF_TEST) for each in error.note.settings]
-    replace(_editor(slot, fitted or like), asked=asked).draw()
+    replace(_editor(slot, fitted), asked=asked).draw()
 
 
 def editor(
     slot: str, fitted: Any = None, data: Predictions | None = None, like: Any = None
 ) -> None:
     """The first rows with their roles, every reading setting, and the labels file."""
-    _editor(slot, fitted or like, data).draw()
+    _editor(slot, fitted, data).draw()
     space = workspace()
     if slot not in space.model_uploads and not space.uploads[slot].labels:
         uploads.labels_uploader(slot, "editor")
