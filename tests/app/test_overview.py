@@ -88,7 +88,7 @@ def test_words_are_drawn_in_their_order_which_can_be_changed():
     assert state(app) == "question"
     labelled(app.multiselect, "Levels, lowest first").set_value(["meh", "okay-ish", "stellar"])
     app.main.get("form")[0].button[0].click()
-    assert '"meh", "okay-ish" and "stellar"' in words(settled(app))
+    assert '"meh", "okay-ish", "stellar"' in words(settled(app))
 
 
 def test_the_diagram_downloads_for_a_paper(tab, tmp_path):
