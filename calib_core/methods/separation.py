@@ -22,8 +22,9 @@ def finite_fit(fit: Callable[[Input], Fitted], rows: Input) -> Fitted:
     fitted = fit(rows)
     if not fitted.separated:
         return fitted
-    soft = _soft_view(rows) if isinstance(rows, View) else _soft_classes(rows)
-    return replace(fitted, map=fit(soft).map)
+    if isinstance(rows, View):
+        return replace(fitted, map=fit(_soft_view(rows)).map)
+    return replace(fitted, map=fit(_soft_classes(rows)).map)
 
 
 def _soft_view(view: View) -> View:
