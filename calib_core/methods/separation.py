@@ -6,7 +6,7 @@ with the weight 1 / (N + 2).
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,9 +22,8 @@ def finite_fit(fit: Callable[[Input], Fitted], rows: Input) -> Fitted:
     fitted = fit(rows)
     if not fitted.separated:
         return fitted
-    if isinstance(rows, View):
-        return replace(fitted, map=fit(_soft_view(rows)).map)
-    return replace(fitted, map=fit(_soft_classes(rows)).map)
+    soft: Any = _soft_view(rows) if isinstance(rows, View) else _soft_classes(rows)
+    return replace(fitted, map=fit(soft).map)
 
 
 def _soft_view(view: View) -> View:
