@@ -14,6 +14,7 @@ from .study import Search, Study
 from .trial import fit_calibrator
 
 TYPICAL_TARGET = 0.9
+MAX_FOLDED_ROWS = 200_000  # beyond this, half the rows fit a map as well as all do
 MIN_ROWS_PER_CLASS = 40  # to fit a class's own parameters on one half, and judge them on the other
 POOLED_METHODS = ("none", "temperature", "structured-vector", "structured-matrix")
 
@@ -58,7 +59,7 @@ def _for_goal(study: Study, method: str, goal: Goal, search: Search) -> Result:
         if _keeps_the_order(result.calibrator.map, goal):
             return _cut_on_raw_scores(study, result, goal)
 
-    if goal.metric == "fbeta" and study.is_automatic:
+    if goal.metric == "fbeta" and study.is_automatic and study.current_rows.rows <= MAX_FOLDED_ROWS:
         # The cut rests on the probabilities alone, so their map should see every row.
         return _cut_on_test_rows(study.with_folds, _choice(study, method, search), goal, search)
 
