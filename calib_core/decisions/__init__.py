@@ -5,12 +5,10 @@ from .binomial_tests import binomial_p_value, fewest_trials
 from .choosing import choose_policy, choose_threshold
 from .curves import Curves, decision_curve, thinned_curve, threshold_curve
 from .cuts import shortened
-from .deciding import decisions_for, selections_for
 from .decision import Decision
-from .f_scores import f_beta
 from .goal import Goal, goal_of
 from .per_part import could_prove
-from .policy import NO_RULE, REVIEW, LeastCost, Policy, RuleTable
+from .policy import REVIEW, LeastCost, Policy, RuleTable
 from .rule import (
     Evidence,
     Metric,
