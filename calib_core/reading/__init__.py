@@ -12,7 +12,7 @@ from .describe import Role, column_roles, describe_reading, with_role
 from .formats.frames import arrow_values
 from .hints import NO_HINTS, TOKENS, Hints, score_names
 from .interpret import interpret, one_model, read_pool
-from .later import BatchReader, read_as_fitted, read_test_file, scores_in
+from .later import BatchReader, read_test_file, scores_in
 from .models import interpret_models
 from .profiles import ROLES
 from .questions import NoLabelsError, SeveralModelsError

@@ -144,11 +144,6 @@ def _in_table(truth: Truth, table: Table) -> Truth:
     return replace(truth, columns=columns, answer=answer)
 
 
-def read_as_fitted(table: Table, fitted: Fitted, hints: Hints = NO_HINTS) -> ScoredRows:
-    """The scores of a whole table."""
-    return BatchReader.locate(table, fitted, hints).scores(table)
-
-
 def read_test_file(
     table: Table, fitted: Fitted, hints: Hints = NO_HINTS, labels: Table | None = None
 ) -> Predictions:

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
+from calib_core.reading import NO_HINTS, BatchReader
+
 ROWS = 300
 _random = np.random.default_rng(7)
 
@@ -66,6 +68,10 @@ def npz(**arrays):
 
 def npy(array):
     return written(lambda stream: np.save(stream, array))
+
+
+def read_as_fitted(table, fitted, hints=NO_HINTS):
+    return BatchReader.locate(table, fitted, hints).scores(table)
 
 
 def assert_binary(data):

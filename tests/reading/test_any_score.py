@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import calib_core as cc
 from calib_core.data import Inputs
-from calib_core.reading import BatchReader, read_as_fitted, read_table, read_test_file, scores_in
+from calib_core.reading import BatchReader, read_table, read_test_file, scores_in
 
 from .models import (
     CONFIDENCE,
@@ -24,6 +24,7 @@ from .models import (
     csv,
     jsonl,
     named,
+    read_as_fitted,
 )
 from .test_awkward import answered, question, suggestions
 

@@ -7,7 +7,6 @@ from calib_core import CalibrationError, Predictions
 from calib_core.reading import (
     BatchReader,
     Hints,
-    read_as_fitted,
     read_predictions,
     read_table,
     read_test_file,
@@ -29,6 +28,7 @@ from .models import (
     csv,
     named,
     npy,
+    read_as_fitted,
     spread,
 )
 from .test_awkward import suggestions

@@ -12,7 +12,6 @@ from calib_core.reading import (
     SeveralModelsError,
     interpret_models,
     on_shared_rows,
-    read_as_fitted,
     read_table,
     read_test_file,
 )
@@ -32,6 +31,7 @@ from .models import (
     npy,
     npz,
     parquet,
+    read_as_fitted,
     spread,
 )
 from .test_awkward import IDS, SHUFFLED, question, suggestions

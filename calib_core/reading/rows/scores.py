@@ -37,10 +37,6 @@ class ScoredRows:
     on_scale: Array
     ignored: Array | None
 
-    @property
-    def was_repaired(self) -> bool:
-        return bool(self.repairs)
-
 
 def scored_rows(table: Table, layout: Layout, hints: Hints) -> ScoredRows:
     """Read, clip, normalise and clean the scores, and read the predicted classes."""
