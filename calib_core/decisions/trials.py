@@ -113,10 +113,12 @@ def recall_trials(view: View, weighting: Weighting) -> Trials:
 
 def specificity_trials(view: View, weighting: Weighting) -> Trials:
     """Each negative row is a trial, and a hit if it is left out: a recall, seen from below."""
+    # A view ranks its rows by `plain` where it has one, so this reverses their order.
     from_below = replace(view, outcome=~view.outcome, plain=-view.score)
     mirrored = Weighting(1 / weighting.negative_weight, weighting.is_by_outcome)
     found = recall_trials(from_below, mirrored)
-    # A cut leaves out what the cut just under it selects from below. The lowest leaves out nothing.
+    # A cut leaves out what the cut just under it selects from below. `found` runs lowest score
+    # first, so for our cut i that is its entry count - 2 - i. Our last cut leaves out nothing.
     count = len(found.hits)
     under = np.maximum(np.arange(count)[::-1] - 1, 0)
     hits = np.append(found.hits[under][:-1], 0)

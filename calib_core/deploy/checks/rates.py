@@ -78,9 +78,10 @@ class Rates:
         """
         row_weights = _row_weights(table, weight_ratios)
 
-        def trials_and_weight(value: Array) -> tuple[Array, Array]:
-            heaviest = (value * row_weights).max(axis=(1, 2))
-            return ratio((value * table.weight).sum(axis=(1, 2)), heaviest), heaviest
+        def trials_and_weight(credit: Array) -> tuple[Array, Array]:
+            """The credited weight in units of its heaviest row, to be cautious; and that unit."""
+            heaviest = (credit * row_weights).max(axis=(1, 2))
+            return ratio((credit * table.weight).sum(axis=(1, 2)), heaviest), heaviest
 
         hits, hit_weight = trials_and_weight(scoring.hit)
         misses, miss_weight = trials_and_weight(scoring.miss)

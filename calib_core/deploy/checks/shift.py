@@ -122,6 +122,11 @@ def _p_values_of_rise(then: Shares, now: Shares) -> Array:
     old_in, old_out = then.values * then.rows, (1 - then.values) * then.rows
 
     def p_values(surplus: Array, rest: Array, surplus_base: Array, rest_base: Array) -> Array:
+        """The binomial chance of `surplus` or more, of the `surplus + rest` rows on the rare side.
+
+        The bases are the same two samples' rows on the common side. They set the chance that a
+        row is a surplus one, were the odds up by just ODDS. Half a row each keeps it off 0 and 1.
+        """
         chance = (ODDS * surplus_base + 0.5) / (ODDS * surplus_base + rest_base + 1)
         return np.where(surplus > 0, betainc(np.maximum(surplus, 1e-9), rest + 1, chance), 1)
 
