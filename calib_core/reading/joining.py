@@ -59,8 +59,8 @@ def find_join(ours: Ids, theirs: Ids, join: str | None, other_file: str) -> Join
     return None
 
 
-def may_be_id(values: pd.Series, join: str | None) -> bool:
-    """Whether a column's first rows hold mostly different names or whole numbers."""
+def could_join_on(values: pd.Series, join: str | None) -> bool:
+    """Whether a column is worth trying as a join key: it has many values, and no fractions."""
     if join and loose_name(join) == loose_name(str(values.name)):
         return True
     values = values.iloc[:PROBED_ROWS]
@@ -76,21 +76,23 @@ def unmatched(cause: str) -> CalibrationError:
 
 
 def _are_one_id(ours: pd.Index, theirs: pd.Index, is_named: bool, other_file: str) -> bool:
+    """Whether two columns, one from each file, are the same id. `is_named`: the user named one.
+
+    A shared header is enough if the user or the header itself says that it is an id. In any other
+    case, some values must match. Under different headers, numbers are the hard case: two row
+    numberings match by accident, so in different orders they are asked about.
+    """
     shares_header = _share_header(ours.name, theirs.name)
     if shares_header and (is_named or named_like_id(ours.name)):
         return True
     is_found = ours.isin(theirs)
-    if not is_found.any():
-        return False
-    if is_named:
-        return True
+    if is_named or not is_found.any():
+        return bool(is_found.any())
     if shares_header:
         return theirs.nunique() > len(theirs) / 2  # ages match too, but repeat far more
-    if not theirs.is_unique:
-        return False
-    if ours.dtype.kind not in "iuf" or ours.equals(theirs):
-        return True
-    if is_found.all() and ours.is_unique:  # as any two numberings of the rows would be
+
+    are_numbers_in_another_order = ours.dtype.kind in "iuf" and not ours.equals(theirs)
+    if are_numbers_in_another_order and is_found.all() and ours.is_unique and theirs.is_unique:
         raise CalibrationError(
             f'"{ours.name}" and "{theirs.name}" of {other_file} hold the same numbers, in another '
             "order.",
@@ -98,7 +100,7 @@ def _are_one_id(ours: pd.Index, theirs: pd.Index, is_named: bool, other_file: st
             Setting("join", ours.name),
             Setting("join", ""),
         )
-    return False
+    return theirs.is_unique and not are_numbers_in_another_order
 
 
 def _share_header(ours: str, theirs: str) -> bool:
@@ -165,7 +167,7 @@ def _id_columns(columns: list[Column], join: str | None) -> Ids:
     ids = {}
     for column in columns:
         head = column.take(np.arange(min(len(column), PROBED_ROWS))).series()
-        if head is not None and may_be_id(head, join):
+        if head is not None and could_join_on(head, join):
             ids[column.name] = column.series()
     return ids
 

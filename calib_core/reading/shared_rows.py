@@ -16,7 +16,7 @@ from ..data import (
     take,
 )
 from ..util import Array, CalibrationError, counted
-from .joining import Ids, find_join, may_be_id, unmatched
+from .joining import Ids, could_join_on, find_join, unmatched
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ def _matching_rows(
 
 def _ids(data: Predictions, join: str | None) -> Ids:
     columns = pd.DataFrame(data.columns)
-    return {str(name): column for name, column in columns.items() if may_be_id(column, join)}
+    return {str(name): column for name, column in columns.items() if could_join_on(column, join)}
 
 
 def _differing_rows(first: Predictions, other: Predictions, compare_weights: bool) -> int:

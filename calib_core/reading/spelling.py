@@ -73,13 +73,20 @@ def label_classes(names: Sequence[str], header: str) -> list[str]:
 
 
 def codes_among(names: Sequence[str]) -> list[str]:
-    """The labels, such as -100, that by convention mean "no label" beside classes from 0 up."""
-    codes = [name for name in names if re.fullmatch("-(1|9+|100)|99+|255", name)]
-    others = [name for name in real_classes(names) if name not in codes]
-    if pair_of(real_classes(names)) or any(re.match("-[0-9]", name) for name in others):
+    """The labels that by convention mean "no label", such as -1, -100, 999 and 255.
+
+    A negative one is a class in the pair -1 and 1, and beside other negative classes. A positive
+    one is a code only far above the other classes: 99 is a class of CIFAR-100.
+    """
+    suspects = [name for name in names if re.fullmatch("-(1|9+|100)|99+|255", name)]
+    others = [name for name in real_classes(names) if name not in suspects]
+    is_known_pair = pair_of(real_classes(names)) is not None
+    has_negative_classes = any(re.match("-[0-9]", name) for name in others)
+    if is_known_pair or has_negative_classes:
         return []
-    highest = max((float(name) for name in others if name.isdecimal()), default=0)
-    return [code for code in codes if not 0 <= int(code) <= 2 * highest + 20]
+    highest_class = max((float(name) for name in others if name.isdecimal()), default=0)
+    far_above = 2 * highest_class + 20
+    return [name for name in suspects if int(name) < 0 or int(name) > far_above]
 
 
 def tags_in(cell: str, known: Container[str] = ()) -> list[str]:

@@ -14,6 +14,8 @@ from .limits import MAX_STACKED_MODELS
 
 PROBED_ROWS = 5000
 MIN_ROWS_PER_MODEL = 3
+# Two models give 2 rows per id, or fewer if each lacks some rows. Chance repeats give about 1.
+MIN_ROWS_PER_ID = 1.4
 MAX_PROBED_NAMES = 500  # a column with more values in its first rows is an id or text
 
 
@@ -66,7 +68,7 @@ def as_one_model(stack: Stack) -> Setting:
 def _is_key(data: Predictions, ids: Array, model_of_row: Array) -> bool:
     """Whether most ids repeat, never within a model, and always with the same label."""
     distinct_ids = ids.max() + 1
-    if ids.min() < 0 or len(ids) < 1.4 * distinct_ids:
+    if ids.min() < 0 or len(ids) < MIN_ROWS_PER_ID * distinct_ids:
         return False
     if not pd.Index(model_of_row * distinct_ids + ids).is_unique:
         return False
