@@ -105,8 +105,9 @@ def _are_codes(texts: pd.Series) -> bool:
 def _are_id_numbers(values: pd.Series) -> bool:
     """Whole numbers that count up without a hole, or long ones of one length."""
     numbers = values.to_numpy(np.float64)
-    are_rounded_amounts = np.mean(numbers % 10 == 0) > 0.3
-    if are_rounded_amounts or not np.isfinite(numbers).all() or (numbers % 1 != 0).any():
+    if not np.isfinite(numbers).all() or (numbers % 1 != 0).any():
+        return False
+    if np.mean(numbers % 10 == 0) > 0.3:  # rounded amounts
         return False
     low, high, distinct = numbers.min(), numbers.max(), values.nunique()
     rows_per_value = len(numbers) / distinct
