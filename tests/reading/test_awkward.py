@@ -69,7 +69,12 @@ def test_right_figures_directly_or_by_every_suggestion(name):
         assert_figures(cc.read_predictions(FILES / name, **settings), expected)
     except cc.CalibrationError as error:
         assert expected.get("or_ask"), error
-        for answer in suggestions(error.note) or [ANSWERS[name]]:
+        offered = suggestions(error.note)
+        if name in ANSWERS:  # only the user knows which column is right
+            assert not offered or ANSWERS[name] in offered
+            offered = [ANSWERS[name]]
+        assert offered
+        for answer in offered:
             assert set(answer) <= {setting.name for setting in error.note.settings}
             data = cc.read_predictions(FILES / name, **answer)
             if "model" in answer:

@@ -59,7 +59,7 @@ REFUSED = {
     "a label with its confidence": ({"label": HARD, "score": CONFIDENCE}, "never below 0.5"),
     "correctness for truth": ({"p0": 1 - P, "p1": P, "correct": Y == HARD}, "only says whether"),
     "correctness among three": ({**spread("p{}", SHARES), "correct": TOP == TRUTH}, "only says"),
-    "two truths": ({"a": Y, "b": NOISY, "prob": P}, '"a", "b". Name the right one with label='),
+    "two truths": ({"a": Y, "b": NOISY, "prob": P}, "Choose one: label='a' or label='b'"),
     "two named truths": ({"label": Y, "target": NOISY, "prob": P}, "could each be the true label"),
     "truth or prediction": (
         {"a": TRUTH, "b": TOP, "c": SHARES.max(axis=1)},

@@ -7,9 +7,10 @@ from math import comb
 
 import numpy as np
 
+from ...util import CalibrationError
 from .. import words
 from ..profiles import ENOUGH_ROWS, Profile
-from ..questions import which_column
+from ..questions import choices, which_column
 from ..spelling import pair_of
 from . import relations
 from .roles import Roles
@@ -81,7 +82,7 @@ def _best_named(named: Sequence[Profile], scores: ScoreSet) -> Profile:
     rivals = [profile for profile in others if not relations.is_recoding(profile, best)]
     if rivals and scores.width == 1 and (len(best.classes) > 2 or scores.never_below_half):
         cause = f'"{best.name}" and "{rivals[0].name}" could each be the predicted class.'
-        raise which_column(cause, "predicted")
+        raise CalibrationError(cause, *choices("predicted", [best.name, rivals[0].name]))
     return best
 
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...util import Array, Setting, listed
+from ...util import Array, CalibrationError, Setting, listed
 from .. import words
 from ..profiles import ENOUGH_ROWS, Profile
-from ..questions import NoLabelsError, no_labels, which_column
+from ..questions import NoLabelsError, choices, no_labels
 from ..spelling import pair_of
 from . import relations
 from .label_fit import LabelFit, is_open_to_doubt, label_fit, least_relation
@@ -40,7 +40,7 @@ def with_best_label(roles: Roles, pool: Sequence[Profile]) -> Roles:
     if rivals := [fit.name for fit in others if _is_rival(fit, best, roles)]:
         names = [best.name, *rivals]
         cause = f"{len(names)} columns could each be the true label: {listed(names)}."
-        raise which_column(cause, "label")
+        raise CalibrationError(cause, *choices("label", names))
 
     notes = require_no_own_output(best, roles)
     passed_over = [fit for fit in others if fit.is_supported]
