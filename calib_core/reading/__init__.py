@@ -15,7 +15,7 @@ from .interpret import interpret, one_model, read_pool
 from .later import BatchReader, read_test_file, scores_in
 from .models import interpret_models
 from .profiles import ROLES
-from .questions import NoLabelsError, SeveralModelsError
+from .questions import NoLabelsError, SeveralModelsError, no_labels
 from .read import read_models, read_predictions
 from .rows.assemble import Batch
 from .rows.scores import ScoredRows

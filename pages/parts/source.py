@@ -13,6 +13,7 @@ from calib_core.reading import (
     distinct_names,
     interpret,
     interpret_models,
+    no_labels,
     read_test_file,
 )
 from calib_core.study import Study, hints_for_test_file
@@ -59,6 +60,10 @@ def example_source(name: str) -> Source:
 
 def read_source(upload: Upload, others: Sequence[Upload]) -> Source:
     """`others` are the files of further models."""
+    if upload.hints.label == "":  # the user has taken the role from the column that was guessed
+        if upload.labels is None:
+            raise no_labels()
+        upload = replace(upload, hints=upload.hints.changed(label=None))
     if others or upload.models:
         return _read_models(upload, others)
     try:

@@ -139,7 +139,8 @@ def test_miss_rates(name, metric):
         data = probabilities(p, y, **sampling)
         choice = cc.choose_threshold(data, **{metric: 0.85})
         if choice.value is not None:
-            missed += reached[np.searchsorted(cuts, choice.value)] < 0.85
+            position = min(np.searchsorted(cuts, choice.value), len(cuts) - 1)
+            missed += reached[position] < 0.85
             found.append(choice.evidence)
     print(f"{name}, {metric}: {missed / DRAWS:.1%} miss, {len(found) / DRAWS:.0%} {set(found)}")
     assert found
