@@ -253,7 +253,9 @@ def test_a_signal_leaves_no_part_file(binary, tmp_path, name):
     number = getattr(signal, name)
     binary.save(tmp_path / "c.json")
     os.mkfifo(tmp_path / "in.csv")
-    command = [sys.executable, "-c", "from calib_core.cli import main; main()", "apply"]
+    # Under nohup the signal would be inherited as ignored, which the command respects.
+    heed_it = f"import signal; signal.signal(signal.{name}, signal.SIG_DFL)"
+    command = [sys.executable, "-c", f"{heed_it}; from calib_core.cli import main; main()", "apply"]
     paths = [tmp_path / "c.json", tmp_path / "in.csv", "-o", tmp_path / "out.csv"]
     process = subprocess.Popen([*command, *paths], cwd=Path(__file__).parents[1])
     with (tmp_path / "in.csv").open("wb"):  # opens once apply has begun to read
