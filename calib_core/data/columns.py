@@ -87,6 +87,15 @@ def is_id(column: pd.Series) -> bool:
     return _are_codes(_some_distinct(values).astype(str))
 
 
+def determines(cause: Array, effect: Array) -> bool:
+    """Whether rows that share a code in `cause` also share one in `effect`. -1 is no cause."""
+    has_cause = cause >= 0
+    cause, effect = cause[has_cause], effect[has_cause]
+    last_effect = np.zeros(cause.max() + 1, effect.dtype)
+    last_effect[cause] = effect
+    return bool((last_effect[cause] == effect).all())
+
+
 def _some_distinct(column: pd.Series) -> pd.Series:
     stride = len(column) // PROBED_VALUES + 1
     return pd.Series(column.iloc[::stride].dropna().unique())

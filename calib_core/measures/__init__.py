@@ -6,7 +6,7 @@ from .calibration_tests import Miscalibration, Place, find_miscalibration, holm_
 from .corp import Corp, bin_free
 from .evaluation import Evaluation, evaluate
 from .grouping import PERIODS, periods
-from .scoring import row_losses
+from .scoring import mean_of, row_losses
 from .segment_search import find_segments
 from .series import LOG_ODDS_LIMIT, ece_by_bin_count, log_odds_histogram, score_histogram
 from .sums import BinSums, rows_by_code

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data import Predictions, main_view, mean_and_error, predicted_of
-from ..measures import NO_EVIDENCE, TOO_FEW, evaluate, row_losses
+from ..measures import NO_EVIDENCE, TOO_FEW, evaluate, mean_of, row_losses
 from ..methods import METHODS, baseline_of
 from ..util import counted
 from .trial import Trial
@@ -77,7 +77,7 @@ def rank(trials: Mapping[str, Trial], were_named: bool = False) -> Ranking:
 
 
 def log_loss(calibrated: Predictions) -> float:
-    return float(np.average(row_losses(calibrated), weights=calibrated.design.row_weights))
+    return mean_of(row_losses(calibrated), calibrated)
 
 
 def _without_certainty(

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from ...util import Array, CalibrationError, Setting, listed
-from ..columns import PERSON_WORDS, holds_dates, is_id, name_words, named_like_id, named_like_time
+from ..columns import (
+    PERSON_WORDS,
+    determines,
+    holds_dates,
+    is_id,
+    name_words,
+    named_like_id,
+    named_like_time,
+)
 from ..predictions import Predictions, predicted_classes
 from ..views import overall_rows, overall_view
 from .residuals import score_bins
@@ -62,7 +70,7 @@ def group_column(data: Predictions) -> str | None:
     crossing = [
         each
         for each in ids
-        if effects[each] > LARGE_DESIGN_EFFECT and not _lies_within(each.codes, chosen.codes)
+        if effects[each] > LARGE_DESIGN_EFFECT and not determines(each.codes, chosen.codes)
     ]
     if crossing:
         names = [chosen.name, crossing[0].name]
@@ -104,16 +112,8 @@ def _names_the_classes(candidate: _Candidate, data: Predictions) -> bool:
         return False
     assert data.labels is not None
     return any(
-        _lies_within(classes, candidate.codes) for classes in (data.labels, predicted_classes(data))
+        determines(classes, candidate.codes) for classes in (data.labels, predicted_classes(data))
     )
-
-
-def _lies_within(inner: Array, outer: Array) -> bool:
-    """Whether rows that share a code in `inner` also share one in `outer`."""
-    inner, outer = inner[inner >= 0], outer[inner >= 0]
-    last_outer = np.zeros(inner.max() + 1, outer.dtype)
-    last_outer[inner] = outer
-    return bool((last_outer[inner] == outer).all())
 
 
 def _design_effect(candidate: _Candidate, residuals: Array) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...util import Array, CalibrationError, Setting, listed
-from ..columns import name_words
+from ..columns import determines, name_words
 from ..predictions import Predictions
 from ..views import main_view
 
@@ -104,12 +104,12 @@ def _is_set_by_strata(column: pd.Series, data: Predictions) -> bool:
     if not 2 <= len(levels) <= MAX_STRATA or _are_codes(levels):
         return False
     assert data.labels is not None
-    if _determines(data.labels[::stride], level):
+    if determines(data.labels[::stride], level):
         return True
     if levels.max() <= 1 and len(levels) > MAX_RATES:
         return False
     scores = main_view(data).score[::stride]
-    is_coarse_score = _determines(level, np.unique(scores, return_inverse=True)[1])
+    is_coarse_score = determines(level, np.unique(scores, return_inverse=True)[1])
     changes = np.count_nonzero(np.diff(level[np.argsort(scores)]))
     are_filled = np.bincount(level).min() >= MIN_ROWS / 2
     return bool(changes == len(levels) - 1 and are_filled and not is_coarse_score)
@@ -120,10 +120,3 @@ def _are_codes(levels: Array) -> bool:
     steps = np.diff(levels)
     are_evenly_spaced = len(levels) > 2 and np.allclose(steps, steps[0])
     return bool(levels[-1] <= 2 * levels[0] or are_evenly_spaced)
-
-
-def _determines(cause: Array, effect: Array) -> bool:
-    """Whether rows with one code in `cause` all have one code in `effect`."""
-    last_effect = np.zeros(cause.max() + 1, effect.dtype)
-    last_effect[cause] = effect
-    return bool((last_effect[cause] == effect).all())
