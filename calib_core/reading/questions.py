@@ -20,9 +20,13 @@ class SeveralModelsError(CalibrationError):
     columns: tuple[str, ...] = ()  # the score columns of all of them, unless their rows are stacked
 
 
-def no_labels(remarks: Sequence[str] = ()) -> NoLabelsError:
-    """`remarks` say why the columns that might be taken for labels are none."""
+def no_labels(remarks: Sequence[str] = (), candidates: Sequence[str] = ()) -> NoLabelsError:
+    """`remarks` say why no column was taken for labels. The `candidates` may hold them even so."""
     cause = "; ".join(["The file has no true labels", *remarks])
+    if 0 < len(candidates) <= MAX_CHOICES:
+        answers = [Setting("label", name) for name in candidates]
+        fix = f"Add a column of true labels, give a {{}}, or set {either(answers)}."
+        return NoLabelsError(f"{cause}.", fix, "labels_file", *answers)
     fix = "Add a column of true labels, name it with {}, or give a {}."
     return NoLabelsError(f"{cause}.", fix, "label", "labels_file")
 
@@ -36,7 +40,10 @@ def class_mismatch(expected: Sequence[str], found: Sequence[str]) -> Calibration
 
 
 def which_column(cause: str, *settings: str) -> CalibrationError:
-    """A question that is answered by naming a column for each of these settings."""
+    """A question that is answered by naming a column for each of these settings.
+
+    It is for when the reader has no column to suggest. Otherwise `choices` gives the answers.
+    """
     blanks = " and ".join(["{}"] * len(settings))
     fix = f"Name the right {'columns' if len(settings) > 1 else 'one'} with {blanks}."
     return CalibrationError(cause, fix, *settings)
@@ -49,7 +56,12 @@ def choices(setting: str, values: Iterable[Any]) -> tuple[Any, ...]:
         return "Set {}.", *settings
     if len(settings) > MAX_CHOICES:
         return "Choose one with {}.", Setting(setting)
-    return f"Choose one: {' or '.join(['{}'] * len(settings))}.", *settings
+    return f"Choose one: {either(settings)}.", *settings
+
+
+def either(answers: Sequence[Setting]) -> str:
+    """A blank in a `fix` for each answer."""
+    return " or ".join(["{}"] * len(answers))
 
 
 def several_models(cause: str, names: Sequence[str], other: Setting) -> SeveralModelsError:

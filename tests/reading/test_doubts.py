@@ -63,7 +63,7 @@ REFUSED = {
     "two named truths": ({"label": Y, "target": NOISY, "prob": P}, "could each be the true label"),
     "truth or prediction": (
         {"a": TRUTH, "b": TOP, "c": SHARES.max(axis=1)},
-        "label= and predicted=",
+        "label='a' or label='b'",
     ),
     "two unnamed models": ({"y": Y, "xgb": P, "rf": P**2}, '"xgb", "rf".*scores='),
     "two models' logits": ({"y": Y, "logit_1": Z, "logit_2": Z / 2 + P}, "could each be the score"),

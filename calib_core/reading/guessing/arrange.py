@@ -12,7 +12,6 @@ from .. import words
 from ..column import one_hot_rows
 from ..layout import WRONG_AND_RIGHT, Layout, Truth
 from ..profiles import ENOUGH_ROWS, Profile
-from ..questions import which_column
 from ..spelling import (
     codes_among,
     equivalent_classes,
@@ -152,7 +151,9 @@ def _tag_layout(roles: Roles) -> Layout:
     """For a 0 or 1 per class, which is multi-label data unless every row has one class."""
     scores, found, hints = roles.scores, roles.tags, roles.table.hints
     if scores.width == 1:
-        raise which_column("Multi-label data needs a score per tag.", "scores")
+        cause = "Multi-label data needs a score per tag."
+        fix = "Name their columns with {}, or set {}."
+        raise CalibrationError(cause, fix, "scores", Setting("multilabel", False))
     tags = Classes(found.truth.tags if found and not hints.classes else own_tags(roles))
     is_multilabel = False if hints.normalize else hints.multilabel
     if found and is_multilabel is None:

@@ -6,7 +6,7 @@ from itertools import product
 
 from ...util import Array, CalibrationError, Setting
 from ..profiles import Profile
-from ..questions import which_column
+from ..questions import choices
 from . import relations
 from .label_fit import is_open_to_doubt, label_fit
 from .roles import Roles
@@ -65,10 +65,10 @@ def _better_pair(
         f'"{roles.scores.title}" and "{label.name}" look like the score and the true label, but '
         f'show no relation, while "{scores.title}" goes with "{truth.name}".'
     )
-    if truth is label and len(scores.names) == len(roles.scores.names) == 1:
-        answers = Setting("scores", scores.title), Setting("scores", roles.scores.title)
-        return CalibrationError(cause, "Choose one: {} or {}.", *answers)
-    return which_column(cause, "scores", "label")
+    if scores is roles.scores:
+        return CalibrationError(cause, *choices("label", [truth.name, label.name]))
+    # Once the scores are settled, the labels follow from them or get a question of their own.
+    return CalibrationError(cause, *choices("scores", [scores.as_named, roles.scores.as_named]))
 
 
 def require_better_than_chance(roles: Roles, label: Profile, classes: tuple[str, ...]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from ...util import CalibrationError
 from .. import words
 from ..profiles import ENOUGH_ROWS, Profile
-from ..questions import choices, which_column
+from ..questions import choices
 from ..spelling import pair_of
 from . import relations
 from .roles import Roles
@@ -118,11 +118,10 @@ def _by_agreement(
             return other
         if other.role == "truth" or (truth.name, scores.title) == ("Label", "Score"):  # PyCaret 2
             return truth
-        raise which_column(
+        raise CalibrationError(
             f'"{scores.title}" looks like the confidence in a predicted class, but "{truth.name}" '
             f'and "{other.name}" could each be that class or the true label.',
-            "label",
-            "predicted",
+            *choices("label", [truth.name, other.name]),
         )
     return None
 

@@ -65,6 +65,11 @@ class ScoreSet:
         """What messages call the set."""
         return self.names[0] if len(self.names) == 1 else f"{self.names[0]} … {self.names[-1]}"
 
+    @property
+    def as_named(self) -> str | tuple[str, ...]:
+        """The value of the setting `scores` that picks this set."""
+        return self.names[0] if len(self.names) == 1 else self.names
+
     @cached_property
     def values(self) -> Array:
         """The sampled scores, (rows,) or (rows, classes); NaN where there is none."""

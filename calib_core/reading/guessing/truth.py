@@ -2,7 +2,7 @@
 
 1. Measure each column against the scores.
 2. Keep those that a header or a relation to the scores speaks for, and take the best.
-3. Ask if another is as good, or if the best may be the model's own output.
+3. Ask if another is as good, or if the best may be the model's own output or one of its features.
 """
 
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ from .label_fit import LabelFit, is_open_to_doubt, label_fit, least_relation
 from .roles import Roles
 
 MANY_ERRORS = 10  # expected of a calibrated model; none at all is then no chance
+MAX_SHARE_GAP = 0.2  # between a class's share of the rows and the mean probability
 
 
 def with_best_label(roles: Roles, pool: Sequence[Profile]) -> Roles:
@@ -33,7 +34,8 @@ def with_best_label(roles: Roles, pool: Sequence[Profile]) -> Roles:
         supported = fits
     best = max(supported, key=lambda fit: (_merit(fit, roles), _spelling(fit, roles)), default=None)
     if best is None or best.header_rank < 0:
-        raise no_labels(_why_none_will_do(pool, fits, roles))
+        likely = [fit.name for fit in fits if fit.is_likely and fit.profile.role != "predicted"]
+        raise no_labels(_why_none_will_do(pool, fits, roles), likely)
 
     others = [fit for fit in fits if fit.has_the_classes]
     others = [fit for fit in others if not relations.is_recoding(fit.profile, best.profile)]
@@ -43,6 +45,7 @@ def with_best_label(roles: Roles, pool: Sequence[Profile]) -> Roles:
         raise CalibrationError(cause, *choices("label", names))
 
     notes = require_no_own_output(best, roles)
+    _require_no_feature(best, roles)
     passed_over = [fit for fit in others if fit.is_supported]
     passed_over = [fit for fit in passed_over if fit.profile.role not in ("correct", "bookkeeping")]
     taken = f'"{best.name}" was taken as the true label'
@@ -148,9 +151,40 @@ def _expected_errors(roles: Roles) -> float:
     return float(np.nansum(1 - probabilities.max(axis=1)))
 
 
+def _require_no_feature(fit: LabelFit, roles: Roles) -> None:
+    """A model's features go with its scores too, so a file without labels may seem to have some.
+
+    Ask about a column of two codes that no header speaks for, if neither code is about as common
+    as the probabilities say. A yes or no is let through, as class weights cause such a gap too.
+    """
+    scores, column = roles.scores, fit.profile
+    is_one_probability = scores.width == 1 and scores.scale != "score" and not roles.is_confidence
+    if not is_one_probability or fit.is_named or column.is_flag:
+        return
+    if column in roles.table.in_labels_file or roles.counts is not None:
+        return
+    is_known = (column.sides >= 0) & ~np.isnan(scores.probabilities)
+    if is_known.sum() < ENOUGH_ROWS:
+        return
+    stated = scores.probabilities[is_known].mean()
+    share = column.sides[is_known].mean()
+    if min(abs(share - stated), abs(1 - share - stated)) <= MAX_SHARE_GAP:
+        return
+    raise _doubtful_labels(
+        f'"{fit.name}" goes with the scores, but neither of its values is as common as they say, '
+        "so it may be a feature, not the true labels.",
+        fit,
+    )
+
+
 def _own_output(cause: str, fit: LabelFit) -> NoLabelsError:
+    conclusion = f'"{fit.name}" may be the model\'s own output, not the true labels'
+    return _doubtful_labels(f"{cause}, so {conclusion}.", fit)
+
+
+def _doubtful_labels(cause: str, fit: LabelFit) -> NoLabelsError:
     return NoLabelsError(
-        f'{cause}, so "{fit.name}" may be the model\'s own output, not the true labels.',
+        cause,
         "Add the true labels, or give a {}. If it is the truth after all, set {}.",
         "labels_file",
         Setting("label", fit.name),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...data import Inputs, Scale, numbered
-from ...util import CalibrationError, Setting, counted, listed
+from ...util import CalibrationError, Note, Setting, counted, listed
 from .. import words
 from ..guessing.classes import Classes, given_classes, placed_by_number
 from ..guessing.ranking import lower_ranks
@@ -14,7 +14,7 @@ from ..guessing.scale import as_shares, share_on_scale
 from ..guessing.score_set import ScoreSet, Support
 from ..guessing.scores import named_scores, names_a_model, search_scores
 from ..profiles import ENOUGH_ROWS, Members, TableProfile
-from ..questions import class_mismatch, which_column
+from ..questions import choices, class_mismatch, either
 from ..spelling import class_in_header, equivalent_classes, tags_of
 from ..table import Table, is_unnamed
 
@@ -55,15 +55,24 @@ def _stand_in(table: Table, profile: TableProfile, inputs: Inputs) -> Roles:
         roles = search_scores(profile, inputs.classes)
         if not roles.chose_model and not _is_named_as_scores(roles.scores):
             cause = f'Nothing says that "{roles.scores.title}" holds this model\'s scores.'
-            raise which_column(cause, "scores")
+            raise CalibrationError(cause, *choices("scores", [roles.scores.as_named]))
     except CalibrationError as error:
-        lacking = listed(name for name in inputs.origin.scores if not table.find(name))
-        cause = f"The file lacks {lacking or 'the columns'}, which the fit used. {error.note.cause}"
-        fix = "Add the model's scores, or name their columns with {}."
-        raise CalibrationError(cause, fix, "scores") from None
+        raise _no_stand_in(table, inputs, error.note) from None
     if roles.chose_model:
         return roles
     return roles.noting(f"The scores were taken from {listed(roles.scores.names)}.")
+
+
+def _no_stand_in(table: Table, inputs: Inputs, doubt: Note) -> CalibrationError:
+    """`doubt` is the question that the search for other scores ended with. Its columns are kept."""
+    lacking = listed(name for name in inputs.origin.scores if not table.find(name))
+    cause = f"The file lacks {lacking or 'the columns'}, which the fit used. {doubt.cause}"
+    answers = [each for each in doubt.settings if each.name in ("scores", "model") and each.value]
+    if answers:
+        fix = f"Add the model's scores, or set {either(answers)}."
+        return CalibrationError(cause, fix, *answers)
+    fix = "Add the model's scores, or name their columns with {}."
+    return CalibrationError(cause, fix, "scores")
 
 
 def _is_named_as_scores(scores: ScoreSet) -> bool:
