@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..calibrator import Calibrator
-from ..data import Predictions, t_quantile
-from ..measures import Evaluation, evaluate
+from ..data import Predictions, mean_and_error, t_quantile
+from ..measures import Evaluation, evaluate, row_losses
 from ..methods import baseline_of
 from ..util import Displayed
 from .ranking import Ranking
@@ -50,8 +50,27 @@ class Comparison(Displayed):
 
     @property
     def details(self) -> str:
-        """Why a method with a lower loss is passed over. Empty if there is none."""
-        return self.ranking.details
+        """Whether chance can explain the gain, and why a method with a lower loss is passed over.
+
+        Empty if there is nothing to say.
+        """
+        if not self.gain_may_be_chance:
+            return self.ranking.details
+        doubt = f"On these rows, chance could explain the gain from {self.recommended}."
+        return f"{doubt} {self.ranking.details}".strip()
+
+    @cached_property
+    def gain_may_be_chance(self) -> bool:
+        """Whether the recommended method's gain on the baseline has a 95% interval that holds 0.
+
+        The table cannot tell, as its intervals are against the best method.
+        """
+        if self.recommended == self.baseline or self.baseline not in self.trials:
+            return False
+        before = self.trials[self.baseline].for_ranking.after
+        after = self.trials[self.recommended].for_ranking.after
+        gain, error = mean_and_error(row_losses(before) - row_losses(after), before.design)
+        return bool(0 < gain <= t_quantile(before.design) * error)
 
     @property
     def recommended(self) -> str:

@@ -66,13 +66,17 @@ def rank(trials: Mapping[str, Trial], were_named: bool = False) -> Ranking:
     chosen = next(name for name in eligible if loss[name] <= loss[best] + tolerance)
     details = []
     if chosen != best:
-        details.append(f"{best} reaches {loss[best]:.4f}, which is too small a gain to prefer it.")
+        details.append(f"{best} is ahead, but by too little to prefer it.")
     if loss[leader] < loss[best]:
         details.append(
             f"{leader} reaches {loss[leader]:.4f}, but it can say exactly 0 or 1, and one mistake "
             "there would cost more than it gains."
         )
-    reason = _reason(chosen, baseline_of(test), loss, tolerance)
+    is_ruled_out = "none" in loss and "none" not in eligible  # for saying exactly 0 or 1
+    if is_ruled_out and loss["none"] <= loss[chosen] + tolerance:
+        reason = f"Use {chosen}: the model itself says exactly 0 or 1, and {chosen} never does."
+    else:
+        reason = _reason(chosen, baseline_of(test), loss)
     return Ranking(standings, chosen, reason, " ".join(details), tolerance)
 
 
@@ -93,7 +97,7 @@ def _without_certainty(
     return uncertain or smooth or loss
 
 
-def _reason(chosen: str, baseline: str, loss: Mapping[str, float], tolerance: float) -> str:
+def _reason(chosen: str, baseline: str, loss: Mapping[str, float]) -> str:
     figure = f"{loss[chosen]:.4f}"
     if chosen == "none":
         return f"Keep the model as it is: no method clearly lowers its log loss of {figure}."
@@ -101,8 +105,6 @@ def _reason(chosen: str, baseline: str, loss: Mapping[str, float], tolerance: fl
         return "Use the base rate for every row: on held-out rows, the scores add nothing to it."
     if baseline not in loss:
         return f"Use {chosen}: its held-out log loss is {figure}."
-    if baseline == "none" and loss[baseline] <= loss[chosen] + tolerance:
-        return f"Use {chosen}: the model itself says exactly 0 or 1, and {chosen} never does."
     before = f"{loss[baseline]:.4f}"
     if baseline != "none":
         before = f"the base rate's {before}"

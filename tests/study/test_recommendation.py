@@ -5,8 +5,11 @@ import os
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
+from scipy.stats import ttest_rel
 
 import calib_core as cc
+
+from .. import made
 
 DRAWS = int(os.environ.get("CALIB_DRAWS", 12))
 SIZES = (50, 100, 200, 300)
@@ -58,3 +61,20 @@ def test_auto_doubles_the_loss_at_most_one_time_in_a_hundred(model):
 @pytest.mark.slow
 def test_auto_still_fixes_an_over_confident_model():
     assert loss_ratios("over-confident").mean() < 0.6
+
+
+def test_a_narrow_gain_is_not_put_down_to_scores_of_0_or_1():
+    comparison = cc.compare(made.binary_data(600, sharpen=1.5))
+    assert comparison.reason.startswith("Use temperature: it takes the held-out log loss from")
+
+
+@pytest.mark.parametrize(("sharpen", "may_be_chance"), [(1.5, True), (3, False)])
+def test_the_gain_is_judged_by_a_paired_test_against_the_raw_scores(sharpen, may_be_chance):
+    comparison = cc.compare(made.binary_data(600, sharpen=sharpen))
+    test, calibrator = comparison.test, comparison.calibrators[comparison.recommended]
+    before, after = (
+        -np.log(np.where(test.labels == 1, p, 1 - p))
+        for p in (test.scores, calibrator.predict_proba(test.scores))
+    )
+    assert (ttest_rel(before, after).pvalue > 0.05) == may_be_chance
+    assert comparison.gain_may_be_chance == may_be_chance
