@@ -5,6 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
+import pandas as pd
+
+from ..data import view_name
 from ..util import Note, listed, percent
 from . import statements
 from .findings import Findings
@@ -125,11 +128,19 @@ class Decision(Findings):
         """Costs give every tag the same cut; every other goal gives each part its own."""
         return self.has_parts and self.goal.metric != "cost"
 
+    @property
+    def _score_cut(self) -> str:
+        """Named in full, so that nobody applies a calibrated threshold to a raw score."""
+        is_calibrated = self.data.model_output.provenance.calibrator
+        probability = "calibrated probability" if is_calibrated else "probability"
+        return f"the {probability} of {view_name(self.data, self.goal.of_class)}"
+
     def _action(self, policy: Policy) -> str:
         if self._has_own_cuts:
             return f"Use one threshold per {self.noun}"
         if not self.is_in_raw_units:
-            return statements.action(policy, self._cuts)
+            action = statements.action(policy, self._cuts)
+            return f"{action} on {self._score_cut}" if policy.form == "threshold" else action
         verbs = ["clear" if rule.at_most else "select" for rule in policy.rules]
         clauses = [f"{verb} a score of {cut}" for verb, cut in zip(verbs, self._cuts, strict=True)]
         sentence = ", and ".join(clauses)
@@ -138,14 +149,7 @@ class Decision(Findings):
     def _outcome(self, policy: Policy) -> str:
         """The clause that follows the action."""
         if self.costs is not None:
-            own, nothing = self.costs["cost"].iloc[0], self.costs["cost"].iloc[-1]
-            outcome = (
-                f"it costs about {_amount(own)} per 1,000 rows, against {_amount(nothing)} for "
-                "doing nothing"
-            )
-            if self._reviews:
-                outcome += f", and sends {percent(self.review_share)} to review"
-            return outcome
+            return f"it costs about {_amount(self.costs['cost'].iloc[0])} per 1,000 rows"
         if self.f_scores is not None:
             return self._f_outcome(*self.f_scores["f"])
         if self.has_parts:
@@ -160,8 +164,7 @@ class Decision(Findings):
 
     def _details(self, policy: Policy) -> list[str]:
         if self.costs is not None:
-            own = self.costs.iloc[0]
-            return [f"The cost's 95% interval is {_amount(own.low)} to {_amount(own.high)}."]
+            return self._cost_details(self.costs)
         details = []
         if self.f_scores is not None:
             best = self.f_scores.iloc[0]
@@ -179,7 +182,7 @@ class Decision(Findings):
                 details.append(f"{percent(self.review_share)} are empty, and go to review.")
         elif policy.form in ("band", "either-class", "per-class"):
             if not self.data.design.gaps:
-                details.append(f"That leaves {percent(self.review_share)} of the rows for review.")
+                details.append(self._share_reviewed)
         elif not self.has_parts and (rates := statements.expected(self.rules[0])):
             details.append(f"Expect about {rates}.")
         if self.data.design.gaps:
@@ -189,9 +192,19 @@ class Decision(Findings):
         return details
 
     @property
-    def _reviews(self) -> bool:
+    def _share_reviewed(self) -> str:
+        return f"The policy sends {percent(self.review_share)} of the rows to review."
+
+    def _cost_details(self, costs: pd.DataFrame) -> list[str]:
+        own, nothing = costs.iloc[0], costs.iloc[-1]
+        details = [
+            f"The cost's 95% interval is {_amount(own.low)} to {_amount(own.high)}.",
+            f"Doing nothing costs {_amount(nothing.cost)}.",
+        ]
         assert self.goal.costs is not None
-        return self.goal.costs.has_review
+        if self.goal.costs.has_review:
+            details.append(self._share_reviewed)
+        return details
 
     def _f_outcome(self, best: float, usual: float) -> str:
         name = statements.metric_name(self.rules[0])

@@ -141,7 +141,22 @@ def test_least_cost_takes_the_cheapest_action(data, table):
 
 def test_least_cost_states_the_share_sent_to_review():
     found = decision(BINARY, costs={"fp": 5, "fn": 20, "review": 1})
-    assert f"sends {np.mean(found.decided == -1):.1%} to review" in found.answer
+    assert f"sends {np.mean(found.decided == -1):.1%} of the rows to review" in found.detail
+
+
+def test_least_cost_leads_with_its_own_cost_alone():
+    found = decision(BINARY, costs={"fp": 1, "fn": 4})
+    assert found.answer.endswith(
+        f"it costs about {found.costs['cost'].iloc[0]:,.0f} per 1,000 rows."
+    )
+    assert f"Doing nothing costs {4000 * BINARY.labels.mean():,.0f}." in found.detail
+
+
+def test_a_threshold_names_the_probability_that_it_is_for():
+    assert "on the probability of the top label:" in decision(MULTICLASS, precision=0.9).answer
+    calibrated = cc.fit(made.multiclass_data(seed=1), "temperature").calibrate(MULTICLASS)
+    answer = decision(calibrated, recall=0.8, of_class=2).answer
+    assert 'on the calibrated probability of class "2"' in answer
 
 
 def test_a_band_that_is_out_of_reach_on_both_sides_offers_both_targets():
