@@ -25,6 +25,7 @@ def headline() -> None:
     about = [comparison.details, study.description]
     if results.pending or not analysis.is_model_settled:
         text.waiting()
+        about = [study.description]  # the details are about a recommendation that may yet change
     elif gain := comparison.segments:
         text.answer(gain.sentence, "good" if gain.helps else "unclear")
         about.insert(0, f"Below, each method has one map for all rows. {comparison.reason}")
@@ -36,7 +37,7 @@ def headline() -> None:
 
 
 def state() -> text.State:
-    if set(trials) == {comparison.baseline}:
+    if set(trials) == {comparison.baseline} or comparison.gain_may_be_chance:
         return "unclear"
     if comparison.recommended == "base-rate":  # the scores say nothing about the outcome
         return "bad"
@@ -45,7 +46,7 @@ def state() -> text.State:
 
 def ranking() -> None:
     text.chart(figures.methods.ranking(comparison), "ranking")
-    st.caption(captions.ranking(comparison))
+    st.caption(captions.RANKING)
 
 
 def reliability() -> None:

@@ -137,6 +137,7 @@ if len(analysis.studies) == 1:
     with top:
         text.answer("There is one model here. Add another to see which to ship.")
         st.caption("One file can also hold several models, with a column of scores for each.")
+    text.next_step("thresholds", "Choose a threshold for this model")
 elif ranked := analysis.rank():
     with top:
         headline(ranked)

@@ -9,7 +9,7 @@ from calib_core import decision_curve
 from calib_core.data import view_name
 from calib_core.decisions import Decision
 from calib_core.deploy import safe_csv
-from calib_core.display import figures, policy_tables
+from calib_core.display import captions, figures, policy_tables
 from calib_core.study import Result
 from calib_core.util import counted
 from pages.parts import downloads, goal, text
@@ -151,6 +151,8 @@ def next_step(decision: Decision) -> None:
         text.next_step("label", "Plan which rows to label, to prove your target")
     elif decision.policy and goal.is_set():
         text.next_step("export", "Export this rule")
+    else:
+        text.next_step("export", "Export the calibrator without a threshold")
 
 
 top = st.container(gap="xsmall")
@@ -171,6 +173,7 @@ with top:
 
 if decision.costs is not None:
     text.chart(figures.thresholds.costs(decision.costs, method), "costs")
+    st.caption(captions.costs(decision))
 if decision.set_sizes is not None:
     prediction_sets(decision, decision.set_sizes, method)
 if decision.cuts_one_score:

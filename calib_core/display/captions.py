@@ -6,10 +6,10 @@ import pandas as pd
 
 from ..measures import Evaluation
 from ..util import counted
-from .tables import small_loss
 
 if TYPE_CHECKING:
-    from ..study import Comparison, Study
+    from ..decisions import Decision
+    from ..study import Study
 
 DIAGRAM = (
     "Below the dashed line the model states more than happens; above it, less. Larger markers "
@@ -28,6 +28,10 @@ GROUPS = (
 ADJUSTMENTS = (
     "What each segment makes of a probability from the overall map. A row gets the adjustments of "
     "all its segments, and a value that is not listed gets none."
+)
+RANKING = (
+    "★ is recommended: the simplest of the tied methods, in the shaded band. Lines are 95% "
+    "intervals: one that crosses 0 may prove as good on other rows. The axis is stretched near 0."
 )
 LOSSES = (
     "The log loss after calibration shows how well a model ranks the rows. An open marker is its "
@@ -62,14 +66,6 @@ def before_and_after(study: "Study", method: str) -> str:
     return f"Before and after {method}, on {rows} only. So figures {differ} from the whole file's."
 
 
-def ranking(comparison: "Comparison") -> str:
-    return (
-        "★ is recommended: the simplest in the shaded band, whose methods are within "
-        f"{small_loss(comparison.ranking.tolerance)} of each other. Lines are 95% intervals: "
-        "one that crosses 0 may prove as good on other rows. The axis is stretched near 0."
-    )
-
-
 def breakdown(table: pd.DataFrame, most: int) -> str:
     """For the main picture of a breakdown, which shows at most `most` groups."""
     sentences = [table.attrs["order"]]
@@ -86,6 +82,18 @@ def breakdown(table: pd.DataFrame, most: int) -> str:
     else:
         sentences.append("Solid bars are off beyond chance. Small groups can hide large errors.")
     return " ".join(sentences)
+
+
+def costs(decision: "Decision") -> str:
+    """What a cost goal's policy is compared with."""
+    assert decision.costs is not None
+    if decision.data.kind == "multiclass" and decision.goal.of_class is None:
+        nothing = "Doing nothing gives every row the same class, the cheapest."
+    else:
+        nothing = "Doing nothing flags no row."
+    if decision.uncalibrated is None or decision.uncalibrated.scale == "score":
+        return nothing
+    return f"“Raw scores” is the cost of taking them for probabilities, uncalibrated. {nothing}"
 
 
 def raw_winner(table: pd.DataFrame) -> str:

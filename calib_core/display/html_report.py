@@ -150,7 +150,7 @@ class _Report:
             yield paragraph(self._calibrator.fitted.get("chosen", ""))
         yield paragraph(f"{self.study.description} {comparison.details}")
         yield _figure(methods.ranking(comparison), "ranking")
-        yield paragraph(captions.ranking(comparison))
+        yield paragraph(captions.RANKING)
         yield table(tables.methods_table(comparison, table_of(comparison, METRICS)))
 
     def _before_and_after(self) -> Iterator[str]:

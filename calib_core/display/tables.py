@@ -49,6 +49,7 @@ _DIGITS = {
     "observed_expected": 2,
     "auc": 3,
 }
+_LAST_DIGIT = 0.0001  # of a log loss
 _SHORT_VERDICTS = {NO_EVIDENCE: "no evidence", TOO_FEW: "too few rows"}
 
 
@@ -145,16 +146,26 @@ def tied_differences(comparison: "Comparison", table: pd.DataFrame) -> tuple[flo
 
 
 def _differences(table: pd.DataFrame) -> pd.DataFrame:
-    """The first row is the best. All numbers have the digits that the smallest difference needs."""
+    """The first row is the best. The numbers have the digits of the log losses beside them."""
     rest = table.iloc[1:]
-    smallest = rest["difference"][rest["difference"] > 0].min()
-    digits = 4 if pd.isna(smallest) else int(np.clip(math.ceil(-math.log10(smallest)), 4, 6))
-    text = f"{{:z.{digits}f}}".format
     columns = {
-        "Above the best": texts(rest["difference"], text),
-        "95% interval": span(rest["difference_low"], rest["difference_high"], text),
+        "Above the best": texts(rest["difference"], _difference_text),
+        "95% interval": span(rest["difference_low"], rest["difference_high"], _bound_text),
     }
     return pd.DataFrame(columns, dtype=object).reindex(table.index, fill_value=MISSING)
+
+
+def _difference_text(difference: float) -> str:
+    if 0 < difference < _LAST_DIGIT:
+        return f"< {_LAST_DIGIT}"
+    return metric_text("nll", difference)
+
+
+def _bound_text(bound: float) -> str:
+    """An interval's end is not rounded to 0, as its sign tells whether the interval crosses 0."""
+    if 0 < abs(bound) < _LAST_DIGIT:
+        bound = math.copysign(_LAST_DIGIT, bound)
+    return metric_text("nll", bound)
 
 
 def notes_by_method(table: pd.DataFrame) -> list[str]:

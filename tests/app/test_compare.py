@@ -9,7 +9,7 @@ from calib_core.study import Study
 from .. import made
 from . import frames
 from .driver import ROOT
-from .headless import headline, labelled, opened, settled, state, visit
+from .headless import headline, labelled, opened, settled, state, visit, words
 
 
 def methods_listed(app):
@@ -52,3 +52,9 @@ def test_the_gain_of_segments_or_that_there_is_none():
         gain = cc.compare(cc.read_predictions(frame), by=[column]).segments
         assert gain.sentence in headline(settled(app))
         assert state(app) == expected
+
+
+def test_a_gain_that_chance_can_explain_is_unclear():
+    app = visit(opened(made.binary_frame(600, sharpen=1.5)), "compare")
+    assert state(app) == "unclear"
+    assert "chance could explain the gain from temperature" in words(app)

@@ -76,3 +76,8 @@ def test_rows_that_cannot_be_split_are_still_measured():
     app = opened(made.binary_frame(6))
     assert "Too few" in headline(app)
     assert "at least 10 rows" in visit(app, "compare").main.text[0].value
+
+
+@pytest.mark.parametrize("page", [page for page in ICONS if page not in ("apply", "label")])
+def test_a_page_ends_with_a_next_step_before_anything_is_set(page):
+    assert visit(opened(made.binary_frame()), page).main.get("page_link")

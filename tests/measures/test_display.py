@@ -11,7 +11,7 @@ from scipy.special import expit
 
 import calib_core as cc
 from calib_core.decisions import goal_of
-from calib_core.display import figures, report, tables
+from calib_core.display import captions, figures, report, tables
 from calib_core.study import Search, Study, final_fit
 
 from .. import made
@@ -140,3 +140,31 @@ def test_scores_that_span_decades_get_a_log_axis():
     z, y = made.binary()
     axis = cc.evaluate(cc.Predictions.from_scores(np.exp(12 * expit(z)), y)).plot().layout.xaxis
     assert list(axis.ticktext)[:3] == ["10", "100", "1,000"]
+
+
+def test_differences_have_four_decimals_and_show_whether_their_interval_crosses_zero():
+    comparison = cc.compare(made.binary_data(600), methods=["none", "platt", "beta"])
+    table = comparison.table.assign(
+        difference=[0, 2e-6, 0.01234],
+        difference_low=[0, -2e-5, 3e-6],
+        difference_high=[0, 2.4e-5, 0.02468],
+    )
+    shown = tables.methods_table(comparison, table)
+    assert list(shown["Above the best"]) == ["–", "< 0.0001", "0.0123"]
+    assert list(shown["95% interval"]) == ["–", "-0.0001 to 0.0001", "0.0001 to 0.0247"]
+
+
+def decision_for(data, **goal):
+    return final_fit(Study(data), "temperature", goal_of(**goal), Search()).decision
+
+
+def test_the_costs_caption_says_what_doing_nothing_is():
+    of_two = decision_for(made.binary_data(), costs={"fp": 1, "fn": 4})
+    of_four = decision_for(made.multiclass_data(), costs=1 - np.eye(4))
+    assert captions.costs(of_two).endswith("Doing nothing flags no row.")
+    assert "gives every row the same class" in captions.costs(of_four)
+
+
+def test_the_legend_keeps_the_capital_of_best_f():
+    figure = figures.thresholds.picture(decision_for(made.binary_data(), fbeta=1), "temperature")
+    assert "best F" in [trace.name for trace in figure.data]

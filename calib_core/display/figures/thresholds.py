@@ -201,7 +201,8 @@ def _as_points(curve: Trace, method: str, table: pd.DataFrame, rate: str) -> Tra
 def _marks(decision: Decision, method: str, rate: str, axis: _ThresholdAxis) -> list[Trace]:
     marks = []
     for name, rule in decision.marks.items():
-        x, about = axis.of_rule(rule), {"name": name.lower(), "legendgroup": name}
+        in_legend = name[0].lower() + name[1:]  # "best F" keeps its capital
+        x, about = axis.of_rule(rule), {"name": in_legend, "legendgroup": name}
         if rule.at_most:  # its rates are the negatives', which these curves do not show
             line = {"color": colour(method), "width": 1.5, "dash": "dot"}
             marks.append(guide([*x, *x], [0, 1], "") | about | {"line": line})
