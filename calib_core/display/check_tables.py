@@ -15,6 +15,7 @@ METRIC_NAMES = {
     "fbeta": "F-score",
     "missing": "Missing scores",
 }
+SHIFT_WORDS = {True: "shifted", False: "as before", None: MISSING}
 
 
 def metric_name(metric: str) -> str:
@@ -59,7 +60,7 @@ def periods_table(check: "Check") -> pd.DataFrame:
         "Period": periods["period"],
         "Rows": periods["rows"].map("{:,}".format),
         "Status": _statuses(periods),
-        "Scores": periods["shifted"].map({True: "shifted", False: "as before", None: MISSING}),
+        "Scores or base rate": periods["shifted"].map(SHIFT_WORDS),
     }
     return _without_empty_columns(pd.DataFrame(shown | _figures(periods)))
 

@@ -147,7 +147,10 @@ def _size_of_error(examination: Examination) -> str:
     bins = examination.shown
     error, floor = points(bins.ece), points(bins.noise_floor)
     if not bins.above_noise:
-        return f"The average error (ECE) of {error} is within the {floor} that chance can give."
+        within = f"The average error (ECE) of {error} is within the {floor} that chance can give"
+        if examination.verdict == NO_EVIDENCE:
+            return f"{within}."
+        return f"{within}, but the errors follow a pattern that chance does not explain."
     if examination.verdict == NO_EVIDENCE:
         return (
             f"The average error (ECE) of {error} is above the noise floor of {floor}, but too "

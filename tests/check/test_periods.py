@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 
 import calib_core as cc
+from calib_core.display import check_tables
 
 from .. import made
 from .sources import labelled_where
@@ -101,3 +102,10 @@ def test_a_period_whose_base_rate_alone_has_moved_says_so(calibrator):
     check = cc.check(calibrator, frame)
     assert check.first_shifted == "2026-12"
     assert any(each.startswith("The base rate has fallen") for each in check.details)
+
+
+def test_a_shift_in_the_labels_alone_is_not_blamed_on_the_scores(calibrator):
+    frame = dated(months=4)
+    frame.loc[(frame["date"] >= "2026-04") & (frame.index % 2 == 0), "label"] = 0
+    shown = check_tables.periods_table(cc.check(calibrator, frame))
+    assert list(shown["Scores or base rate"]) == ["as before"] * 3 + ["shifted"]

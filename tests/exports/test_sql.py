@@ -4,12 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from calib_core import CalibrationError
+from calib_core import CalibrationError, fit, read_predictions
 from calib_core.data import scales
 from calib_core.data.building import confidence_scores
 from calib_core.deploy.exports import export
 from calib_core.methods import maps
 
+from .. import made
 from .cases import CASES, CLASSES, binary_maps, calibrator_of, cut_at, multiclass_maps
 from .runtimes import assert_matches, run_sql, score_columns
 
@@ -136,6 +137,12 @@ def test_header_says_what_is_expected():
     query = export(calibrator, "sql", dialect="postgresql", columns="pct")
     assert "for PostgreSQL" in query
     assert "-- Expects the probability in percent of 'yes' in 'pct'." in query
+
+
+def test_header_lists_classes_once_if_their_columns_are_named_after_them():
+    frame = made.multiclass_frame(300, 3).set_axis(["0", "1", "2", "label"], axis=1)
+    query = export(fit(read_predictions(frame), "temperature"), "sql")
+    assert "of each class in the column of its name: '0', '1', '2', in that order." in query
 
 
 @pytest.mark.parametrize(

@@ -215,3 +215,11 @@ def test_a_drift_leads_the_summary():
 )
 def test_percentages_have_the_digits_that_tell_them_apart(shares, texts):
     assert percentages(*shares) == texts
+
+
+def test_a_fault_under_the_noise_floor_says_why_it_counts():
+    results = (
+        cc.evaluate(made.binary_data(1000, sharpen=1, shift=0.25, seed=n)) for n in range(20)
+    )
+    result = next(each for each in results if each.state == "bad" and each.ece < each.noise_floor)
+    assert "but the errors follow a pattern" in result.details

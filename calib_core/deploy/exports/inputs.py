@@ -72,6 +72,8 @@ def _holds(inputs: Inputs, source: InputColumns) -> str:
         return f"the {score} in {where}"
     if inputs.kind == "top-label":
         return f"the {score} of the predicted class in {where}"
+    if source.width > 1 and tuple(source.scores) == tuple(inputs.classes):
+        return f"the {score} of each class in the column of its name: {where}, in that order"
     holds = f"the {score} of {shown(*inputs.classes[-source.width :])} in {where}"
     return f"{holds}, in that order" if source.width > 1 else holds
 
