@@ -18,7 +18,7 @@ from calib_core.deploy import (
 from calib_core.display import check_tables, figures
 from calib_core.measures import PERIODS
 from calib_core.util import Setting
-from pages.parts import downloads, reading, text, uploads
+from pages.parts import base_rate, downloads, reading, text, uploads
 from pages.parts.controls import literal
 from pages.parts.files import Upload
 from pages.parts.workspace import cached, kept, set_setting, setting
@@ -40,7 +40,7 @@ def checked(calibrator: Calibrator, new: Upload) -> Check:
         by=setting(key_of(new, "by"), []),
         period=setting(key_of(new, "period")),
     )
-    shares = base_rate(calibrator, new)
+    shares = base_rate.given(share_keys(calibrator, new))
 
     def run() -> Check:
         return check_source(calibrator, new.table, options, new.hints, new.labels_table, shares)
@@ -48,10 +48,9 @@ def checked(calibrator: Calibrator, new: Upload) -> Check:
     return cached("check", (calibrator, new, options, shares), run)
 
 
-def base_rate(calibrator: Calibrator, new: Upload) -> dict[str, float] | None:
-    """The shares in production that the user has given, by class."""
-    given = {name: setting(key_of(new, f"share-{name}")) for name in rated_classes(calibrator, new)}
-    return {name: share / 100 for name, share in given.items() if share is not None} or None
+def share_keys(calibrator: Calibrator, new: Upload) -> dict[str, str]:
+    """The key of the box for each class's share in production."""
+    return {name: key_of(new, f"share-{name}") for name in rated_classes(calibrator, new)}
 
 
 def rated_classes(calibrator: Calibrator, new: Upload) -> list[str]:
@@ -117,19 +116,9 @@ def draw_base_rates(calibrator: Calibrator, new: Upload) -> None:
             width=CONTROL_WIDTH,
             **kept(key_of(new, "rated")),
         )
-    for name in rated_classes(calibrator, new):
-        st.number_input(
-            f"Share in production (% {literal(name)})",
-            min_value=0.00001,
-            max_value=99.99999,
-            value=None,
-            step=0.1,
-            format="%g",
-            help=about,
-            placeholder="as in the file",
-            width=CONTROL_WIDTH,
-            **kept(key_of(new, f"share-{name}")),
-        )
+    for name, key in share_keys(calibrator, new).items():
+        label = f"Share in production (% {literal(name)})"
+        base_rate.ask(label, key, help=about, width=CONTROL_WIDTH)
 
 
 def offer_results(calibrator: Calibrator, new: Upload) -> tuple[str, ...]:
@@ -202,22 +191,40 @@ def draw(calibrator: Calibrator, new: Upload) -> None:
         draw_next_step(check)
 
 
-headline = st.container(gap="xsmall")
-left, right = st.columns(2)
-with left:
-    saved = uploads.uploader("Saved calibrator (JSON)", SAVED)
-with right:
-    new = uploads.uploader("New predictions, with or without labels", NEW)
-if saved is None or new is None:
+def opened(saved: Upload) -> Calibrator | None:
+    try:
+        return cached(SAVED, saved, partial(from_json, saved.file.content))
+    except CalibrationError as error:
+        with headline:
+            text.answer(f"Cannot open {saved.name} as a calibrator.", "bad")
+            st.text(text.plain(error))
+        return None
+
+
+def invite() -> None:
     with headline:
         text.answer("Check a saved calibrator on a new file, and calibrate that file.")
         st.caption(
             "Upload the JSON from the Export page and a file of the same model's scores. With true "
             "labels you learn whether it still holds; without, whether the scores have shifted."
         )
-loaded = None
-if saved is not None:
-    with text.errors_shown("This calibrator cannot be opened"):
-        loaded = cached(SAVED, saved, partial(from_json, saved.file.content))
-if loaded is not None and new is not None:
-    draw(loaded, new)
+
+
+headline = st.container(gap="xsmall")
+left, right = st.columns(2)
+with left:
+    saved = uploads.uploader("Saved calibrator (JSON)", SAVED)
+with right:
+    new = uploads.uploader("New predictions, with or without labels", NEW)
+
+if new is not None and new.file.is_calibrator:
+    with headline:
+        text.answer(f"{new.name} is a calibrator, not a file of predictions.", "unclear")
+        st.caption("The calibrator goes in the left box, and the new scores in the right one.")
+elif saved is None:
+    invite()
+elif loaded := opened(saved):
+    if new is None:
+        invite()
+    else:
+        draw(loaded, new)

@@ -7,7 +7,6 @@ from typing import Any
 import streamlit as st
 
 from calib_core import CalibrationError
-from calib_core.calibrator import FORMAT
 from calib_core.examples import EXAMPLES
 
 from . import reading, text, uploads
@@ -33,7 +32,7 @@ class Question:
         space = workspace()
         upload = space.uploads[self.slot]
         with st.container():
-            if FORMAT.encode() in upload.file.content[:100]:
+            if upload.file.is_calibrator:
                 text.answer("This is a calibrator, not a file of predictions.", "unclear")
                 text.next_step("apply", "Upload it on the Apply page, with new scores")
             else:

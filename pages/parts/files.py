@@ -6,6 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 from calib_core import CalibrationError
+from calib_core.calibrator import FORMAT
 from calib_core.reading import Hints, Table, read_table
 from calib_core.util import Note, Setting
 
@@ -44,6 +45,11 @@ class File:
         if len(self.content) > MAX_RAW_BYTES and not table.sheets:
             self.content = b""
         return table
+
+    @property
+    def is_calibrator(self) -> bool:
+        """Whether it starts as a saved calibrator does."""
+        return FORMAT.encode() in self.content[:100]
 
     @property
     def size(self) -> int:

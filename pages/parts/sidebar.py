@@ -12,7 +12,7 @@ from calib_core.methods import METHODS, baseline_of, default_methods, suited_met
 from calib_core.study import SMALL_FILE, Search
 from calib_core.util import BINNINGS
 
-from . import file_panel
+from . import base_rate, file_panel
 from .analysis import Analysis, StudySettings
 from .controls import literal
 from .file_panel import Question
@@ -193,19 +193,7 @@ def _base_rate(source: Source) -> dict[str, float] | None:
         )
         labels = {name: f"% that are {literal(name)}" for name in named}
 
-    shares = {}
+    keys = {name: f"base-rate-{name}-{source.key}" for name in labels}
     for name, label in labels.items():
-        percentage = st.number_input(
-            label,
-            min_value=0.00001,
-            max_value=99.99999,
-            value=None,
-            step=0.1,
-            format="%g",
-            help=explanation,
-            placeholder="as in the file",
-            **_own(f"base-rate-{name}", source),
-        )
-        if percentage is not None:
-            shares[name] = round(percentage / 100, 12)
-    return shares or None
+        base_rate.ask(label, keys[name], help=explanation)
+    return base_rate.given(keys)
