@@ -110,6 +110,9 @@ planning = label_plan.current()
 if planning is None:
     answer(INVITATION)
 else:
+    if planning.slot != label_plan.POOL:
+        with pool_column:
+            text.aside(f"The pool is {planning.upload.name}, from the sidebar.")
     with control_area:
         # If the pool cannot be read, the plan is about to say why, and the sheet waits for it.
         with suppress(CalibrationError):

@@ -31,7 +31,7 @@ Accept = Callable[[Setting], None]
 
 NOTES_IN_VIEW = 3
 TEXT_COLUMNS = ("Standing", "Verdict", "Verdict after", "Value", "Class", "Tag", "Group", "Model")
-NARROW_TEXT, WIDE_TEXT = 12, 32  # characters
+WIDE_TEXT = 32  # characters
 
 
 def answer(sentence: str, state: State | None = None) -> None:
@@ -160,9 +160,9 @@ def _width(cells: pd.Series) -> int | None:
     if cells.name not in TEXT_COLUMNS:
         return None
     longest = max((len(str(cell)) for cell in cells), default=0)
-    if longest <= NARROW_TEXT:
+    if longest <= len(str(cells.name)):  # the heading leaves room enough
         return None
-    return 16 + 6 * min(longest, WIDE_TEXT)
+    return 20 + 6 * min(longest, WIDE_TEXT)
 
 
 def chart(figure: go.Figure, key: str, downloads: bool = True) -> None:

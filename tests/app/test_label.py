@@ -7,7 +7,7 @@ import calib_core as cc
 from ..labelling.sheets import FRAME, TRUTH, as_csv, filled
 from ..labelling.simulation import follow
 from . import driver
-from .headless import headline, labelled, opened, problems, settled, state, visit
+from .headless import headline, labelled, opened, problems, settled, state, visit, words
 
 POOL = cc.read_predictions(as_csv(FRAME), label="")
 
@@ -57,3 +57,8 @@ def test_a_file_without_labels_goes_from_sheets_to_a_calibrator(browser, tmp_pat
         expect(tab.headline).to_contain_text("95% confidence")
         assert tab.download("Calibrator (JSON)", tmp_path).read_text() == plan.fit().to_json()
         tab.close()
+
+
+def test_a_pool_from_the_sidebar_is_named():
+    assert "The pool is model.csv" in words(visit(opened(FRAME), "label"))
+    assert "The pool is" not in words(with_pool())

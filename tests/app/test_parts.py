@@ -2,6 +2,7 @@ import threading
 from concurrent.futures import CancelledError
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from streamlit.proto.Common_pb2 import FileURLs
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -11,7 +12,7 @@ from streamlit.runtime.scriptrunner import ScriptRunContext, StopException
 from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
 
 from calib_core.util import stop_if_asked
-from pages.parts import internals, store, uploads
+from pages.parts import internals, store, text, uploads
 from pages.parts.files import File, Upload
 from pages.parts.jobs import Jobs
 
@@ -156,3 +157,8 @@ def test_clearing_reaches_every_tab_of_one_browser(world):
     spaces = [working(world, *who) for who in (("ann", "a"), ("ann", "b"), ("bob", "c"))]
     world.store.clear(spaces[0])
     assert [bool(space.uploads or space.settings) for space in spaces] == [False, False, True]
+
+
+def test_a_column_of_names_is_as_wide_as_its_longest():
+    groups = pd.Series(["low", "intermediate", "high"], name="Group")
+    assert text._width(groups) >= 90
