@@ -3,6 +3,7 @@
 from . import scales
 from .buckets import in_fine_buckets, is_bucketed
 from .building import cleaned_values
+from .chance import auc_far_below_chance, require_scores_as_meant, why_far_below_chance
 from .columns import as_numbers_or_none, holds_dates, is_id, name_words, named_like_id
 from .coverage import LabelCoverage, LabelGap
 from .design import MAX_ROWS, Drift, SamplingDesign, checked_rows, group_codes

@@ -1,5 +1,6 @@
 """Turn users' arrays into checked scores, with their labels and notes."""
 
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,7 +40,12 @@ def class_scores(scores: Any, scale: Scale, labels: Any, classes: Any) -> Built:
         indices = index_labels(codes, seen, numbered(count) if by_position or one_hot else names)
     if names is None:
         names = headers if len(set(headers)) == count else numbered(count)
-    return Scores("binary" if count == 2 else "multiclass", scale, names, values), indices, notes
+    built = Scores("binary" if count == 2 else "multiclass", scale, names, values)
+    return _assumed_unless(classes, built), indices, notes
+
+
+def _assumed_unless(stated_classes: Any, scores: Scores) -> Scores:
+    return replace(scores, assumed_classes=scores.classes if stated_classes is None else ())
 
 
 def confidence_scores(confidence: Any, scale: Scale, predicted: Any, labels: Any) -> Built:
@@ -54,23 +60,36 @@ def confidence_scores(confidence: Any, scale: Scale, predicted: Any, labels: Any
     return scores, index_labels(*truth, classes) if truth else None, notes
 
 
-def top_label_scores(confidence: Any, predicted: Any, labels: Any) -> Built:
+def top_label_scores(confidence: Any, predicted: Any, labels: Any, classes: Any = None) -> Built:
     """As `confidence_scores`, but two classes give binary scores."""
     scores, indices, notes = confidence_scores(confidence, "probability", predicted, labels)
-    pair = known_pair(scores.classes) or scores.classes
-    if len(pair) != 2 or scores.values.min() < 0.5:
-        return scores, indices, notes
-    indices = None if indices is None else index_labels(indices, scores.classes, pair)
-    return scores.as_binary(pair), indices, notes + infer_classes(pair, 2)[1]
+    if classes is None:
+        names = known_pair(scores.classes) or scores.classes
+    else:
+        names = _checked_classes(classes, max(np.size(classes), len(scores.classes)))
+    is_binary = len(names) == 2 and scores.values.min() >= 0.5
+    if classes is None and not is_binary:
+        return _assumed_unless(classes, scores), indices, notes
+
+    if classes is None:
+        notes += infer_classes(names, 2)[1]
+    indices = None if indices is None else index_labels(indices, scores.classes, names)
+    if is_binary:
+        return _assumed_unless(classes, scores.as_binary(names)), indices, notes
+    assert scores.predicted is not None
+    chosen = index_labels(scores.predicted, scores.classes, names)
+    return replace(scores, classes=names, predicted=chosen), indices, notes
 
 
 def tag_scores(scores: Any, scale: Scale, labels: Any, classes: Any) -> Built:
     values, notes = cleaned_values(scores, scale, independent=True)
     count = values.shape[1]
-    if classes is None:
+    tags = classes
+    if tags is None:
         named = (names for names in map(_headers, (scores, labels)) if len(set(names)) == count)
-        classes = next(named, numbered(count))
-    built = Scores("multilabel", scale, _checked_classes(classes, count), values)
+        tags = next(named, numbered(count))
+    built = Scores("multilabel", scale, _checked_classes(tags, count), values)
+    built = _assumed_unless(classes, built)
     return built, None if labels is None else _tag_labels(labels, built), notes
 
 

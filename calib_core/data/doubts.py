@@ -28,9 +28,7 @@ def about_scores(scores: Array, is_positive: Array, counts: Array | None) -> lis
     if rows < ENOUGH_ROWS:
         return []
     if counts is None and rows > TESTED_ROWS:
-        # Every row of a rare outcome counts, so each outcome is thinned on its own.
-        sides = np.flatnonzero(is_positive), np.flatnonzero(is_positive == 0)
-        kept = np.concatenate([side[:: len(side) // TESTED_ROWS + 1] for side in sides])
+        kept = some_of_each_outcome(is_positive)
         scores, is_positive, rows = scores[kept], is_positive[kept], len(kept)
     covariance = np.cov(mid_ranks(scores), is_positive, aweights=counts, bias=True)
     variances = covariance[0, 0] * covariance[1, 1]
@@ -42,13 +40,24 @@ def about_scores(scores: Array, is_positive: Array, counts: Array | None) -> lis
     return [AT_CHANCE] if standard_errors < CLEAR_SIGN else []
 
 
+def some_of_each_outcome(is_positive: Array) -> Array:
+    """The positions of enough rows to test. Each outcome is thinned apart, as one may be rare."""
+    sides = np.flatnonzero(is_positive), np.flatnonzero(is_positive == 0)
+    return np.concatenate([side[:: len(side) // TESTED_ROWS + 1] for side in sides])
+
+
+def accuracy_by_chance(predicted: Array, labels: Array, row_weights: Array | None) -> float:
+    """The accuracy of the same predictions in random order."""
+    size = int(max(predicted.max(), labels.max())) + 1
+    as_predicted = np.bincount(predicted, row_weights, size)
+    as_labelled = np.bincount(labels, row_weights, size)
+    return float((as_predicted / as_predicted.sum()) @ (as_labelled / as_labelled.sum()))
+
+
 def about_predicted(predicted: Array, labels: Array, counts: Array | None) -> list[str]:
     """Test accuracy against that of the same predictions in random order."""
     rows = len(labels) if counts is None else counts.sum()
-    size = int(max(predicted.max(), labels.max())) + 1
-    chance = (np.bincount(predicted, counts, size) / rows) @ (
-        np.bincount(labels, counts, size) / rows
-    )
+    chance = accuracy_by_chance(predicted, labels, counts)
     if rows < ENOUGH_ROWS or chance >= 1:
         return []
     gain = np.average(predicted == labels, weights=counts) - chance

@@ -55,7 +55,8 @@ class Predictions:
     ) -> "Predictions":
         """Take the positive class's probability, or one column per class.
 
-        `classes` names the columns in order; for one column, it is (negative, positive).
+        `classes` names the columns in order; for one column, it is (negative, positive). Without
+        it, a fit stops and asks if the scores do far worse than chance.
         """
         built = building.class_scores(probabilities, "probability", labels, classes)
         return _with_rows(built, counts=counts, weights=weights, groups=groups, times=times)
@@ -83,13 +84,17 @@ class Predictions:
         predicted: Any,
         labels: Any = None,
         *,
+        classes: Any = None,
         counts: Any = None,
         weights: Any = None,
         groups: Any = None,
         times: Any = None,
     ) -> "Predictions":
-        """Take each row's predicted class and its probability. Two classes give binary data."""
-        built = building.top_label_scores(confidence, predicted, labels)
+        """Take each row's predicted class and its probability. Two classes give binary data.
+
+        `classes` names every class; for two, it is (negative, positive).
+        """
+        built = building.top_label_scores(confidence, predicted, labels, classes)
         return _with_rows(built, counts=counts, weights=weights, groups=groups, times=times)
 
     @classmethod
@@ -204,11 +209,7 @@ class Predictions:
         if self.kind == "binary" or self.scale == "score":
             oriented = self.model_output.direction * self.model_output.values
             return *found, *doubts.about_scores(oriented, _outcome(self), self.counts)
-        tested = self
-        if self.counts is None and self.design.size > 10 * doubts.TESTED_ROWS:
-            tested = take(
-                self, np.arange(0, self.design.size, self.design.size // doubts.TESTED_ROWS)
-            )
+        tested = tested_rows(self)
         found += doubts.about_predicted(
             predicted_classes(tested), require_labels(tested), tested.counts
         )
@@ -342,6 +343,17 @@ def cached(compute: Callable[[Owner], Result]) -> Callable[[Owner], Result]:
         return vars(data)[key]
 
     return once
+
+
+def tested_rows(data: Predictions) -> Predictions:
+    """Enough rows to test the predicted classes on."""
+    is_long = data.counts is None and data.design.size > 10 * doubts.TESTED_ROWS
+    return _thinned(data) if is_long else data
+
+
+@cached
+def _thinned(data: Predictions) -> Predictions:
+    return take(data, np.arange(0, data.design.size, data.design.size // doubts.TESTED_ROWS))
 
 
 @cached

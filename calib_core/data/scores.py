@@ -36,6 +36,8 @@ class Scores:
     provenance: Provenance = Provenance()
     direction: int = 1  # -1 for a plain score whose lower values mean positive
     positive_is_guessed: bool = False  # neither names nor values say which class is wanted
+    # The classes in the order in which the scores came; empty if the user has stated that order.
+    assumed_classes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for array in (self.values, self.predicted):

@@ -32,3 +32,4 @@ class Layout:
     truth: Truth | None = None
     notes: tuple[str, ...] = ()
     positive_is_guessed: bool = False
+    assumed_classes: tuple[str, ...] = ()  # as in Scores

@@ -30,6 +30,7 @@ class Choice:
 def final_fit(study: Study, method: str, goal: Goal | None, search: Search) -> Result:
     """The calibrator by name or "auto", with a policy for the goal."""
     require_choice("method", method, ["auto", *METHODS])
+    study.require_scores_as_meant()
     if goal is not None:
         goal = goal_for(goal, study.data)
     if search.by:

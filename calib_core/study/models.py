@@ -185,6 +185,10 @@ def model_studies(models: Mapping[str, Predictions], **split: Any) -> dict[str, 
 def rank_models(studies: Mapping[str, Study], search: Search, goal: Goal | None) -> ModelComparison:
     entries = {}
     for name, study in studies.items():
+        try:
+            study.require_scores_as_meant()
+        except CalibrationError as error:
+            raise CalibrationError(error.note.after(f'Model "{name}": ')) from None
         comparison = study.compare(search)
         raw = evaluate(study.test, bins=search.bins, binning=search.binning)
         method = comparison.recommended

@@ -15,6 +15,7 @@ from ..data import (
     require_labels,
     sample_rows,
     shares_rows,
+    why_far_below_chance,
 )
 from ..methods import why_one_outcome
 from ..reading import Hints
@@ -41,6 +42,7 @@ def checked_test_file(data: Predictions, test: Predictions) -> Predictions:
         direction = data.model_output.direction
         test = replace(test, model_output=replace(test.model_output, direction=direction))
     test = _with_groups_of(data, test)
+    _require_same_direction(data, test)
     if _may_lack_weights(data, test):
         raise CalibrationError(
             "The fit rows are weighted, and the test rows look sampled in the same way, but have "
@@ -67,6 +69,18 @@ def _with_groups_of(data: Predictions, test: Predictions) -> Predictions:
             Setting("group", ""),
         )
     return grouped_by(test, group)
+
+
+def _require_same_direction(data: Predictions, test: Predictions) -> None:
+    """Ask if the scores do far worse than chance in the test file alone."""
+    classes = test.model_output.assumed_classes
+    cause = why_far_below_chance(test) if classes else None
+    if cause and not why_far_below_chance(data):
+        raise CalibrationError(
+            f"Test file: {cause}",
+            "Check that it names the classes as the fit file does. If it is as meant, set {}.",
+            Setting("test_classes", classes),
+        )
 
 
 def _may_lack_weights(data: Predictions, test: Predictions) -> bool:

@@ -14,6 +14,7 @@ from ..data import (
     at_shares_of,
     drift_of,
     require_labels,
+    require_scores_as_meant,
     rows_digest,
     with_drift_settled,
 )
@@ -61,6 +62,7 @@ class Study:
         folds: int | None = None,
         seed: int = 0,
         split: Split | None = None,
+        part_of: Predictions | None = None,
     ) -> None:
         require_labels(data)
         require_whole("The seed", seed, 0, 2**63)
@@ -69,6 +71,7 @@ class Study:
         self.data = data
         self.seed = seed
         self.is_automatic = test is None and test_size is None and folds is None
+        self._whole_file = part_of or data
         self._test_file = test
         self._test_size = test_size
         self._folds = folds
@@ -95,6 +98,7 @@ class Study:
 
     @cached_property
     def train(self) -> Predictions:
+        self.require_scores_as_meant()
         if self.split.kind == "by time":
             return at_shares_of(self.split.train.of(self.data), self.data)
         return self.split.train.of(self.current_rows)
@@ -135,24 +139,31 @@ class Study:
         """This study, unless it splits by time: the map to deploy must see the latest rows."""
         if self.data.times is None or not self.can_be_split or self.split.kind != "by time":
             return self
-        return Study(self.current_rows, test_size=self._test_size, seed=self.seed)
+        return self._of_part(self.current_rows, test_size=self._test_size)
 
     @cached_property
     def without_folds(self) -> "Study":
         """This study if it holds rows out, and otherwise one that holds out half."""
         if self.split.fold is None:
             return self
-        return Study(self.current_rows, test_size=0.5, seed=self.seed)
+        return self._of_part(self.current_rows, test_size=0.5)
 
     @cached_property
     def with_folds(self) -> "Study":
         if self.split.fold is not None:
             return self
-        return Study(self.current_rows, folds=default_folds(self.current_rows), seed=self.seed)
+        return self._of_part(self.current_rows, folds=default_folds(self.current_rows))
 
     @cached_property
     def within_fit_rows(self) -> "Study":
-        return Study(self.train, seed=self.seed)
+        return self._of_part(self.train)
+
+    def _of_part(self, rows: Predictions, **split: Any) -> "Study":
+        return Study(rows, seed=self.seed, part_of=self._whole_file, **split)
+
+    def require_scores_as_meant(self) -> None:
+        """The whole file is judged, as each part would be one more chance of a false alarm."""
+        require_scores_as_meant(self._whole_file)
 
     @property
     def can_be_split(self) -> bool:

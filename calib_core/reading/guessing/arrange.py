@@ -28,7 +28,7 @@ from .classes import (
     pair_for_one_score,
     require_best_order,
 )
-from .contradictions import require_better_than_chance
+from .contradictions import order_is_stated, require_better_than_chance
 from .predicted import mirrors
 from .roles import Roles, TagTruth
 from .score_set import ScoreSet
@@ -81,7 +81,18 @@ def layout_of(
         normalize=bool(hints.normalize) and scores.width > 1 and scores.scale != "logit",
     )
     notes = tuple(dict.fromkeys((*roles.notes, *in_file.notes, *final.notes)))
-    return Layout(origin, kind, scores.scale, final.names, truth, notes, final.positive_is_guessed)
+    # Beside a predicted class, `positive` picks a class and says nothing of the scores.
+    is_stated = bool(hints.classes) if is_confidence else order_is_stated(roles)
+    return Layout(
+        origin,
+        kind,
+        scores.scale,
+        final.names,
+        truth,
+        notes,
+        positive_is_guessed=final.positive_is_guessed,
+        assumed_classes=() if is_stated else in_file.names,
+    )
 
 
 def _weight_name(column: Profile | None, given: str | None) -> str | None:

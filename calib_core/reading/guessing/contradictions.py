@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
+
+from ...data import View, auc_far_below_chance
 from ...util import Array, CalibrationError, Setting
 from ..profiles import Profile
 from ..questions import choices
@@ -13,7 +16,6 @@ from .roles import Roles
 from .score_set import ScoreSet, Support
 
 MAX_COMPARED = 30  # rival scores, and rival labels
-FAR_BELOW_CHANCE = 0.4  # an AUC
 
 
 def require_related(roles: Roles, label: Profile, other_labels: Sequence[Profile]) -> None:
@@ -71,15 +73,22 @@ def _better_pair(
     return CalibrationError(cause, *choices("scores", [scores.as_named, roles.scores.as_named]))
 
 
+def order_is_stated(roles: Roles) -> bool:
+    """Whether the user has said which class each score is for."""
+    hints = roles.table.hints
+    return bool(hints.classes) or (roles.scores.width == 1 and hints.positive is not None)
+
+
 def require_better_than_chance(roles: Roles, label: Profile, classes: tuple[str, ...]) -> None:
     """Ask if the scores of two classes, in the order `classes`, point clearly the wrong way."""
-    scores, hints = roles.scores, roles.table.hints
-    is_stated = hints.classes or (scores.width == 1 and hints.positive is not None)
-    if scores.scale == "score" or is_stated:
+    scores = roles.scores
+    if scores.scale == "score" or order_is_stated(roles):
         return
     sides = relations.indices_among(label, classes)
-    auc = relations.auc(scores.ranking, sides, roles.counts)
-    if auc > FAR_BELOW_CHANCE or _relation(scores, sides, roles) > -relations.RELATED:
+    is_known = (sides >= 0) & ~np.isnan(scores.ranking)
+    sample = View(scores.ranking.astype(np.float64), sides == 1, roles.counts)
+    auc = auc_far_below_chance(sample.part(is_known))
+    if auc is None:
         return
 
     negative, positive = classes

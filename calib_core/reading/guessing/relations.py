@@ -39,16 +39,6 @@ def rank_relation(ranking: Array, sides: Array, counts: Array | None = None) -> 
     return float(correlation * np.sqrt(counts.sum()))
 
 
-def auc(ranking: Array, sides: Array, counts: Array | None = None) -> float:
-    """The chance that a row of side 1 ranks above a row of side 0. A tie counts half."""
-    ranks, sides, counts = _complete_rows(ranking, sides, counts)
-    level = np.unique(ranks, return_inverse=True)[1]
-    ones, zeros = np.bincount(level, counts * sides), np.bincount(level, counts * (1 - sides))
-    pairs = ones.sum() * zeros.sum()
-    zeros_beaten = zeros.cumsum() - zeros / 2
-    return float(ones @ zeros_beaten / pairs) if pairs else 0.5
-
-
 def _complete_rows(ranking: Array, sides: Array, counts: Array | None) -> tuple[Array, ...]:
     kept = (sides >= 0) & ~np.isnan(ranking)
     ranks = pd.Series(ranking[kept]).rank().to_numpy()

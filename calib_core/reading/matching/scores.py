@@ -142,7 +142,7 @@ def _are_off_scale(scores: ScoreSet, scale: Scale) -> bool:
 def match_classes(roles: Roles, inputs: Inputs) -> Classes:
     """The fit's class for each score in a row."""
     scores, classes, given = roles.scores, inputs.classes, roles.table.hints.classes
-    if given:
+    if given and inputs.kind != "top-label":  # whose rows name their own class
         is_reordered = scores.width == 1 and given != classes
         if set(given_classes(scores, given).names) != set(classes) or is_reordered:
             raise class_mismatch(classes, given)

@@ -67,6 +67,7 @@ def scored_rows(table: Table, layout: Layout, hints: Hints) -> ScoredRows:
         predicted,
         layout.origin,
         positive_is_guessed=layout.positive_is_guessed,
+        assumed_classes=layout.assumed_classes,
     )
     if is_binary_confidence:
         model_output = model_output.as_binary(classes)
