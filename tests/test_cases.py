@@ -50,7 +50,7 @@ def test_one_class_has_no_auc_and_no_fit(method):
 
 def test_outside_the_fitted_range():
     calibrator = cc.fit(probabilities([0.2, 0.6], [0, 1]), "isotonic")
-    assert calibrator.predict_proba([0.9, 0.3, 0]) == approx([1, 0.25, 0])
+    assert calibrator.predict_proba([0.9, 0.4, 0]) == approx([1, 0.5, 0])
 
 
 def test_tied_scores():

@@ -164,9 +164,7 @@ class RuleChooser:
 
     def value_below(self, score: float, view: View) -> float:
         is_mapped = bool(self.data.model_output.provenance.calibrator)
-        return value_below(
-            score, view.probability, is_mapped=is_mapped, is_bucketed=is_bucketed(self.data)
-        )
+        return value_below(score, view, is_mapped=is_mapped, is_bucketed=is_bucketed(self.data))
 
     def finished(self, rule: ThresholdChoice) -> ThresholdChoice:
         """The rule as it is deployed, tied to the calibrator that made these scores."""

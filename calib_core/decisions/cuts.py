@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data import View, cached
-from ..util import Array, row_blocks
+from ..util import Array, row_blocks, short_decimals
 from .rule import ThresholdChoice
 
 # Runtimes agree on a calibrated probability to about 1e-14 of its size.
@@ -70,16 +70,20 @@ def highest_below(value: float, scores: Array) -> float:
     return float(max(highest, default=-np.inf))
 
 
-def value_below(score: float, scores: Array, *, is_mapped: bool, is_bucketed: bool) -> float:
+def value_below(score: float, view: View, *, is_mapped: bool, is_bucketed: bool) -> float:
     """A threshold between `score` and the next lower one, that rounding moves neither across."""
-    gap = score - max(highest_below(score, scores), 0)
+    gap = score - max(highest_below(score, view.probability), 0)
+    wide_margin = FLOAT32_ERROR + FLOAT32_SHARE * gap
     if is_bucketed:  # the next bucket's rows fill the gap, which leaves no room for float32
-        margin = score * ROUNDING
-    elif is_mapped:
-        margin = FLOAT32_ERROR + FLOAT32_SHARE * gap
-    else:
-        margin = FLOAT32_ERROR
-    return score - min(margin, gap / 2)
+        return score - min(score * ROUNDING, gap / 2)
+    if is_mapped:
+        return score - min(wide_margin, gap / 2)
+    highest = score - min(FLOAT32_ERROR, gap / 2)
+    if view.part(np.flatnonzero(view.probability == score)).rows > 1:
+        return highest
+    # The threshold is saved, and a fixed margin would give away the score of this one row.
+    lowest = score - min(wide_margin, 0.75 * gap)
+    return float(short_decimals(np.array(lowest), np.array(highest)))
 
 
 def shortened(value: float, scores: Array, at_most: bool = False) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import betaln, softmax
 
 from ..data import View
-from ..util import Array, cuts_before, mass_starts
+from ..util import Array, cuts_before, mass_starts, short_cuts
 from .fitted import Fitted
 from .maps import Steps
 
@@ -42,7 +42,7 @@ def fit(view: View) -> Fitted:
     for index in kept:
         histogram = histograms[index]
         values += weights[index] * histogram.values[histogram.cuts.searchsorted(upper_ends)]
-    return Fitted(Steps(cuts, values))
+    return Fitted(Steps(short_cuts(view.pooled.scores, cuts), values))
 
 
 def _bin_counts(rows: int) -> range:

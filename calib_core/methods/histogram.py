@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logit
 
 from ..data import View
-from ..util import check_bins, cuts_before, mass_starts, width_edges
+from ..util import check_bins, cuts_before, mass_starts, short_cuts, width_edges
 from .fitted import Fitted
 from .maps import Steps
 
@@ -27,7 +27,8 @@ def _equal_mass(view: View, bins: int) -> Steps:
     pooled = view.pooled
     starts = mass_starts(pooled.rows.cumsum(), bins)
     rates = np.add.reduceat(pooled.positives, starts) / np.add.reduceat(pooled.rows, starts)
-    return Steps(cuts_before(pooled.scores, starts), rates)
+    midpoints = cuts_before(pooled.scores, starts)
+    return Steps(short_cuts(pooled.scores, midpoints), rates)
 
 
 def _equal_width(view: View, bins: int) -> Steps:

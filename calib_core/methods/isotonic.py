@@ -1,28 +1,39 @@
 """Isotonic regression: the least-squares non-decreasing fit.
 
 Zadrozny and Elkan 2002, "Transforming classifier scores into accurate multiclass probability
-estimates". As in scikit-learn, straight lines join its plateaus.
+estimates". As in scikit-learn, straight lines join its plateaus. But each plateau reaches a little
+past its rows, since the knots are saved and must not be those rows' scores.
 """
 
 import numpy as np
 import scipy
 
 from ..data import View
-from ..util import Array
+from ..util import Array, short_decimals
 from .fitted import Fitted
 from .maps import Curve
 
 CLOSEST_KNOTS = 1e-290  # any closer, and the slope between two knots could overflow
+# The parts of the gap between two plateaus in which the lower one ends and the upper one starts.
+KNOTS_FROM = np.array([0.05, 0.7])
+KNOTS_TO = np.array([0.3, 0.95])
 
 
 def fit(view: View) -> Fitted:
     scores = view.pooled.scores
     starts, levels = plateaus(view.pooled.rows, view.pooled.positives)
-    ends = np.append(starts[1:], len(scores)) - 1
-    x = scores[np.column_stack([starts, ends]).ravel()]
+    x = np.empty(2 * len(starts))
+    x[0], x[-1] = np.floor(scores[0]), np.ceil(scores[-1])
+    x[1:-1] = _knots_between(scores[starts[1:] - 1], scores[starts[1:]]).ravel()
     y = levels.repeat(2)
-    is_apart = np.diff(x, prepend=-np.inf) > CLOSEST_KNOTS
+    is_apart = np.concatenate([[True], x[1:] - x[:-1] > CLOSEST_KNOTS])
     return Fitted(Curve(x[is_apart], y[is_apart]))
+
+
+def _knots_between(below: Array, above: Array) -> Array:
+    """Two short decimals in each gap between the rows of two plateaus: (gaps, 2)."""
+    start, gap = below[:, None], (above - below)[:, None]
+    return short_decimals(start + KNOTS_FROM * gap, start + KNOTS_TO * gap)
 
 
 def plateaus(rows: Array, positives: Array) -> tuple[Array, Array]:

@@ -22,6 +22,7 @@ from .blocks import (
     stop_signal,
     sum_blocks,
 )
+from .decimals import short_cuts, short_decimals
 from .displayed import Displayed
 from .errors import CalibrationError, Note, Setting, require_choice, require_whole, worded
 from .files import replacing, require_writable, write_file

@@ -183,7 +183,7 @@ def test_an_estimated_cut_is_the_literal_beta_rule():
         return rows >= 5 and hits >= 0.9 * rows and chance >= 0.95
 
     assert rule.evidence == "estimated"
-    assert rule.value == approx(min(filter(is_good, p)), abs=1e-6)
+    assert p[p >= rule.value].min() == min(filter(is_good, p))
 
 
 def test_a_cost_frame_is_matched_by_class_name():

@@ -22,7 +22,8 @@ def test_the_cut_is_the_literal_tolerance_bound():
     found = decision(DATA, coverage=0.9)
     of_truth = np.sort(covered(DATA.scores, DATA))
     misses = int(binom.ppf(0.05, 3000, 0.1)) - 1
-    assert (found.decided == (DATA.scores >= of_truth[misses])).all()
+    assert of_truth[misses - 1] < found.rules[0].value < of_truth[misses]
+    assert (found.decided == (DATA.scores >= found.rules[0].value)).all()
     assert found.rules[0].evidence == "guaranteed"
 
 

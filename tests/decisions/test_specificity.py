@@ -19,7 +19,7 @@ def test_the_cut_is_the_lowest_that_passes_the_literal_test(decimals):
     cuts = np.unique(p)
     left_out = np.searchsorted(np.sort(p[~y]), cuts)
     lowest = cuts[binom.sf(left_out - 1, np.sum(~y), 0.9) <= 0.05].min()
-    assert rule.value == approx(lowest, abs=1e-6)
+    assert p[p >= rule.value].min() == lowest
     assert (rule.evidence, rule.confidence) == ("guaranteed", 0.95)
 
 

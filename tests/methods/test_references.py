@@ -60,9 +60,15 @@ def test_beta_never_falls():
 def test_isotonic(decimals):
     logits, labels = made.binary()
     p, new = expit(logits).round(decimals), np.linspace(0, 1, 999)
-    expected = IsotonicRegression(out_of_bounds="clip").fit(p, labels).predict(new)
+    reference = IsotonicRegression(out_of_bounds="clip").fit(p, labels)
     fitted = cc.fit(cc.Predictions.from_probabilities(p, labels), "isotonic")
-    assert fitted.predict_proba(new) == approx(expected, abs=1e-9)
+    assert fitted.predict_proba(p) == approx(reference.predict(p), abs=1e-9)
+
+    # Between two rows, it stays between their values.
+    rows = np.unique([0, *p, 1])
+    above = rows.searchsorted(new).clip(min=1)
+    assert (fitted.predict_proba(new) >= reference.predict(rows[above - 1]) - 1e-9).all()
+    assert (fitted.predict_proba(new) <= reference.predict(rows[above]) + 1e-9).all()
 
 
 def test_one_versus_rest():
@@ -104,9 +110,9 @@ def literal_bbq(p, y, new):
 @pytest.mark.parametrize(("rows", "decimals"), [(4, 9), (60, 1), (400, 2), (400, 12)])
 def test_bbq(rows, decimals):
     logits, labels = made.binary(rows, seed=1)
-    p, new = expit(logits).round(decimals), np.linspace(0, 1, 201)
+    p = expit(logits).round(decimals)
     fitted = cc.fit(cc.Predictions.from_probabilities(p, labels), "bbq")
-    assert fitted.predict_proba(new) == approx(literal_bbq(p, labels, new), abs=1e-9)
+    assert fitted.predict_proba(p) == approx(literal_bbq(p, labels, p), abs=1e-9)
 
 
 def test_matrix():
