@@ -31,6 +31,21 @@ def calib(line, status=0):
     return result
 
 
+def test_fit_rows_in_a_test_file_are_left_out_or_asked_about():
+    pd.concat(map(pd.read_csv, ["fit.csv", "test.csv"])).to_csv("both.csv", index=False)
+    assert "3,000 rows left out" in calib("fit fit.csv --test both.csv -o both.json").output
+    calib("fit fit.csv --test test.csv -o new.json")
+    assert cc.load("both.json").held_out == cc.load("new.json").held_out
+    assert "leave out --test" in calib("compare fit.csv --test fit.csv", status=2).output
+
+
+def test_a_test_file_far_worse_than_chance_is_asked_about():
+    pd.read_csv("test.csv").eval("label = 1 - label").to_csv("other.csv", index=False)
+    line = "fit fit.csv --test other.csv -o c.json"
+    assert "--test-classes 0,1" in calib(line, status=2).output
+    calib(f"{line} --test-classes 0,1")
+
+
 def test_evaluate():
     printed = json.loads(calib("evaluate fit.csv --bins 9 --json").stdout)
     expected = cc.evaluate(cc.read_predictions("fit.csv"), bins=9)

@@ -20,7 +20,7 @@ from .labels import (
 )
 from .matching import matched
 from .origin import Form, Origin, Tokens
-from .overlap import RowSample, rows_digest, sample_rows, shares_rows
+from .overlap import RowSample, rows_digest, rows_with_same_scores, sample_rows, shares_rows
 from .plain_scores import checked_levels, mid_ranks, order_of_words, score_values
 from .predictions import (
     Predictions,
@@ -28,6 +28,7 @@ from .predictions import (
     cached,
     column_of,
     grouped_by,
+    predicted_classes,
     require_labels,
     tag_data,
     take,

@@ -8,6 +8,7 @@ import hashlib
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..util import Array, fill_blocks
 from .predictions import Predictions, cached, require_labels, values_of
@@ -72,6 +73,22 @@ def shares_rows(sample: RowSample, data: Predictions) -> bool:
     pair_products = (in_first - in_both * share) ** 2 - own_squares
     error = share * (1 - share) * np.sqrt(np.sum(2 * (in_both - 1) / in_both))
     return bool(np.sum(pair_products / in_both) < -CLEAR_SIGN * error - 1e-9)
+
+
+def rows_with_same_scores(data: Predictions, other: Predictions, precision: type) -> Array:
+    """For each row of `other`, how many observed rows of `data` have its scores, in this type.
+
+    Labels are not compared, so that choosing rows by the result favours no outcome.
+    """
+
+    def keys(rows: Predictions) -> Array:
+        values = values_of(rows).reshape(rows.design.size, -1)
+        columns = np.column_stack([values[:, :COLUMNS], values.max(axis=1)])
+        table = pd.DataFrame(columns.astype(precision))
+        return pd.util.hash_pandas_object(table, index=False).to_numpy()
+
+    counts = pd.Series(1 if data.counts is None else data.counts, index=keys(data))
+    return counts.groupby(level=0).sum().reindex(keys(other), fill_value=0).to_numpy()
 
 
 @cached

@@ -162,11 +162,6 @@ def test_a_test_set_is_matched_by_class_name():
     assert comparison.table.loc["vector", "nll"] == approx(expected)
 
 
-def test_testing_on_the_fit_rows_is_pointed_out():
-    data = made.binary_data()
-    assert "too favourable" in " ".join(cc.compare(data, test=data, methods=["platt"]).notes)
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

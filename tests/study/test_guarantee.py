@@ -54,25 +54,11 @@ def test_the_rows_of_a_multiclass_cut_do_not_choose_the_method():
     assert methods == {cc.compare(data).recommended}
 
 
-@pytest.mark.parametrize(
-    ("rows", "cause"),
-    [
-        (np.arange(2000)[::-1], "holds the fit rows"),
-        (np.arange(6000), "holds the fit rows"),
-        (2000 + np.flatnonzero(BINARY.labels[2000:6000]), "no sample of future rows"),
-    ],
-)
-def test_a_test_file_that_proves_nothing_gives_no_guarantee(rows, cause):
-    rule = cc.fit(take(BINARY, np.arange(2000)), recall=0.8, test=take(BINARY, rows)).threshold
+def test_a_test_file_of_one_outcome_gives_no_guarantee():
+    positives = take(BINARY, 2000 + np.flatnonzero(BINARY.labels[2000:6000]))
+    rule = cc.fit(take(BINARY, np.arange(2000)), recall=0.8, test=positives).threshold
     assert (rule.evidence, rule.confidence) == ("observed", None)
-    assert cause in " ".join(rule.notes)
-
-
-@pytest.mark.parametrize("decimals", [2, 4, 6])
-def test_the_fit_file_rounded_is_no_test_file(decimals):
-    data = take(BINARY, np.arange(2000))
-    test = cc.Predictions.from_probabilities(data.scores.round(decimals), data.labels)
-    assert cc.fit(data, "platt", recall=0.8, test=test).threshold.evidence == "observed"
+    assert "no sample of future rows" in " ".join(rule.notes)
 
 
 @pytest.mark.slow
