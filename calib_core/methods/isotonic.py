@@ -9,9 +9,10 @@ import numpy as np
 import scipy
 
 from ..data import View
-from ..util import Array, short_decimals
+from ..util import Array, pool, short_decimals
 from .fitted import Fitted
 from .maps import Curve
+from .ranks import MIN_ROWS
 
 CLOSEST_KNOTS = 1e-290  # any closer, and the slope between two knots could overflow
 # The parts of the gap between two plateaus in which the lower one ends and the upper one starts.
@@ -24,16 +25,27 @@ def fit(view: View) -> Fitted:
     starts, levels = plateaus(view.pooled.rows, view.pooled.positives)
     x = np.empty(2 * len(starts))
     x[0], x[-1] = np.floor(scores[0]), np.ceil(scores[-1])
-    x[1:-1] = _knots_between(scores[starts[1:] - 1], scores[starts[1:]]).ravel()
+    x[1:-1] = _inner_knots(view, starts[1:]).ravel()
     y = levels.repeat(2)
     is_apart = np.concatenate([[True], x[1:] - x[:-1] > CLOSEST_KNOTS])
     return Fitted(Curve(x[is_apart], y[is_apart]))
 
 
-def _knots_between(below: Array, above: Array) -> Array:
-    """Two short decimals in each gap between the rows of two plateaus: (gaps, 2)."""
-    start, gap = below[:, None], (above - below)[:, None]
-    return short_decimals(start + KNOTS_FROM * gap, start + KNOTS_TO * gap)
+def _inner_knots(view: View, starts: Array) -> Array:
+    """Where the plateau before each of these ends, and where each starts: (plateaus, 2).
+
+    A score that many rows share is no one row's, and stays. In a table's summary it is the lower
+    edge of a bucket, and a plateau that started sooner would take in part of the bucket below.
+    """
+    beside_gap = starts[:, None] + [-1, 0]
+    scores = view.pooled.scores[beside_gap]
+    below = scores[:, :1]
+    gap = scores[:, 1:] - below
+    moved = short_decimals(below + KNOTS_FROM * gap, below + KNOTS_TO * gap)
+    if view.weights is not None and view.counts is None:
+        return moved  # a heavy row looks like many, and counting the ties would take another sort
+    observed = view.pooled if view.weights is None else pool(view.score, view.outcome, view.counts)
+    return np.where(observed.rows[beside_gap] >= MIN_ROWS, scores, moved)
 
 
 def plateaus(rows: Array, positives: Array) -> tuple[Array, Array]:

@@ -77,6 +77,15 @@ def test_knots_are_the_shortest_decimals_near_the_ends_of_a_gap():
     assert cc.fit(data, "histogram", bins=2, binning="mass").parameters["cuts"] == [0.5]
 
 
+def test_a_score_that_many_rows_share_stays_a_knot_but_a_heavy_row_does_not():
+    scores, labels, sizes = [0.2871, 0.6149, 0.9312], [0, 1, 1], [1, 50, 20]
+    counted = cc.fit(P.from_probabilities(scores, labels, counts=sizes), "isotonic")
+    assert counted.parameters["x"] == [0, 0.34, 0.6149, 1]
+    weights = np.where(np.isclose(Z, Z[Y == 1].min()), 100, 1)
+    weighted = cc.fit(P.from_logits(Z, Y, weights=weights), "isotonic")
+    assert distance(weighted.map.x, Z) > 1e-13
+
+
 @given(
     start=st.sampled_from([1e-250, 1e-30, 0.1, 0.3, 0.5 - 1e-15, 1 - 1e-13]),
     steps=st.lists(st.integers(1, 12), min_size=8, max_size=30),
