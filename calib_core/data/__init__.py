@@ -36,6 +36,7 @@ from .predictions import (
     with_direction,
     without_empty_rows,
 )
+from .row_summary import class_gaps, row_summary
 from .sampling import (
     Stated,
     drift_of,
@@ -74,7 +75,6 @@ from .views import (
     overall_rows,
     overall_view,
     predicted_of,
-    row_summary,
     top_k_views,
     view_for,
     view_name,

@@ -13,6 +13,7 @@ from .design import SamplingDesign, row_weights_of
 from .labels import class_index
 from .plain_scores import mid_ranks
 from .predictions import Predictions, cached, predicted_classes, require_labels, tag_data
+from .row_summary import row_summary
 from .scales import TINY, to_logits
 
 COLUMN_CELLS = 1 << 23  # how much of a wide table is held at once when going class by class
@@ -96,34 +97,6 @@ class View:
 def view_of_scores(scores: Array, is_logit: bool, outcome: Array, sample: SamplingDesign) -> View:
     probability, logit = (expit(scores), scores) if is_logit else (scores, None)
     return View(probability, outcome, sample.counts, logit, sample.weights, sample.groups)
-
-
-@dataclass(frozen=True, eq=False)
-class RowSummary:
-    """What the usual measures need of each multiclass row, gathered in one pass."""
-
-    predicted: Array
-    top: Array
-    others: Array
-    of_truth: Array
-    squares: Array
-
-
-@cached
-def row_summary(data: Predictions) -> RowSummary:
-    labels = require_labels(data)
-
-    def summarise(rows: slice) -> Array:
-        block = np.array(data.model_output.block(rows), order="C")
-        each = np.arange(len(block))
-        predicted = block.argmax(axis=1)
-        top, of_truth = block[each, predicted], block[each, labels[rows]]
-        squares = np.einsum("ij,ij->i", block, block)
-        block[each, predicted] = 0
-        return np.column_stack([predicted, top, np.einsum("ij->i", block), of_truth, squares])
-
-    table = fill_blocks(np.empty((len(labels), 5), order="F"), summarise, data.model_output.width)
-    return RowSummary(table[:, 0].astype(np.int32), *table.T[1:])
 
 
 def predicted_of(data: Predictions) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from ..data import Predictions, View, cached, class_views, require_labels
-from ..util import TALL_BLOCK_ROWS, Array, mass_starts, sum_blocks, width_bin, width_edges
+from ..data import Predictions, View, cached, class_gaps, class_views
+from ..util import Array, mass_starts, width_bin, width_edges
 from .equivalent import EquivalentRows, equivalent_rows, mean_probability
 from .sums import BinSums, sum_by_bin
 
@@ -237,17 +237,4 @@ def classwise_ece(data: Predictions, bins: int, binning: str) -> float:
     """The mean of each class's ECE against the rest (Kull et al. 2019), for multiclass data."""
     if binning == "mass" or bins > MAX_BINS_OF_ALL_CLASSES:
         return float(np.mean([bin_view(view, bins, binning).ece for view in class_views(data)]))
-    labels, classes = require_labels(data), data.model_output.width
-    weights = data.design.row_weights
-
-    def gaps_by_class_and_bin(rows: slice) -> Array:
-        probabilities = data.model_output.block(rows)
-        residuals = probabilities.copy()
-        residuals[np.arange(len(residuals)), labels[rows]] -= 1
-        if weights is not None:
-            residuals *= weights[rows, None]
-        cells = width_bin(probabilities, bins) + np.arange(classes) * bins
-        return np.bincount(cells.ravel(), residuals.ravel(), classes * bins)
-
-    gaps = sum_blocks(gaps_by_class_and_bin, len(labels), classes, TALL_BLOCK_ROWS)
-    return float(np.abs(gaps).sum() / data.rows / classes)
+    return float(np.abs(class_gaps(data, bins)).sum(axis=1).mean() / data.rows)

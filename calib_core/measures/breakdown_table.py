@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..data import Predictions, View, effective_size, independent_units, require_labels
-from ..util import Array, CalibrationError, check_bins, counted, listed, stop_if_asked
+from ..util import DEFAULT_BINS, Array, CalibrationError, check_bins, counted, listed, stop_if_asked
 from . import scoring
 from .bins import bin_view, exact_interval
 from .headlines import Headline
@@ -29,7 +29,7 @@ def breakdown(
     calibrated: Predictions | None = None,
     threshold: float | None = None,
     selected: Any = None,
-    bins: int = 15,
+    bins: int = DEFAULT_BINS,
     binning: str = "width",
     day_first: bool | None = None,
 ) -> pd.DataFrame:

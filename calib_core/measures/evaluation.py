@@ -8,7 +8,7 @@ from statistics import fmean
 import pandas as pd
 
 from ..data import Predictions, View, class_views, overall_view, require_labels, view_name
-from ..util import Displayed, check_bins, counted
+from ..util import DEFAULT_BINS, Displayed, check_bins, counted
 from . import headlines, metrics, scoring
 from .bins import Bins, bin_view, classwise_ece, log_odds_bins
 from .calibration_tests import RISK, Place
@@ -246,7 +246,7 @@ class Evaluation(Displayed):
         return f"<Evaluation of {self.view}: {self.summary}>"
 
 
-def evaluate(data: Predictions, *, bins: int = 15, binning: str = "width") -> Evaluation:
+def evaluate(data: Predictions, *, bins: int = DEFAULT_BINS, binning: str = "width") -> Evaluation:
     """Measure how well probabilities match the labels.
 
     Parameters

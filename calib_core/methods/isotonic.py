@@ -21,6 +21,7 @@ KNOTS_TO = np.array([0.3, 0.95])
 
 
 def fit(view: View) -> Fitted:
+    view = _without_lowest_negatives(view)
     scores = view.pooled.scores
     starts, levels = plateaus(view.pooled.rows, view.pooled.positives)
     x = np.empty(2 * len(starts))
@@ -46,6 +47,20 @@ def _inner_knots(view: View, starts: Array) -> Array:
         return moved  # a heavy row looks like many, and counting the ties would take another sort
     observed = view.pooled if view.weights is None else pool(view.score, view.outcome, view.counts)
     return np.where(observed.rows[beside_gap] >= MIN_ROWS, scores, moved)
+
+
+def _without_lowest_negatives(view: View) -> View:
+    """Rows below every positive make one plateau at 0, so only its two ends need sorting.
+
+    For one class among many, those are nearly all the rows.
+    """
+    scores = view.score
+    is_low = scores < scores[view.outcome].min(initial=np.inf)
+    if np.count_nonzero(is_low) < len(scores) / 2:
+        return view  # whose sorted rows other methods share
+    is_kept = scores >= scores.max(where=is_low, initial=-np.inf)
+    is_kept[scores.argmin()] = True
+    return view.part(np.flatnonzero(is_kept))
 
 
 def plateaus(rows: Array, positives: Array) -> tuple[Array, Array]:

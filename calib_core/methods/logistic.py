@@ -20,12 +20,13 @@ def fit_logistic(
     least_weight: float = -np.inf,
     penalty: Array | None = None,
     centre: Array | None = None,
+    guess: Array | None = None,
 ) -> Solution:
     """Minimise the mean log loss of sigmoid(w . features + b), plus d' penalty d.
 
     Each feature, `outcome` and `weights` have one entry per row; an outcome may be a share of
     positives. The solution lists w, each at least `least_weight`, and then b. d is its distance
-    from `centre`, or from 0.
+    from `centre`, or from 0. A good `guess` at the solution saves steps.
     """
     size = len(features) + intercept
     ridge = np.zeros((size, size))
@@ -62,7 +63,7 @@ def fit_logistic(
     start = np.maximum(lower, 0)
     if intercept:
         start[-1] = logit(np.clip(np.average(outcome, weights=weights), 1e-15, 1 - 1e-15))
-    return minimise(on_every, len(outcome), start, lower)
+    return minimise(on_every, len(outcome), start, lower, guess=guess)
 
 
 def _sums(x: Array, design: Array, truth: Array, weights: Array | None) -> Array:

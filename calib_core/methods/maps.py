@@ -4,7 +4,9 @@ A map takes cleaned scores and returns probabilities of the same shape; `apply` 
 fields are its parameters in the calibrator file. In the formulas, z is the logit of a score.
 """
 
+from contextlib import nullcontext
 from dataclasses import dataclass, fields, replace
+from threading import Lock
 from typing import Any, ClassVar, TypeAlias, get_args
 
 import numpy as np
@@ -14,6 +16,11 @@ from scipy.special import expit
 from ..data import Scale, log_softmax, softmax
 from ..util import Array
 from .map_inputs import Logits, MapInput, map_input
+
+# Two threads that both make short NumPy calls spend their time passing Python's lock back and
+# forth. So they take turns at the columns of a wide table, and share the rest of the work.
+MANY_COLUMNS = 100
+_SHORT_CALLS = Lock()
 
 
 def product(a: Array, b: Array) -> Array:
@@ -103,7 +110,8 @@ class Softmax:
         if self.temperature is not None:
             x = log_softmax(x / self.temperature)
         mixed = x * self.weights if self.weights.ndim == 1 else product(x, self.weights.T)
-        return softmax(mixed + self.bias)
+        mixed += self.bias
+        return softmax(mixed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,8 +163,9 @@ def _by_column(parts: tuple[BinaryMap, ...], scores: MapInput) -> Array:
     columns = np.ascontiguousarray(scores.values.T)
     as_input = type(scores)
     calibrated = np.empty(columns.shape)
-    for index, part in enumerate(parts):
-        calibrated[index] = part(as_input(columns[index]))
+    with _SHORT_CALLS if len(parts) >= MANY_COLUMNS else nullcontext():
+        for index, part in enumerate(parts):
+            calibrated[index] = part(as_input(columns[index]))
     return calibrated
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import TypeAlias
 
 import numpy as np
@@ -36,25 +37,31 @@ def minimise(
     start: Array,
     lower: Array,
     warm_tolerance: float = WARM_TOLERANCE,
+    guess: Array | None = None,
 ) -> Solution:
     """Minimise a mean over rows, with x >= `lower`. `on_every(k)` is that on every k-th row.
 
-    Started from a subsample's solution, the full data needs only about two passes.
+    Started from a subsample's solution, the full data needs only about two passes. A `guess`
+    replaces `start` if its loss is lower.
     """
     objective = on_every(1)
     sample_rows = rows // SAMPLE_RATIO
     if sample_rows >= SMALLEST_SAMPLE:
-        rough = minimise(lambda k: on_every(k * SAMPLE_RATIO), sample_rows, start, lower)
+        rough = minimise(
+            lambda k: on_every(k * SAMPLE_RATIO), sample_rows, start, lower, guess=guess
+        )
         # A subsample that is separable, or lacks a class, runs off and is no place to start.
         if rough.converged and rough.loss > 1e-4:
-            refined = _newton(objective, rough.x, lower, warm_tolerance)
+            refined = _newton(objective, [rough.x], lower, warm_tolerance)
             if refined.converged:
                 return refined
-    return _newton(objective, start, lower, COLD_TOLERANCE)
+    starts = [start] if guess is None else [start, guess]
+    return _newton(objective, starts, lower, COLD_TOLERANCE)
 
 
-def _newton(objective: Objective, x: Array, lower: Array, tolerance: float) -> Solution:
-    loss, gradient, hessian = objective(x)
+def _newton(objective: Objective, starts: list[Array], lower: Array, tolerance: float) -> Solution:
+    tried = [(*objective(start), start) for start in starts]
+    loss, gradient, hessian, x = min(tried, key=itemgetter(0))
     for _ in range(MAX_STEPS):
         step = _bounded_step(gradient, hessian, lower - x)
         gain = -(gradient @ step + step @ hessian @ step / 2)

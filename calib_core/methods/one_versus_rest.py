@@ -17,7 +17,7 @@ from ..data import (
     values_of,
     view_of_scores,
 )
-from ..util import Array, fill_blocks, stop_if_asked
+from ..util import Array, fill_blocks, in_parallel, stop_if_asked
 from .fitted import Fitted, combined
 from .map_inputs import RowTotals, log_odds, softmax_parts
 from .maps import Identity, OneVersusRest
@@ -32,32 +32,36 @@ CELLS_PER_LOGIT = 16  # moves a smooth fit by about 1e-4, far less than its samp
 
 def fit(data: Predictions, fit_view: Callable[[View], Fitted], smooth: bool) -> Fitted:
     """A `smooth` method has a few parameters, so merged rows serve it as well as all do."""
-    fits = []
-    for view in _class_views(data):
+    totals = _row_totals(data) if data.scale == "logit" else None
+
+    def fit_class(view: View) -> Fitted:
         stop_if_asked()
-        if view.positives:
-            fits.append(fit_view(merged(view, CELLS_PER_LOGIT) if smooth else view))
-        else:
-            fits.append(Fitted(Identity(), notes=(NO_ROWS,)))
+        if not view.positives:
+            return Fitted(Identity(), notes=(NO_ROWS,))
+        return fit_view(merged(view, CELLS_PER_LOGIT) if smooth else view)
+
+    def fit_classes(classes: slice) -> list[Fitted]:
+        return [fit_class(view) for view in _class_views(data, totals, classes)]
+
+    # A wide table is gone through a few classes at a time.
+    count, step = len(data.classes), max(1, COLUMN_CELLS // data.design.size // 4)
+    parts = [slice(start, min(start + step, count)) for start in range(0, count, step)]
+    fits = [fitted for part in in_parallel(fit_classes, parts) for fitted in part]
     return combined(OneVersusRest, data.classes, fits)
 
 
-def _class_views(data: Predictions) -> Iterator[View]:
-    """Each class's score against the rest. A wide table is gone through a part at a time."""
-    labels, count = require_labels(data), len(data.classes)
-    step = max(1, COLUMN_CELLS // len(labels))
-    for start in range(0, count, step):
-        columns = _against_rest(data, slice(start, min(start + step, count)))
-        for index, scores in enumerate(columns.T, start):
-            yield view_of_scores(scores, data.scale == "logit", labels == index, data.design)
+def _class_views(data: Predictions, totals: Array | None, classes: slice) -> Iterator[View]:
+    """Each of these classes' score against the rest."""
+    labels = require_labels(data)
+    for index, scores in enumerate(_against_rest(data, totals, classes).T, classes.start):
+        yield view_of_scores(scores, data.scale == "logit", labels == index, data.design)
 
 
-def _against_rest(data: Predictions, classes: slice) -> Array:
-    """These classes' binary scores, a column each."""
+def _against_rest(data: Predictions, totals: Array | None, classes: slice) -> Array:
+    """These classes' binary scores, a column each. Logits need their rows' `totals`."""
     values = values_of(data)[:, classes]
-    if data.scale != "logit":
+    if totals is None:
         return np.asfortranarray(values, np.float64)
-    totals = _row_totals(data)
 
     def block(rows: slice) -> Array:
         own = RowTotals(*totals[rows].T[:, :, None])

@@ -3,6 +3,8 @@
 Platt 1999, "Probabilistic outputs for support vector machines".
 """
 
+import numpy as np
+
 from ..data import View
 from .epsilon import fit_epsilon
 from .fitted import FLIPPED_SLOPE, Fitted, by_log_loss
@@ -24,4 +26,5 @@ def fitted_epsilon(view: View) -> float:
 
 
 def _solve(view: View, epsilon: float) -> Solution:
-    return fit_logistic([view.logits(epsilon)], view.outcome, view.row_weights)
+    unchanged = np.array([1.0, 0.0])
+    return fit_logistic([view.logits(epsilon)], view.outcome, view.row_weights, guess=unchanged)

@@ -6,7 +6,7 @@ from typing import Any
 from ..calibrator import Calibrator
 from ..data import Predictions, grouped_by, require_labels
 from ..decisions import goal_of
-from ..util import CalibrationError, listed
+from ..util import DEFAULT_BINS, CalibrationError, listed
 from .comparison import Comparison
 from .fitting import final_fit
 from .study import Options, Search, Study, as_names
@@ -19,7 +19,7 @@ def compare(
     test: Predictions | None = None,
     test_size: float | None = None,
     folds: int | None = None,
-    bins: int = 15,
+    bins: int = DEFAULT_BINS,
     binning: str = "width",
     seed: int = 0,
     group: str | None = None,

@@ -12,7 +12,7 @@ from ..data import Predictions, drift_of, grouped_by, mean_and_error, require_la
 from ..decisions import Goal, choose_policy, goal_of
 from ..measures import Evaluation, evaluate, row_losses
 from ..reading import on_shared_rows
-from ..util import CalibrationError, Displayed, Note, listed
+from ..util import DEFAULT_BINS, CalibrationError, Displayed, Note, listed
 from .comparison import difference_columns
 from .fitting import final_fit
 from .ranking import log_loss
@@ -141,7 +141,7 @@ def compare_models(
     methods: Sequence[str] | None = None,
     test_size: float | None = None,
     folds: int | None = None,
-    bins: int = 15,
+    bins: int = DEFAULT_BINS,
     binning: str = "width",
     seed: int = 0,
     group: str | None = None,

@@ -20,7 +20,7 @@ from ..data import (
 )
 from ..measures import row_losses
 from ..methods import METHODS, default_methods, options_for, suited_methods, why_left_out
-from ..util import CalibrationError, Note, check_bins, counted, require_whole
+from ..util import DEFAULT_BINS, CalibrationError, Note, check_bins, counted, require_whole
 from .comparison import Comparison
 from .ranking import rank
 from .second_file import checked_test_file
@@ -38,7 +38,7 @@ class Search:
 
     methods: Sequence[str] | None = None  # None: all that suit the data and are not too costly
     options: Options = field(default_factory=dict)
-    bins: int = 15
+    bins: int = DEFAULT_BINS
     binning: str = "width"
     on_start: Callable[[str], None] = field(default=lambda name: None, compare=False)
     by: tuple[str, ...] = ()  # the columns to calibrate by

@@ -6,7 +6,7 @@ import pandas as pd
 from ..calibrator import Calibrator
 from ..decisions import RuleTable
 from ..measures import Way, breakdown
-from ..util import counted
+from ..util import DEFAULT_BINS, counted
 from .study import Study
 from .trial import Trial
 
@@ -19,7 +19,7 @@ def breakdown_of(
     *,
     period: str | None = None,
     day_first: bool | None = None,
-    bins: int = 15,
+    bins: int = DEFAULT_BINS,
     binning: str = "width",
 ) -> pd.DataFrame:
     """The held-out rows before and after a trial's method; all rows, if periods would be lost.

@@ -2,6 +2,7 @@
 
 from .bins import (
     BINNINGS,
+    DEFAULT_BINS,
     LOG_ODDS_EDGES,
     check_bins,
     cuts_before,

@@ -8,6 +8,7 @@ from .blocks import Array
 from .errors import require_choice, require_whole
 
 BINNINGS = ("width", "mass")
+DEFAULT_BINS = 15
 MAX_BINS = 10_000
 FINE_BITS = 50  # of a float64: all but its exponent and first two binary digits
 

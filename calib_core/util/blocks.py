@@ -38,10 +38,17 @@ def in_parallel(
     stop_if_asked()
     if len(items) < fewest:
         return [work(item) for item in items]
-    half = len(items) // 2
+    half, abandoned = len(items) // 2, Event()
+
+    def second_half() -> list[Result]:
+        return [work(item) for item in items[half:] if not abandoned.is_set()]
+
     with ThreadPoolExecutor(1) as helper:
-        second = helper.submit(lambda: [work(item) for item in items[half:]])
-        return [work(item) for item in items[:half]] + second.result()
+        second = helper.submit(second_half)
+        try:
+            return [work(item) for item in items[:half]] + second.result()
+        finally:
+            abandoned.set()  # so that an interruption need not wait for the other thread's items
 
 
 def sum_blocks(
