@@ -1,5 +1,7 @@
 """Each command's flags. Its work is `run` in the module of its name, imported only when it runs."""
 
+import atexit
+import gc
 import signal
 import sys
 import traceback
@@ -43,6 +45,7 @@ class _Command(click.Command):
 
 def _command(name: str, help: str, *params: click.Parameter, **more: Any) -> click.Command:
     def run(**given: Any) -> None:
+        atexit.register(gc.freeze)  # Python's last search for garbage takes a quarter of a second
         import_module(f"{__package__}.{name}").run(given)
 
     return _Command(name, callback=run, params=list(params), help=help, **more)

@@ -19,6 +19,7 @@ from .labels import (
     numbered,
 )
 from .matching import matched
+from .multiclass import class_gaps, row_summary
 from .origin import Form, Origin, Tokens
 from .overlap import RowSample, rows_digest, rows_with_same_scores, sample_rows, shares_rows
 from .plain_scores import checked_levels, mid_ranks, order_of_words, score_values
@@ -36,7 +37,6 @@ from .predictions import (
     with_direction,
     without_empty_rows,
 )
-from .row_summary import class_gaps, row_summary
 from .sampling import (
     Stated,
     drift_of,

@@ -11,9 +11,9 @@ from scipy.special import expit
 from ..util import Array, CalibrationError, Pooled, fill_blocks, pool
 from .design import SamplingDesign, row_weights_of
 from .labels import class_index
+from .multiclass import row_summary
 from .plain_scores import mid_ranks
 from .predictions import Predictions, cached, predicted_classes, require_labels, tag_data
-from .row_summary import row_summary
 from .scales import TINY, to_logits
 
 COLUMN_CELLS = 1 << 23  # how much of a wide table is held at once when going class by class

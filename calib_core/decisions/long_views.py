@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from ..data import View, cached
+from ..util import in_parallel
 from .cuts import ROUNDING
 
 LONG_ROWS = 1_000_000
@@ -24,7 +25,9 @@ def is_long(view: View) -> bool:
 @cached
 def with_fewer_cuts(view: View) -> View:
     """The same rows, counted by outcome in narrow ranges. Each range has its lowest score."""
-    scores, rows = np.sort(view.score), len(view.outcome)
+    rows = len(view.outcome)
+    scores, positive_scores = view.score.copy(), view.score.compress(view.outcome)
+    in_parallel(np.ndarray.sort, [scores, positive_scores], fewest=2)
     from_an_end = np.geomspace(1, rows / 2, int(math.log(rows) / STEP)).astype(np.int64)
     ranks = np.union1d(from_an_end, rows - from_an_end)
     starts = np.unique(scores.searchsorted(scores[ranks]))  # tied rows stay together
@@ -32,7 +35,6 @@ def with_fewer_cuts(view: View) -> View:
     starts = np.append(0, starts[is_apart])
     lowest = scores[starts]
 
-    positive_scores = np.sort(view.score[view.outcome])
     positives = np.diff(positive_scores.searchsorted(lowest), append=len(positive_scores))
     negatives = np.diff(starts, append=rows) - positives
     both = np.tile(lowest, 2)

@@ -9,7 +9,6 @@ likelihood.
 from dataclasses import replace
 
 import numpy as np
-import scipy
 
 from ..data import View
 from ..util import Array, Pooled, mass_starts
@@ -31,12 +30,13 @@ def fit(view: View) -> Fitted:
     epsilon = platt.fitted_epsilon(view)
     groups = _grouped(view, epsilon)
     z, knots = groups.scores, _knots(groups)
-    platt_slope = float(fit_logistic([z], groups.positives / groups.rows, groups.rows).x[0])
+    platt_slope, platt_shift = fit_logistic([z], groups.positives / groups.rows, groups.rows).x
 
     # Slopes are penalised relative to Platt's, so the scale of the logits does not matter.
     unit = max(abs(platt_slope), 1e-3 / (knots[-1] - knots[0]))
     basis = unit * _basis(z, knots)
-    fits = [_penalised_fit(basis, groups, view.rows, strength) for strength in PENALTIES]
+    straight = np.append(np.ones(len(basis)), platt_slope * knots[0] + platt_shift)
+    fits = [_penalised_fit(basis, groups, view.rows, strength, straight) for strength in PENALTIES]
     solution, _ = max(fits, key=lambda scored: scored[1])
     slopes, intercept = solution.x[:-1], solution.x[-1]
 
@@ -44,20 +44,22 @@ def fit(view: View) -> Fitted:
     ends = np.floor(min(z[0], knots[0])) - REACH, np.ceil(max(z[-1], knots[-1])) + REACH
     x = np.unique([*inner, knots[-1], *ends])
     y = np.maximum.accumulate(slopes @ (unit * _basis(x, knots)) + intercept)
-    flipped = platt_slope < FLIPPED_SLOPE
+    flipped = bool(platt_slope < FLIPPED_SLOPE)
     return by_log_loss(
         LogitCurve(x, y, epsilon), solution.loss, solution.converged, flipped=flipped
     )
 
 
 def _penalised_fit(
-    basis: Array, groups: Pooled, rows: int, strength: float
+    basis: Array, groups: Pooled, rows: int, strength: float, guess: Array
 ) -> tuple[Solution, float]:
     """The fit at one strength, and its log marginal likelihood by Laplace's approximation."""
     differences = np.diff(np.eye(len(basis)), axis=0)
     penalty = strength / rows * differences.T @ differences
     rates = groups.positives / groups.rows
-    solution = fit_logistic(list(basis), rates, groups.rows, least_weight=0, penalty=penalty)
+    solution = fit_logistic(
+        list(basis), rates, groups.rows, least_weight=0, penalty=penalty, guess=guess
+    )
     curvature = solution.hessian + 1e-12 * np.eye(len(solution.x))
     complexity = np.linalg.slogdet(curvature).logabsdet - len(differences) * np.log(strength)
     return solution, -rows * solution.loss - complexity / 2
@@ -90,8 +92,26 @@ def _knots(groups: Pooled) -> Array:
 
 
 def _basis(z: Array, knots: Array) -> Array:
-    """The integrals of the slope's B-splines, continued straight past the ends: (splines, rows)."""
-    padded = np.pad(knots, 2, mode="edge")
-    slopes = scipy.interpolate.BSpline(padded, np.eye(len(knots) + 1), k=2)
+    """The integrals of the slope's B-splines, continued straight past the ends: (splines, rows).
+
+    A quadratic B-spline's integral is its area times the sum of the later cubic ones.
+    """
     inside = z.clip(knots[0], knots[-1])
-    return (slopes.antiderivative()(inside) + slopes(inside) * (z - inside)[:, None]).T
+    padded = np.pad(knots, 2, mode="edge")
+    areas = (padded[3:] - padded[:-3]) / 3
+    later_cubics = _b_splines(inside, knots, degree=3)[:0:-1].cumsum(axis=0)[::-1]
+    return areas[:, None] * later_cubics + _b_splines(inside, knots, degree=2) * (z - inside)
+
+
+def _b_splines(z: Array, knots: Array, degree: int) -> Array:
+    """By the recursion of Cox and de Boor: (splines, rows). SciPy's take 0.4 s to import."""
+    piece = knots[1:-1].searchsorted(z, side="right")
+    splines = np.eye(len(knots) - 1)[:, piece]
+    for lower_degree in range(degree):
+        padded = np.pad(knots, lower_degree, mode="edge")[:, None]
+        starts, ends = padded[: len(splines)], padded[-len(splines) :]
+        # Each spline is shared between the two of the next degree that overlap it.
+        rising = splines * (z - starts) / (ends - starts)
+        falling = splines - rising
+        splines = np.pad(falling, [(0, 1), (0, 0)]) + np.pad(rising, [(1, 0), (0, 0)])
+    return splines

@@ -77,6 +77,18 @@ def test_multiclass_scores():
     assert cc.evaluate(made.top_label_data()).ece == approx(result.ece)
 
 
+@pytest.mark.parametrize("bins", [1, 10, 15, 101])
+@pytest.mark.parametrize("classes", [3, 150])
+def test_classwise_ece_of_counted_rows_with_scores_on_the_edges(bins, classes):
+    random = np.random.default_rng(0)
+    p = random.multinomial(30, random.dirichlet(np.full(classes, 0.1), 1200)) / 30
+    y, counts = random.integers(classes, size=len(p)), random.integers(1, 4, len(p))
+    result = cc.evaluate(cc.Predictions.from_probabilities(p, y, counts=counts), bins=bins)
+    p, y = p.repeat(counts, axis=0), y.repeat(counts)
+    expected = np.mean([literal_ece(p[:, k], y == k, bins) for k in range(classes)])
+    assert result.classwise_ece == approx(expected)
+
+
 def test_slope_and_intercept_recover_the_distortion():
     result = cc.evaluate(made.binary_data(100_000, sharpen=2, shift=1))
     assert (result.slope, result.intercept) == approx((0.5, -0.5), abs=0.02)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.interpolate import BSpline
 from scipy.optimize import minimize
 from scipy.special import betaln, expit, log_softmax, softmax
 from sklearn.calibration import _TemperatureScaling
@@ -12,6 +13,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 import calib_core as cc
+from calib_core.methods import one_versus_rest, spline
 
 from .. import made
 
@@ -71,7 +73,19 @@ def test_isotonic(decimals):
     assert (fitted.predict_proba(new) <= reference.predict(rows[above]) + 1e-9).all()
 
 
-def test_one_versus_rest():
+@pytest.mark.parametrize("decimals", [2, 12])
+def test_isotonic_with_most_rows_below_every_positive(decimals):
+    logits, labels = made.binary()
+    p, new = expit(logits).round(decimals), np.linspace(0, 1, 999)
+    labels, weights = labels * (p > 0.9), np.random.default_rng(0).uniform(1, 3, len(p))
+    expected = IsotonicRegression(out_of_bounds="clip").fit(p, labels, weights).predict(new)
+    fitted = cc.fit(cc.Predictions.from_probabilities(p, labels, weights=weights), "isotonic")
+    assert fitted.predict_proba(new) == approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("cells_at_once", [1, 1 << 23])
+def test_one_versus_rest(monkeypatch, cells_at_once):
+    monkeypatch.setattr(one_versus_rest, "COLUMN_CELLS", cells_at_once)
     data = made.multiclass_data()
     columns = [
         IsotonicRegression().fit_transform(data.scores[:, k], data.labels == k) for k in range(4)
@@ -143,6 +157,35 @@ def test_softmax_methods_reach_the_minimum_of_their_definition(method):
     fitted = cc.fit(from_logits(logits, labels), method)
     assert fitted.fitted["converged"]
     assert fitted.predict_proba(logits) == approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("confusion", [0, 3])
+def test_vector_reaches_its_minimum_among_many_classes(confusion):
+    random, rows, k = np.random.default_rng(0), np.arange(4000), 200
+    labels, logits = rows % k, random.normal(size=(len(rows), k))
+    logits[rows, labels] += 2 + confusion
+    logits[rows, labels ^ 1] += 1.5 * confusion  # classes in pairs, whose steps work together
+
+    def loss_and_gradient(u):
+        output = log_softmax(logits * u[:k] + u[k:], axis=1)
+        errors = np.exp(output) - np.eye(k)[labels]
+        gradient = np.append((errors * logits).mean(axis=0), errors.mean(axis=0))
+        return -output[rows, labels].mean(), gradient
+
+    best = minimize(loss_and_gradient, np.ones(2 * k), jac=True, method="L-BFGS-B", tol=1e-9)
+    data = from_logits(logits, labels)
+    fitted = cc.fit(data, "vector")
+    assert fitted.fitted["converged"]
+    assert cc.evaluate(fitted.calibrate(data)).nll == approx(best.fun, abs=2e-4)
+
+
+@pytest.mark.parametrize("knots", [[-3, -1, 0, 0.5, 4], [0, 1]])
+def test_spline_basis(knots):
+    z, knots = np.linspace(-6, 6, 49), np.array(knots, float)
+    slopes = BSpline(np.pad(knots, 2, mode="edge"), np.eye(len(knots) + 1), k=2)
+    inside = z.clip(knots[0], knots[-1])
+    expected = slopes.antiderivative()(inside) + slopes(inside) * (z - inside)[:, None]
+    assert spline._basis(z, knots) == approx(expected.T, abs=1e-12)
 
 
 def test_spline_follows_a_bend_on_many_rows_and_platt_on_few():
