@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from scipy.stats import binomtest
 
 import calib_core as cc
-from calib_core.reading.formats import frames
+from calib_core.reading.formats import delimited, frames
 
 from .. import made
 from .sources import CASES, FILES, fitted, labelled_where
@@ -68,6 +68,45 @@ def test_a_long_sorted_file_gives_the_answer_of_its_rows(calibrator, tmp_path, m
     assert streamed.details[-1] == whole.details[-1]
     assert len(streamed.periods) == 3
     pd.testing.assert_frame_equal(streamed.findings, whole.findings)
+
+
+def sorted_by_visit(as_id=int):
+    """Each of 3,000 patients has one row at each of four visits."""
+    visit = made.binary_frame(3000, seed=1).assign(patient_id=[as_id(n) for n in range(3000)])
+    return pd.concat([visit] * 4, ignore_index=True)
+
+
+@pytest.mark.parametrize("as_id", [int, "P-{:05}".format])
+def test_an_id_that_repeats_only_in_later_batches_is_the_group(
+    calibrator, tmp_path, monkeypatch, as_id
+):
+    monkeypatch.setattr(frames, "BATCH_CELLS", 5000)
+    frame, path = sorted_by_visit(as_id), tmp_path / "long.parquet"
+    frame.to_parquet(path)
+    streamed = cc.check(calibrator, path)
+    assert 'grouped by "patient_id"' in streamed.details[-1]
+    pd.testing.assert_frame_equal(streamed.findings, cc.check(calibrator, frame).findings)
+    assert "grouped" not in cc.check(calibrator, path, group="").details[-1]
+
+
+def test_ids_that_never_repeat_are_no_group_whatever_their_blanks(
+    calibrator, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(delimited, "BATCH_BYTES", 40_000)
+    frame = made.binary_frame(12_000, seed=1)
+    frame["order_id"] = frame.index.astype(str).where(frame.index % 3 > 0)
+    frame.to_csv(tmp_path / "long.csv", index=False)
+    assert "grouped" not in cc.check(calibrator, tmp_path / "long.csv").details[-1]
+
+
+def test_apply_gives_no_verdict_once_an_id_turns_out_to_repeat(calib, monkeypatch):
+    monkeypatch.setattr(delimited, "BATCH_BYTES", 40_000)
+    printed = calib("apply c.json new.csv -o out.csv", sorted_by_visit(), 0)
+    assert "was not checked" in printed
+    assert "--group patient_id" in printed
+    assert len(pd.read_csv("out.csv")) == 12_000
+    named = calib("apply c.json new.csv -o out.csv --group patient_id", sorted_by_visit(), 0)
+    assert "was not checked" not in named
 
 
 def test_rows_labelled_at_random_are_judged_and_all_count_for_the_scores(calibrator):

@@ -13,6 +13,7 @@ from ...data import Predictions, SamplingDesign, Scores
 from ...reading import NO_HINTS, BatchReader, Hints, Table, read_batches, read_table
 from ...util import Array, CalibrationError, listed
 from .checker import Checker
+from .late_ids import IdsRepeat
 from .options import TOLERANCE, CheckOptions, check_options
 from .result import Check
 from .sizes import ratio
@@ -108,7 +109,11 @@ def check_source(
                 progress(min(share, 1))
         return checker
 
-    checker = counted()
+    try:
+        checker = counted()
+    except IdsRepeat as found:
+        hints = hints.changed(group=found.column)
+        checker = counted()
     if base_rate is None:
         return checker.answer()
     # The weights for a base rate follow from the classes' shares, so they take a second pass.

@@ -12,6 +12,7 @@ from ...reading import Batch, BatchReader, Hints, ScoredRows, Table, one_model
 from ...util import Array, CalibrationError, Setting
 from ..later_rows import columns_in, unknown_word_notes
 from .blocks import NewRows, buckets_of
+from .late_ids import IdWatch
 
 
 class FileRows:
@@ -32,6 +33,7 @@ class FileRows:
         self._has_had_rows = False
         self._has_had_labels = False
         self._some_ids: set[object] = set()
+        self._id_watch: IdWatch | None = None
         self._day_first = hints.day_first
         self._notes: dict[str, None] = {}
 
@@ -49,6 +51,8 @@ class FileRows:
         batch = reader.rows(table, scored, columns=())
         if not batch.all_rows.design.size:
             return None, batch.missing_scores
+        if self._id_watch is not None:
+            self._id_watch.require_distinct(table)
         has_labels = batch.labelled is not None
         if not self._has_had_rows or (has_labels and not self._has_had_labels):
             batch = self._settled(reader, table, scored)
@@ -102,6 +106,9 @@ class FileRows:
 
         found = data.model_output.origin
         self.origin = replace(found, group=group or found.group, time=time or found.time)
+        may_have_groups = hints.group is None and not self.origin.group
+        if may_have_groups and data.labels is not None and data.columns is not None:
+            self._id_watch = IdWatch(table, data.columns)
         if found.time and not time and self._day_first is None:
             # A later batch may hold only dates that could be read either way.
             self._day_first = _has_day_first(data, found.time)
