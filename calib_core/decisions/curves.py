@@ -8,11 +8,13 @@ import pandas as pd
 
 from ..data import Predictions, View, cached, class_index, main_view, scales, view_for
 from ..util import Array, CalibrationError
-from .cuts import Cuts, every_cut
+from .cuts import Cuts, every_cut, unweighted
 from .trials import Weighting, precision_trials, recall_trials
 
 ROUND_THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 POINTS = 80  # of a drawn curve, along each axis
+MIN_STEP_ROWS = 10  # between the points of a curve that is sent on
+MAX_STEPS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +103,30 @@ def _rates(thresholds: Array, selected: Array, hits: Array, cuts: Cuts) -> pd.Da
 @cached
 def thinned_curve(view: View) -> pd.DataFrame:
     """Points of the true curve, spread evenly along each axis, with 95% intervals; for drawing."""
+    return _curve_at(view, _spread_cuts(view))
+
+
+def coarse_curve(view: View) -> pd.DataFrame:
+    """As `thinned_curve`, for others to see: a step of one row would give that row's label away."""
+    steps = _steps_of_several_rows(view)
+    return _curve_at(view, np.unique(steps[steps.searchsorted(_spread_cuts(view))]))
+
+
+def _steps_of_several_rows(view: View) -> Array:
+    """Cuts by rank alone, so that the curves before and after a rising map have the same ones."""
+    selected = every_cut(unweighted(view)).selected
+    all_rows = selected[-1]
+    step = max(MIN_STEP_ROWS, all_rows / MAX_STEPS)
+    cuts, next_rows = [], MIN_STEP_ROWS
+    while next_rows <= all_rows:
+        cut = selected.searchsorted(next_rows)
+        if all_rows - selected[cut] >= MIN_STEP_ROWS:
+            cuts.append(cut)
+        next_rows = selected[cut] + step
+    return np.array([*cuts, len(selected) - 1])
+
+
+def _spread_cuts(view: View) -> Array:
     cuts, spread = every_cut(view), np.linspace(0, 1, POINTS)
     thresholds = view.probability_at(cuts.scores)
     spaced_thresholds = thresholds[-1] + spread * (thresholds[0] - thresholds[-1])
@@ -109,9 +135,12 @@ def thinned_curve(view: View) -> pd.DataFrame:
         np.searchsorted(cuts.selected, spread * cuts.rows),
         np.searchsorted(cuts.hits, spread * cuts.positives),
     ]
-    at = np.unique(np.concatenate(on_each_axis).clip(max=len(thresholds) - 1))
+    return np.unique(np.concatenate(on_each_axis).clip(max=len(thresholds) - 1))
 
-    table = _rates(thresholds[at], cuts.selected[at], cuts.hits[at], cuts)
+
+def _curve_at(view: View, at: Array) -> pd.DataFrame:
+    cuts = every_cut(view)
+    table = _rates(view.probability_at(cuts.scores[at]), cuts.selected[at], cuts.hits[at], cuts)
     with np.errstate(invalid="ignore"):  # no negatives
         table["specificity"] = 1 - (cuts.selected[at] - cuts.hits[at]) / (
             cuts.rows - cuts.positives

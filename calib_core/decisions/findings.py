@@ -1,6 +1,6 @@
 """The figures behind a policy: what it does to the rows that were counted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,7 +12,14 @@ from ..util import Array
 from . import sets
 from .by_goal import policy_and_rules
 from .chooser import RuleChooser
-from .curves import Curves, as_known, at_round_thresholds, score_direction, thinned_curve
+from .curves import (
+    Curves,
+    as_known,
+    at_round_thresholds,
+    coarse_curve,
+    score_direction,
+    thinned_curve,
+)
 from .cuts import Confusion, shortened, shortened_score
 from .deciding import decisions_for, selections_for
 from .f_scores import f_table
@@ -93,11 +100,19 @@ class Findings:
     @cached_property
     def curves(self) -> Curves | None:
         """None unless the policy `cuts_one_score`."""
+        return self._curves(thinned_curve)
+
+    @property
+    def coarse_curves(self) -> Curves | None:
+        """As `curves`, in steps of several rows, for a report."""
+        return self._curves(coarse_curve)
+
+    def _curves(self, of_view: Callable[[View], pd.DataFrame]) -> Curves | None:
         if not self.cuts_one_score:
             return None
 
         def curve(data: Predictions) -> pd.DataFrame:
-            return as_known(thinned_curve(self._view(data)), data, self.goal.of_class)
+            return as_known(of_view(self._view(data)), data, self.goal.of_class)
 
         return Curves(before=curve(self._comparable), after=curve(self.data))
 

@@ -1,6 +1,7 @@
 """One offline HTML file with a study's answers, to send to a colleague.
 
-It shows the values of the file's other columns only for the columns that the user chose.
+It shows the values of the file's other columns only for the columns that the user chose, and
+no row's exact score.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,6 +30,7 @@ from ..study import (
 from ..util import Note, listed
 from . import captions, policy_tables, tables
 from .figures import breakdown, methods, reliability, thresholds
+from .figures.rounding import rounded
 from .figures.style import ADJUSTED, ProbabilityAxis, config, standalone
 from .markup import answer, bullets, paragraph, table
 
@@ -291,7 +293,7 @@ def _beside(parts: Iterable[str], classes: str = "beside") -> str:
 
 
 def _figure(figure: go.Figure, name: str) -> str:
-    figure = standalone(figure).update_layout(width=None)
+    figure = rounded(standalone(figure)).update_layout(width=None)
     html = figure.to_html(
         full_html=False, include_plotlyjs=False, config=config(figure, name), div_id=name
     )

@@ -1,5 +1,7 @@
 """What is saved and exported holds no row's score, nor a number that gives one back."""
 
+import base64
+import json
 import re
 
 import numpy as np
@@ -11,10 +13,13 @@ from scipy.special import expit, logit, softmax
 from sklearn.isotonic import IsotonicRegression
 
 import calib_core as cc
+from calib_core.data import take
+from calib_core.decisions import choose_policy, goal_of
 from calib_core.decisions.cuts import FLOAT32_ERROR
 from calib_core.methods import maps
 
 from .. import made
+from ..measures.test_display import report_of
 
 P = cc.Predictions
 Z, Y = made.binary(600, sharpen=1)
@@ -69,6 +74,37 @@ def test_a_threshold_on_raw_scores_is_a_short_decimal(name, goal):
     assert value == round(value, 6)
     assert distance(numbers_in(calibrator.to_json()) + FLOAT32_ERROR, scores) > 1e-13
     assert scores[scores >= value].min() - value >= FLOAT32_ERROR
+
+
+def numbers_in_figures(html):
+    """Plotly writes some arrays as text, and others in base64."""
+    packed = re.findall(r'"dtype":"(f\d)","bdata":("[^"]*")', html)
+    arrays = [np.frombuffer(base64.b64decode(json.loads(text)), dtype) for dtype, text in packed]
+    numbers = np.concatenate([numbers_in(html), *arrays])
+    return numbers[np.isfinite(numbers)]
+
+
+@pytest.mark.parametrize("rows", [60, 600])
+@pytest.mark.parametrize("name", DATA)
+def test_a_report_holds_no_rows_score(name, rows):
+    data = take(DATA[name], np.arange(rows))
+    numbers = numbers_in_figures(report_of(data, precision=0.7, confidence=None))
+    scores = expit(data.scores) if name == "logits" else data.scores
+    assert len(numbers) > 500
+    assert distance(numbers, scores[(scores != 0) & (scores != 1)]) > 1e-13
+
+
+@pytest.mark.parametrize("decimals", [2, 12])
+@pytest.mark.parametrize("weights", [None, np.linspace(1, 50, len(Y))])
+def test_each_step_of_a_reports_curve_is_ten_rows_or_more(decimals, weights):
+    scores = expit(Z).round(decimals)
+    data = P.from_probabilities(scores, Y, weights=weights)
+    curve = choose_policy(data, goal_of(0.8)).coarse_curves.after
+    selected = scores >= curve["threshold"].to_numpy()[:, None]
+    assert np.diff(selected.sum(axis=1), prepend=0).min() >= 10
+    assert len(curve) > 30 and selected[-1].all()
+    weighted = selected if weights is None else selected * weights
+    assert curve["precision"].to_numpy() == approx(weighted @ Y / weighted.sum(axis=1))
 
 
 def test_knots_are_the_shortest_decimals_near_the_ends_of_a_gap():

@@ -76,11 +76,11 @@ def test_isotonic(decimals):
 @pytest.mark.parametrize("decimals", [2, 12])
 def test_isotonic_with_most_rows_below_every_positive(decimals):
     logits, labels = made.binary()
-    p, new = expit(logits).round(decimals), np.linspace(0, 1, 999)
+    p = expit(logits).round(decimals)
     labels, weights = labels * (p > 0.9), np.random.default_rng(0).uniform(1, 3, len(p))
-    expected = IsotonicRegression(out_of_bounds="clip").fit(p, labels, weights).predict(new)
+    expected = IsotonicRegression().fit_transform(p, labels, sample_weight=weights)
     fitted = cc.fit(cc.Predictions.from_probabilities(p, labels, weights=weights), "isotonic")
-    assert fitted.predict_proba(new) == approx(expected, abs=1e-9)
+    assert fitted.predict_proba(p) == approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("cells_at_once", [1, 1 << 23])

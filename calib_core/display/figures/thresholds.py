@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from ...decisions import Decision, ThresholdChoice
+from ...decisions import Curves, Decision, ThresholdChoice
 from .axes import ScoreAxis
 from .style import (
     GUIDE,
@@ -56,9 +56,9 @@ EVIDENCE = {
 
 
 def picture(decision: Decision, method: str) -> go.Figure | None:
-    """The one figure that says most about a decision, if any does."""
-    if decision.curves is not None:
-        return main_rate(decision, method, ProbabilityAxis())
+    """The one figure that says most about a decision, if any does, for a report."""
+    if (curves := decision.coarse_curves) is not None:
+        return main_rate(decision, method, ProbabilityAxis(), curves)
     if decision.set_sizes is not None:
         return set_sizes(decision.set_sizes, method)
     if decision.has_parts and decision.policy is not None:
@@ -113,9 +113,11 @@ def _title(decision: Decision, rate: str) -> str:
     return TITLES[rate]
 
 
-def main_rate(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
+def main_rate(
+    decision: Decision, method: str, axis: ProbabilityAxis, curves: Curves | None = None
+) -> go.Figure:
     rate, x_axis = _rates_shown(decision)[0], _ThresholdAxis(decision, axis)
-    traces, y_axis = _panel(decision, method, rate, x_axis)
+    traces, y_axis = _panel(decision, curves or decision.curves, method, rate, x_axis)
     y_axis["title"] = {"text": _title(decision, rate)}
     return figure(traces, HEIGHT, xaxis=x_axis.layout(), yaxis=y_axis)
 
@@ -123,8 +125,8 @@ def main_rate(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figu
 def other_rates(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Figure:
     _, left_rate, right_rate = _rates_shown(decision)
     x_axis = _ThresholdAxis(decision, axis)
-    left, left_y = _panel(decision, method, left_rate, x_axis)
-    right, right_y = _panel(decision, method, right_rate, x_axis)
+    left, left_y = _panel(decision, decision.curves, method, left_rate, x_axis)
+    right, right_y = _panel(decision, decision.curves, method, right_rate, x_axis)
     wider = min(left_y, right_y, key=lambda y_axis: y_axis["range"][0])
     return figure(
         [*left, *(trace | {"xaxis": "x2", "yaxis": "y2"} for trace in right)],
@@ -142,10 +144,10 @@ def other_rates(decision: Decision, method: str, axis: ProbabilityAxis) -> go.Fi
 
 
 def _panel(
-    decision: Decision, method: str, rate: str, axis: _ThresholdAxis
+    decision: Decision, curves: Curves | None, method: str, rate: str, axis: _ThresholdAxis
 ) -> tuple[list[Trace], dict[str, Any]]:
     """One rate's curves, target and marks, and the layout of its axis."""
-    curves, goal = decision.curves, decision.goal
+    goal = decision.goal
     assert curves is not None
     if decision.is_in_raw_units:
         tables = {method: curves.before}
