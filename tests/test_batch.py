@@ -142,10 +142,11 @@ def test_an_unknown_predicted_class_gives_an_empty_result():
 
 def test_scores_can_be_named(binary):
     table = read_table(csv({"a": P**2, "b": P}))
-    with pytest.raises(cc.CalibrationError, match=r'lacks "score".*scores='):
+    with pytest.raises(cc.CalibrationError, match=r'lacks "score".*model=.b.'):
         apply_table(binary, table)
-    content, _ = apply_table(binary, table, Hints(scores=("b",)))
-    assert (frame_of(io.BytesIO(content))["calibrated"] == binary.predict_proba(P)).all()
+    for answer in Hints(model="b"), Hints(scores=("b",)):
+        content, _ = apply_table(binary, table, answer)
+        assert (frame_of(io.BytesIO(content))["calibrated"] == binary.predict_proba(P)).all()
 
 
 def test_name_clashes_lose_nothing(binary):

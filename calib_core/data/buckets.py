@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..util import Array, fill_blocks
 from .design import SamplingDesign
 from .predictions import Predictions, cached, values_of
 from .views import main_view
@@ -44,19 +45,23 @@ def _buckets(data: Predictions) -> Predictions | None:
     if not (is_long and is_plain_sample) or data.scale == "score":
         return None
     scores, outcome = values_of(data), main_view(data).outcome
-    with np.errstate(divide="ignore"):
-        keys = scores if data.scale == "logit" else scores / (1 - scores)
-    bucket = (keys.view(np.uint64) >> DROPPED_BITS).view(np.int64)
-    sums = np.bincount(bucket, scores)
-    counts = np.bincount(2 * bucket + outcome, minlength=2 * len(sums)).reshape(-1, 2)
-    sizes = counts.sum(axis=1)
-    means = sums / np.maximum(sizes, 1)
+
+    def cell_of(rows: slice) -> Array:
+        with np.errstate(divide="ignore"):
+            keys = scores[rows] if data.scale == "logit" else scores[rows] / (1 - scores[rows])
+        return 2 * (keys.view(np.uint64) >> DROPPED_BITS).view(np.int64) + outcome[rows]
+
+    cell = fill_blocks(np.empty(len(scores), np.int64), cell_of)
+    cells = 2 * (int(cell.max()) // 2 + 1)
+    counts = np.bincount(cell, minlength=cells).reshape(-1, 2)  # by bucket and outcome
+    sums = np.bincount(cell, scores, cells).reshape(-1, 2)
+    sizes = counts[:, 0] + counts[:, 1]
+    means = (sums[:, 0] + sums[:, 1]) / np.maximum(sizes, 1)
     is_crowded = sizes > MAX_BUCKET_SHARE * data.rows
-    if (
-        is_crowded.any()
-        and (is_crowded[bucket] & ~np.isclose(scores, means[bucket], 1e-9, 0)).any()
-    ):
-        return None  # so many rows this close together may need a map that tells them apart
+    if is_crowded.any():
+        bucket = cell // 2
+        if (is_crowded[bucket] & ~np.isclose(scores, means[bucket], 1e-9, 0)).any():
+            return None  # so many rows this close together may need a map that tells them apart
 
     filled, is_positive = np.nonzero(counts)
     labels, predicted = is_positive.astype(np.int8), None

@@ -30,7 +30,8 @@ def row_summary(data: Predictions) -> RowSummary:
     top, others, of_truth, squares = np.empty((4, len(labels)))
 
     def summarise(rows: slice) -> Array:
-        block = np.array(data.model_output.block(rows), order="C")
+        # Stored scores are read-only, so they are copied here.
+        block = np.require(data.model_output.block(rows), requirements=["C", "WRITEABLE"])
         gaps = _gaps_of_block(data, rows, block, DEFAULT_BINS)
         each = np.arange(len(block))
         predicted[rows] = block.argmax(axis=1)

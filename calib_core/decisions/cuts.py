@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data import View, cached
-from ..util import Array, row_blocks, short_decimals
+from ..util import Array, in_parallel, row_blocks, short_decimals
 from .rule import ThresholdChoice
 
 # Runtimes agree on a calibrated probability to about 1e-14 of its size.
@@ -65,9 +65,11 @@ def clear_of_rounding(probabilities: Array) -> Array:
 
 
 def highest_below(value: float, scores: Array) -> float:
-    blocks = (scores[rows] for rows in row_blocks(len(scores)))
-    highest = (block.compress(block < value).max(initial=-np.inf) for block in blocks)
-    return float(max(highest, default=-np.inf))
+    def in_block(rows: slice) -> float:
+        block = scores[rows]
+        return float(block.compress(block < value).max(initial=-np.inf))
+
+    return max(in_parallel(in_block, row_blocks(len(scores))))
 
 
 def value_below(score: float, view: View, *, is_mapped: bool, is_bucketed: bool) -> float:

@@ -14,6 +14,7 @@ from .fitted import Fitted
 from .maps import Curve
 from .ranks import MIN_ROWS
 
+RARE = 0.02
 CLOSEST_KNOTS = 1e-290  # any closer, and the slope between two knots could overflow
 # The parts of the gap between two plateaus in which the lower one ends and the upper one starts.
 KNOTS_FROM = np.array([0.05, 0.7])
@@ -54,10 +55,10 @@ def _without_lowest_negatives(view: View) -> View:
 
     For one class among many, those are nearly all the rows.
     """
+    if view.positives > RARE * view.rows:
+        return view  # whose sorted rows other methods share
     scores = view.score
     is_low = scores < scores[view.outcome].min(initial=np.inf)
-    if np.count_nonzero(is_low) < len(scores) / 2:
-        return view  # whose sorted rows other methods share
     is_kept = scores >= scores.max(where=is_low, initial=-np.inf)
     is_kept[scores.argmin()] = True
     return view.part(np.flatnonzero(is_kept))

@@ -7,6 +7,7 @@ from ..util import Array, CalibrationError
 
 MIN_GROUPS = 4
 MAX_ROWS_TO_STRATIFY = 2_000_000  # more rows stratify themselves
+SHUFFLED_ROWS = 500_000  # shuffling is slow, so a longer file repeats one random pattern
 
 
 def assign_parts(data: Predictions, shares: Array, seed: int) -> Array:
@@ -51,10 +52,9 @@ def _strata(data: Predictions) -> Array:
 def _assign_units(strata: Array, shares: Array, random: np.random.Generator) -> Array:
     """Shuffle within strata, then assign in turn, so that each stratum splits evenly."""
     if len(strata) > MAX_ROWS_TO_STRATIFY:
-        ends = np.rint(shares.cumsum() * len(strata)).astype(np.int64)
-        part = np.arange(len(shares), dtype=np.int8).repeat(np.diff(ends, prepend=0))
-        random.shuffle(part)
-        return part
+        repeats, rest = divmod(len(strata), SHUFFLED_ROWS)
+        pattern = _shuffled_parts(SHUFFLED_ROWS, shares, random)
+        return np.append(np.tile(pattern, repeats), _shuffled_parts(rest, shares, random))
     order = random.permutation(len(strata))
     order = order[np.argsort(strata[order], kind="stable")]
     turns = np.arange(len(strata) + 1)
@@ -63,4 +63,11 @@ def _assign_units(strata: Array, shares: Array, random: np.random.Generator) -> 
         part[order] = np.diff(np.floor(turns * shares[1] + 0.5))
     else:
         part[order] = turns[1:] % len(shares)
+    return part
+
+
+def _shuffled_parts(rows: int, shares: Array, random: np.random.Generator) -> Array:
+    ends = np.rint(shares.cumsum() * rows).astype(np.int64)
+    part = np.arange(len(shares), dtype=np.int8).repeat(np.diff(ends, prepend=0))
+    random.shuffle(part)
     return part

@@ -77,7 +77,10 @@ def test_isotonic(decimals):
 def test_isotonic_with_most_rows_below_every_positive(decimals):
     logits, labels = made.binary()
     p = expit(logits).round(decimals)
-    labels, weights = labels * (p > 0.9), np.random.default_rng(0).uniform(1, 3, len(p))
+    labels, weights = (
+        labels * (p > 0.9) * (np.arange(len(p)) % 20 == 0),
+        np.random.default_rng(0).uniform(1, 3, len(p)),
+    )
     expected = IsotonicRegression().fit_transform(p, labels, sample_weight=weights)
     fitted = cc.fit(cc.Predictions.from_probabilities(p, labels, weights=weights), "isotonic")
     assert fitted.predict_proba(p) == approx(expected, abs=1e-9)
