@@ -1,6 +1,7 @@
 """What the web server does around the pages: it tells browsers apart, and frees old work."""
 
 import asyncio
+import gc
 import logging
 import os
 import secrets
@@ -117,6 +118,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
             STORE.sweep()
 
     internals.keep_upload_addresses()
+    gc.freeze()  # so that freeing a file's memory does not stall a page by searching every module
     task = asyncio.create_task(sweep())
     yield
     task.cancel()
