@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from pages.parts import downloads, layout, progress, server, sidebar, text, uploads
+from pages.parts import downloads, internals, layout, progress, server, sidebar, text, uploads
 from pages.parts.workspace import start_run, workspace
 
 ICONS = {
@@ -25,7 +25,12 @@ def main() -> None:
     st.set_page_config("Calibration dashboard", "🎯", "wide", run_every="6h")
     if st.session_state.get("cleared"):  # only a reload makes the browser forget its widgets
         st.html("<script>location.reload()</script>", unsafe_allow_javascript=True)
-        return
+    else:
+        _draw_page()
+    internals.forget_gone_widgets()
+
+
+def _draw_page() -> None:
     start_run()
     page = _navigation()
     layout.start_page(with_sidebar=page.title != "Apply")

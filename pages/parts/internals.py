@@ -24,6 +24,18 @@ def forget_upload(file_id: str) -> None:
     context.uploaded_file_mgr.remove_file(context.session_id, file_id)
 
 
+def forget_gone_widgets() -> None:
+    """Drop the functions of the widgets that this run has not drawn. Call it as the run ends.
+
+    Streamlit would keep them until the session ends, and with them every file that they refer to.
+    """
+    context: Any = get_script_run_ctx()
+    drawn = context.shared.widget_ids_this_run.snapshot()
+    known = context.session_state._state._new_widget_state.widget_metadata  # noqa: SLF001
+    for widget in known.keys() - drawn:
+        known.pop(widget, None)
+
+
 def keep_upload_addresses() -> None:
     """Have Streamlit always answer a browser that asks where to send a file.
 

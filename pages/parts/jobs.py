@@ -68,9 +68,8 @@ class Jobs:
         self, slot: Hashable, inputs: Any, work: Callable[[], Result], doing: str = "Working…"
     ) -> Result:
         """As `now`, with a spinner unless the result is at hand: each one slows a redraw."""
-        job = self._slots.get(slot)
-        if job and job.serves(inputs) and job.future.done():
-            return job.future.result()
+        if self._is_done(slot, inputs):
+            return self.now(slot, inputs, work)
         with st.spinner(doing, show_time=True):
             return self.now(slot, inputs, work)
 
@@ -85,6 +84,11 @@ class Jobs:
             for job in self._slots.values():
                 job.stop.set()
             self._slots.clear()
+
+    def _is_done(self, slot: Hashable, inputs: Any) -> bool:
+        """Asked apart from `shown`, whose variables live on in the traceback of a kept error."""
+        job = self._slots.get(slot)
+        return job is not None and job.serves(inputs) and job.future.done()
 
     def _claim(self, slot: Hashable, inputs: Any) -> tuple[Job, bool]:
         """The slot's job for these inputs, and whether it is new and so still has to be run."""

@@ -86,6 +86,7 @@ class Workspace:
         last = self._pop_sidebar_uploads()
         self.replaced = self.replaced or last
         self.lost_files = False
+        self.jobs.clear()  # or the results of pages that are not open would hold the last files
         self.uploads[FIT] = Upload(file)
 
     def put_model(self, file: File) -> None:

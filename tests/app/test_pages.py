@@ -1,8 +1,12 @@
 """Every page and view, on every kind of data, without a browser."""
 
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
+from streamlit.runtime.state.common import TESTING_KEY
 
 from app import ICONS
 from calib_core.examples import EXAMPLES
@@ -54,6 +58,21 @@ def test_every_page_answers_in_every_view(name):
             for option in group.options[1:]:
                 app.session_state[group.key] = option
                 assert not problems(settled(app)), (page, option)
+
+
+def test_replaced_files_are_freed_whichever_pages_were_open():
+    app, files = opened(made.binary_frame()), []
+    for seed in (1, 2):
+        files.append(weakref.ref(app.session_state["workspace"].uploads["fit"].file))
+        for page in [*ICONS, "overview"]:
+            visit(app, page)
+        content = made.binary_frame(seed=seed).to_csv(index=False).encode()
+        uploaders = [box for box in app.sidebar.file_uploader if box.label == "Upload predictions"]
+        uploaders[-1].upload("next.csv", content)
+        visit(settled(app), "compare")
+    app.session_state[TESTING_KEY].clear()  # AppTest's own record of each widget's functions
+    gc.collect()
+    assert [file() for file in files] == [None, None]
 
 
 def test_only_a_new_method_or_its_own_bins_cause_a_fit(monkeypatch):
