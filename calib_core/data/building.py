@@ -94,7 +94,10 @@ def tag_scores(scores: Any, scale: Scale, labels: Any, classes: Any) -> Built:
 
 
 def _tag_labels(labels: Any, scores: Scores) -> Array:
-    truth, headers = scales.as_numbers(labels, "labels"), _headers(labels)
+    # Booleans would take eight times the memory as floats.
+    is_boolean = type(labels) is np.ndarray and labels.dtype == bool
+    truth = labels.view(np.uint8) if is_boolean else scales.as_numbers(labels, "labels")
+    headers = _headers(labels)
     if truth.shape != scores.values.shape:
         raise CalibrationError(
             f"The scores have shape {scores.values.shape} but the labels {truth.shape}. "
@@ -102,8 +105,8 @@ def _tag_labels(labels: Any, scores: Scores) -> Array:
         )
     if sorted(headers) == sorted(scores.classes):
         truth = truth[:, [headers.index(name) for name in scores.classes]]
-    if len(wrong := np.argwhere((truth != 0) & (truth != 1))):
-        row, tag = wrong[0]
+    if (is_wrong := (truth != 0) & (truth != 1)).any():
+        row, tag = np.argwhere(is_wrong)[0]
         raise CalibrationError(
             f'Row {row + 1:,} has the label {truth[row, tag]:g} for "{scores.classes[tag]}". '
             "Give a 0 or a 1 for each row and tag."

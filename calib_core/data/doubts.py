@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..util import Array, counted, listed
+from ..util import Array, counted, listed, row_blocks
 from .plain_scores import mid_ranks
 
 CLEAR_SIGN = 2.33  # standard errors: one time in a hundred by chance
@@ -42,8 +42,13 @@ def about_scores(scores: Array, is_positive: Array, counts: Array | None) -> lis
 
 def some_of_each_outcome(is_positive: Array) -> Array:
     """The positions of enough rows to test. Each outcome is thinned apart, as one may be rare."""
-    sides = np.flatnonzero(is_positive), np.flatnonzero(is_positive == 0)
-    return np.concatenate([side[:: len(side) // TESTED_ROWS + 1] for side in sides])
+    kept = []
+    for side in (is_positive != 0, is_positive == 0):
+        stride = np.count_nonzero(side) // TESTED_ROWS + 1
+        kept += [
+            rows.start + np.flatnonzero(side[rows])[::stride] for rows in row_blocks(len(side))
+        ]
+    return np.concatenate(kept)
 
 
 def accuracy_by_chance(predicted: Array, labels: Array, row_weights: Array | None) -> float:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..util import Array, fill_blocks
+from ..util import Array, fill_blocks, row_blocks
 from .predictions import Predictions, cached, require_labels, values_of
 
 SAMPLED_HASHES = 128
@@ -34,11 +34,14 @@ class RowSample:
 @cached
 def rows_digest(data: Predictions) -> str:
     """32 bits that recognise the same set of rows in any order, and say nothing of any one row."""
-    hashes = _hashes(data).astype(np.uint64)
-    squares = np.square(hashes, out=hashes)  # so that swapping two rows' labels changes the sum
-    if data.counts is not None:
-        squares *= data.counts.astype(np.uint64)
-    return hashlib.sha256(f"{data.rows}:{squares.sum()}".encode()).hexdigest()[:8]
+    hashes, total = _hashes(data), 0
+    for rows in row_blocks(len(hashes)):
+        # Squared, so that swapping two rows' labels changes the sum.
+        squares = np.square(hashes[rows], dtype=np.uint64)
+        if data.counts is not None:
+            squares *= data.counts[rows].astype(np.uint64)
+        total += int(squares.sum())
+    return hashlib.sha256(f"{data.rows}:{total % 2**64}".encode()).hexdigest()[:8]
 
 
 def sample_rows(data: Predictions, size: int = SAMPLED_HASHES) -> RowSample:

@@ -77,6 +77,7 @@ class Study:
         self._folds = folds
         self._shared_split = split
         self._trials: dict[tuple[str, tuple[str, ...]], tuple[Recipe, Trial | str]] = {}
+        self._resplit: dict[tuple[float | None, int | None], Study] = {}
         self._calibrated: tuple[str, Predictions] | None = None
 
     @cached_property
@@ -134,29 +135,36 @@ class Study:
             notes.append(f"Measured on only {rows}: other rows may rank the methods differently.")
         return tuple(notes)
 
-    @cached_property
+    @property
     def for_deploying(self) -> "Study":
         """This study, unless it splits by time: the map to deploy must see the latest rows."""
         if self.data.times is None or not self.can_be_split or self.split.kind != "by time":
             return self
-        return self._of_part(self.current_rows, test_size=self._test_size)
+        return self._split_anew(test_size=self._test_size)
 
-    @cached_property
+    @property
     def without_folds(self) -> "Study":
         """This study if it holds rows out, and otherwise one that holds out half."""
         if self.split.fold is None:
             return self
-        return self._of_part(self.current_rows, test_size=0.5)
+        return self._split_anew(test_size=0.5)
 
-    @cached_property
+    @property
     def with_folds(self) -> "Study":
         if self.split.fold is not None:
             return self
-        return self._of_part(self.current_rows, folds=default_folds(self.current_rows))
+        return self._split_anew(folds=default_folds(self.current_rows))
 
     @cached_property
     def within_fit_rows(self) -> "Study":
         return self._of_part(self.train)
+
+    def _split_anew(self, test_size: float | None = None, folds: int | None = None) -> "Study":
+        """A study of the current rows, made once. One that kept itself would not be freed."""
+        if (test_size, folds) not in self._resplit:
+            study = self._of_part(self.current_rows, test_size=test_size, folds=folds)
+            self._resplit[test_size, folds] = study
+        return self._resplit[test_size, folds]
 
     def _of_part(self, rows: Predictions, **split: Any) -> "Study":
         return Study(rows, seed=self.seed, part_of=self._whole_file, **split)

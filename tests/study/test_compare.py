@@ -1,4 +1,6 @@
+import gc
 import pickle
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -225,3 +227,16 @@ def test_figures_on_the_rows_of_a_refit_say_so():
     again = cc.evaluate(comparison.calibrators["isotonic"].calibrate(comparison.test))
     assert "flatter" in " ".join(again.notes)
     assert "flatter" not in " ".join(comparison.evaluations["isotonic"].notes)
+
+
+@pytest.mark.parametrize("goal", [{}, {"precision": 0.8}, {"fbeta": 1}])
+def test_the_rows_are_freed_as_soon_as_a_fit_returns(goal):
+    data = made.binary_data()
+    rows = weakref.ref(data)
+    gc.disable()
+    try:
+        cc.fit(data, **goal)
+        del data
+        assert rows() is None
+    finally:
+        gc.enable()
