@@ -40,15 +40,18 @@ def without_fit_rows(data: Predictions, test: Predictions) -> Predictions:
     if not _holds_fit_rows(data, test):
         return test
 
+    rest, is_shared = test, np.zeros(test.design.size, bool)
     for precision in (np.float64, np.float32):
         matches = rows_with_same_scores(data, test, precision)
-        if _observed(test, matches > 1) > MAX_TIED_SHARE * _observed(test, matches == 0):
+        is_tied = (matches > 1) & ~is_shared
+        if _observed(test, is_tied) > MAX_TIED_SHARE * _observed(test, matches == 0):
             break  # scores this coarse are shared by chance, too
-        test = _without(test, matches == 1, "whose exact scores are in the fit file too")
-        if not _holds_fit_rows(data, test):
-            return test
+        is_shared |= matches == 1
+        rest = _without(test, is_shared, "whose exact scores are in the fit file too")
+        if not _holds_fit_rows(data, rest):
+            return rest
     if group:  # its ids show that the rows are only alike
-        return test
+        return rest
     raise CalibrationError(
         "The test file repeats scores and labels of the fit file far more than chance explains, "
         "so it seems to hold fit rows, and results on it would be too favourable.",
