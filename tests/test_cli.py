@@ -32,7 +32,8 @@ def calib(line, status=0):
 
 
 def test_fit_rows_in_a_test_file_are_left_out_or_asked_about():
-    pd.concat(map(pd.read_csv, ["fit.csv", "test.csv"])).to_csv("both.csv", index=False)
+    files = [pd.read_csv(name, float_precision="round_trip") for name in ("fit.csv", "test.csv")]
+    pd.concat(files).to_csv("both.csv", index=False)
     assert "3,000 rows left out" in calib("fit fit.csv --test both.csv -o both.json").output
     calib("fit fit.csv --test test.csv -o new.json")
     assert cc.load("both.json").held_out == cc.load("new.json").held_out

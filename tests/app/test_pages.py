@@ -1,6 +1,7 @@
 """Every page and view, on every kind of data, without a browser."""
 
 import gc
+import time
 import weakref
 
 import numpy as np
@@ -70,8 +71,13 @@ def test_replaced_files_are_freed_whichever_pages_were_open():
         uploaders = [box for box in app.sidebar.file_uploader if box.label == "Upload predictions"]
         uploaders[-1].upload("next.csv", content)
         visit(settled(app), "compare")
-    app.session_state[TESTING_KEY].clear()  # AppTest's own record of each widget's functions
-    gc.collect()
+    for _ in range(100):  # a fit of the last file may still be ending
+        app.session_state[TESTING_KEY].clear()  # AppTest's own record of each widget's functions
+        gc.collect()
+        if not any(file() for file in files):
+            break
+        time.sleep(0.1)
+        visit(app, "overview")
     assert [file() for file in files] == [None, None]
 
 
