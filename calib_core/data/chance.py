@@ -72,20 +72,12 @@ def auc_far_below_chance(view: View, tests: int = 1) -> float | None:
         return None
     if view.counts is None and view.rows > doubts.TESTED_ROWS:
         view = view.part(doubts.some_of_each_outcome(view.outcome))
-    auc = _auc(view)
+    auc = view.pooled.auc
     if auc > FAR_BELOW * 0.5:
         return None
     positives, negatives = (_size(view.part(side)) for side in (view.outcome, ~view.outcome))
     error = math.sqrt((1 / positives + 1 / negatives) / 12)
     return auc if ndtr((auc - 0.5) / error) < FALSE_ALARMS / tests else None
-
-
-def _auc(view: View) -> float:
-    """The chance that a positive row outscores a negative one. A tie counts half."""
-    positives = view.pooled.positives
-    negatives = view.pooled.rows - positives
-    negatives_beaten = negatives.cumsum() - negatives / 2
-    return float(np.average(negatives_beaten, weights=positives) / negatives.sum())
 
 
 def _size(sample: Sample) -> float:

@@ -86,6 +86,12 @@ class View:
     def mean(self, values: Array) -> float:
         return float(np.average(values, weights=self.row_weights))
 
+    def sorted_scores(self, chosen: Array | None = None) -> Array:
+        """The scores of the rows in this mask, or of all, from the lowest up."""
+        scores = self.score.copy() if chosen is None else self.score.compress(chosen)
+        scores.sort()
+        return scores
+
     def part(self, rows: Array | slice) -> "View":
         """These rows. Their `row_weights` sum to their own number: compare parts by `weights`."""
         per_row = ("probability", "outcome", "counts", "logit", "weights", "groups", "plain")

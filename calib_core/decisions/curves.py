@@ -14,7 +14,7 @@ from .trials import Weighting, precision_trials, recall_trials
 ROUND_THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 POINTS = 80  # of a drawn curve, along each axis
 MIN_STEP_ROWS = 10  # between the points of a curve that is sent on
-MAX_STEPS = 5_000
+MAX_STEPS = 5_000  # a long file takes longer steps, as only a few hundred are drawn
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,12 +4,11 @@ The cuts are fixed by the ranks of the scores and not by the labels, so every te
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
 from ..data import View, cached
-from ..util import Array, in_parallel
+from ..util import in_parallel
 from .cuts import ROUNDING
 
 LONG_ROWS = 1_000_000
@@ -27,7 +26,7 @@ def is_long(view: View) -> bool:
 def with_fewer_cuts(view: View) -> View:
     """The same rows, counted by outcome in narrow ranges. Each range has its lowest score."""
     rows = len(view.outcome)
-    scores, positive_scores = in_parallel(partial(_rising, view), [False, True], fewest=2)
+    scores, positive_scores = in_parallel(view.sorted_scores, [None, view.outcome], fewest=2)
     from_an_end = np.geomspace(1, rows / 2, int(math.log(rows) / STEP)).astype(np.int64)
     ranks = np.union1d(from_an_end, rows - from_an_end)
     starts = np.unique(scores.searchsorted(scores[ranks]))  # tied rows stay together
@@ -45,9 +44,3 @@ def with_fewer_cuts(view: View) -> View:
         logit=both if view.is_logit else None,
         plain=both if view.is_plain else None,
     )
-
-
-def _rising(view: View, only_positives: bool) -> Array:
-    scores = view.score.compress(view.outcome) if only_positives else view.score.copy()
-    scores.sort()
-    return scores

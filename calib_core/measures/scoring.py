@@ -108,24 +108,16 @@ def auc(view: View) -> float | None:
     if view.row_weights is None:
         return _unweighted_auc(view)
     pooled = pool(view.score, view.outcome, view.row_weights)  # not kept: few methods need it again
-    negatives = pooled.rows - pooled.positives
-    share_beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
-    return min(float(np.average(share_beaten, weights=pooled.positives)), 1.0)
+    return pooled.auc
 
 
 def _unweighted_auc(view: View) -> float:
     """Sort each outcome's scores, and count the negatives under each positive: one copy in all."""
-
-    def rising(chosen: Array) -> Array:
-        scores = view.score.compress(chosen)
-        scores.sort()
-        return scores
-
     sides = [view.outcome, ~view.outcome]
     if view.rows > BLOCK_CELLS:
-        positives, negatives = in_parallel(rising, sides, fewest=2)
+        positives, negatives = in_parallel(view.sorted_scores, sides, fewest=2)
     else:
-        positives, negatives = map(rising, sides)
+        positives, negatives = map(view.sorted_scores, sides)
 
     def pairs_won(rows: slice) -> Array:
         block = positives[rows]

@@ -14,7 +14,7 @@ from .fitted import Fitted
 from .maps import Curve
 from .ranks import MIN_ROWS
 
-RARE = 0.02
+RARE = 0.02  # with fewer positives than this share, it pays to drop rows before sorting
 CLOSEST_KNOTS = 1e-290  # any closer, and the slope between two knots could overflow
 # The parts of the gap between two plateaus in which the lower one ends and the upper one starts.
 KNOTS_FROM = np.array([0.05, 0.7])

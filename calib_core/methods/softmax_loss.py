@@ -10,6 +10,7 @@ from ..util import Array, row_blocks, stop_if_asked, sum_blocks
 from .maps import product
 
 MIN_EXPONENT = -60  # keeps clear of subnormal numbers, which are very slow
+CURVATURE_FLOOR = 1e-5  # so that a class that is all but never predicted gets no huge step
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,7 @@ class Problem:
             x, q = self.x[rows], softmax(self.mixed(rows, weights, bias))
             h = 1 - q
             h *= q
-            h += 1e-5 / len(
-                bias
-            )  # so that a class that is all but never predicted gets no huge step
+            h += CURVATURE_FLOOR / len(bias)
             h *= self.shares[rows, None].astype(h.dtype)
             sums = np.einsum("ij->j", h), self.by_weight(h, x), self.by_weight(h, x * x)
             return np.concatenate([part.ravel() for part in sums])

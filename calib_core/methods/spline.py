@@ -99,8 +99,11 @@ def _basis(z: Array, knots: Array) -> Array:
     inside = z.clip(knots[0], knots[-1])
     padded = np.pad(knots, 2, mode="edge")
     areas = (padded[3:] - padded[:-3]) / 3
-    later_cubics = _b_splines(inside, knots, degree=3)[:0:-1].cumsum(axis=0)[::-1]
-    return areas[:, None] * later_cubics + _b_splines(inside, knots, degree=2) * (z - inside)
+    cubics = _b_splines(inside, knots, degree=3)
+    sums_from_each = np.flipud(np.flipud(cubics).cumsum(axis=0))
+    integrals = areas[:, None] * sums_from_each[1:]
+    slopes = _b_splines(inside, knots, degree=2)
+    return integrals + slopes * (z - inside)
 
 
 def _b_splines(z: Array, knots: Array, degree: int) -> Array:

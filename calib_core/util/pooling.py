@@ -17,6 +17,13 @@ class Pooled:
     rows: Array
     positives: Array
 
+    @property
+    def auc(self) -> float:
+        """The chance that a positive row outscores a negative one. A tie counts half."""
+        negatives = self.rows - self.positives
+        share_beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
+        return min(float(np.average(share_beaten, weights=self.positives)), 1.0)
+
 
 def pool(scores: Array, outcome: Array, counts: Array | None) -> Pooled:
     if counts is None:

@@ -4,6 +4,7 @@ A file that is sorted by day, with one row for each patient a day, begins with i
 """
 
 from collections import Counter
+from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
@@ -35,29 +36,35 @@ class IdWatch:
     """Counts the rows of a sample of ids, in each column whose ids differ in the first batch."""
 
     def __init__(self, first: Table, other_columns: pd.DataFrame) -> None:
-        self._rows_by_id: dict[str, Counter[str | None]] = {
-            name: Counter()
-            for name, ids in other_columns.items()
-            if name in first.names and is_id(ids) and _are_distinct(ids)
-        }
-        self._count(first)
+        self._first, self._other_columns = first, other_columns
 
     def require_distinct(self, table: Table) -> None:
         """Take in the next batch."""
-        self._count(table)
         for name, rows_by_id in self._rows_by_id.items():
+            _count(table, name, rows_by_id)
             repeated = sum(rows > 1 for rows in rows_by_id.values())
             if repeated > max(ACCIDENTAL_SHARE * len(rows_by_id), 1):  # one may be the blank
                 raise IdsRepeat(name)
 
-    def _count(self, table: Table) -> None:
-        for name, rows_by_id in self._rows_by_id.items():
-            ids = as_text(table.columns[name].data)
-            watched = list(rows_by_id)
-            if len(watched) < MAX_WATCHED:
-                watched += ids[:: len(ids) // WATCHED_PER_BATCH + 1].to_pylist()
-            is_watched = pc.is_in(ids, pa.array(watched, ids.type))
-            rows_by_id.update(ids.filter(is_watched).to_pylist())
+    @cached_property
+    def _rows_by_id(self) -> dict[str, Counter[str | None]]:
+        """By column. It waits for a second batch, as a file that comes whole needs no watch."""
+        counters: dict[str, Counter[str | None]] = {}
+        for name, ids in self._other_columns.items():
+            if name in self._first.names and is_id(ids) and _are_distinct(ids):
+                counters[name] = Counter()
+                _count(self._first, name, counters[name])
+        return counters
+
+
+def _count(table: Table, column: str, rows_by_id: Counter[str | None]) -> None:
+    """Add this batch's rows of the watched ids, and start to watch a few of its own."""
+    ids = as_text(table.columns[column].data)
+    watched = list(rows_by_id)
+    if len(watched) < MAX_WATCHED:
+        watched += ids[:: len(ids) // WATCHED_PER_BATCH + 1].to_pylist()
+    is_watched = pc.is_in(ids, pa.array(watched, ids.type))
+    rows_by_id.update(ids.filter(is_watched).to_pylist())
 
 
 def _are_distinct(ids: pd.Series) -> bool:
